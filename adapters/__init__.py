@@ -1,0 +1,1 @@
+"""The ways in: each translates a platform to and from the bot."""

@@ -1,0 +1,43 @@
+"""The one answer type that every adapter receives."""
+
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+Status = Literal["answered", "abstained", "blocked", "smalltalk"]
+
+
+class Source(BaseModel):
+    """A place in the wiki, with the words that matter there."""
+
+    source: str
+    path: str
+    title: str
+    section: str
+    url: str | None
+    snippet: str
+    score: float
+    n: int | None = Field(default=None, description="The number of its mark in an answer.")
+    modified_at: float | None = Field(default=None, description="Seconds since the epoch.")
+
+
+class Step(BaseModel):
+    step: str
+    detail: str
+    latency_ms: float
+
+
+class Answer(BaseModel):
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    session_id: str | None = None
+    answer: str = Field(default="", description="Markdown with [n] marks.")
+    status: Status
+    mode: Literal["quoted", "generated", "approved"] = "quoted"
+    confidence: float = 0.0
+    review: Literal["passed", "repaired", "failed"] | None = None
+    sources: list[Source] = []
+    related: list[Source] = Field(default=[], description="The nearest pages when it abstains.")
+    warnings: list[str] = []
+    tokens: int = 0
+    trace: list[Step] = []

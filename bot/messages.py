@@ -1,0 +1,59 @@
+"""Messages as the bot sees them, whatever the platform.
+
+Ids of users, channels and groups are the platform's own, without the `slack:` prefix that the
+config uses.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Address(BaseModel, frozen=True):
+    """Where a reply goes. It is stored, so it must be enough to post with after a restart."""
+
+    platform: str
+    channel: str  # what config and `visible_to` name: for a thread or a topic, its parent
+    thread: str | None = None
+    user: str = ""  # who asked; empty for a post that nobody asked for
+    reach: Literal["channel", "direct", "ephemeral"] = "channel"
+    details: dict[str, str] = {}  # the adapter's own, such as a server id or a response URL
+
+    @property
+    def private(self) -> bool:
+        return self.reach != "channel"
+
+
+class Incoming(BaseModel, frozen=True):
+    id: str  # the message or interaction; the same for a retry or an edit
+    address: Address
+    # Names the session: a thread, a reply chain, or all unthreaded direct messages of a user.
+    conversation: str
+    kind: Literal["message", "command", "button"] = "message"
+    # Plain text. A message without the bot's mention, what follows `/wiki`, or a button's action.
+    text: str
+    addressed: bool = True  # a mention, a direct message or a reply to the bot
+    in_thread: bool = False  # something came before it in the conversation
+    to_others: bool = False  # it mentions, or replies to, another person
+    has_attachment: bool = False
+    user_name: str = ""
+    locale: str = ""  # of the user's client, where the platform tells
+
+
+class Button(BaseModel, frozen=True):
+    label: str
+    action: str  # at most 64 ASCII characters; comes back as the text of an Incoming
+
+
+class Reply(BaseModel, frozen=True):
+    markdown: str  # untrusted: it may never ping, unfurl or break the platform's markup
+    buttons: tuple[Button, ...] = ()
+    notify: tuple[str, ...] = ()  # users or groups from the config, to be pinged on purpose
+    brief: bool = False  # a short receipt for a button press, which may be shown as a toast
+
+
+class ThreadMessage(BaseModel, frozen=True):
+    """What a person wrote in a thread."""
+
+    user: str
+    text: str

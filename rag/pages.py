@@ -1,0 +1,53 @@
+"""A wiki page, whatever it was written in. These models are stored as JSON in the index."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Block(BaseModel, frozen=True):
+    """One top-level piece of a page as clean Markdown, fit to be quoted as it stands.
+
+    It holds no HTML, template tags or images, and only absolute http(s) and mailto links.
+    A paragraph is one line unless it has hard breaks. A table is a pipe table with a header
+    row. Code is fenced. A list has one line for each item, with nested items indented.
+    """
+
+    kind: Literal["paragraph", "list", "table", "code"]
+    markdown: str
+
+
+class Section(BaseModel, frozen=True):
+    headings: tuple[str, ...]  # plain text, outermost first, without the page's title
+    url: str | None  # opens this section on the wiki's own site
+    blocks: tuple[Block, ...]
+
+
+class Link(BaseModel, frozen=True):
+    """A link to another page of the same source, which may be broken."""
+
+    target: str  # a path from the source's root, or a title; see rag.links
+    text: str
+
+
+class PageInfo(BaseModel, frozen=True):
+    path: str  # relative to its source, with forward slashes
+    title: str
+    url: str | None = None
+    modified_at: float | None = None  # seconds since the epoch, where the source knows
+    aliases: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+
+
+class Page(BaseModel, frozen=True):
+    info: PageInfo
+    sections: tuple[Section, ...]
+
+    @property
+    def markdown(self) -> str:
+        parts = []
+        for section in self.sections:
+            if section.headings:
+                parts.append(f"{'#' * min(len(section.headings) + 1, 6)} {section.headings[-1]}")
+            parts.extend(block.markdown for block in section.blocks)
+        return "\n\n".join(parts)

@@ -1,0 +1,38 @@
+"""What the indexer needs from a wiki."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from rag.pages import Page
+from storage.errors import WikiBotError
+
+
+class SourceError(WikiBotError):
+    """The source cannot be read in full, so nothing may be concluded from what is missing."""
+
+
+class SkipPageError(Exception):
+    """One page is left out. The message is the reason, for the receipt."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    stamp: str  # changes whenever the page may have changed, and is cheap to get
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A page that the listing leaves out: too large, restricted, of an unknown type."""
+
+    path: str
+    reason: str
+
+
+class Source(Protocol):
+    def entries(self) -> Iterator[Entry | Skipped]:
+        """List every page, or raise SourceError. A page that is not listed is gone."""
+
+    def read(self, entry: Entry) -> Page:
+        """Fetch and parse one listed page, or raise SkipPageError or SourceError."""

@@ -1,0 +1,70 @@
+"""Reading the index."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+
+from storage.database import Database, batched
+from storage.index_tables import HiddenPage, Revision, StoredChunk, Vector, Version, VersionPage
+
+
+@dataclass(frozen=True)
+class IndexState:
+    """What a question pins: the active version, and the pages that no version may show."""
+
+    version: Version | None
+    hidden: frozenset[tuple[str, str]]  # source and path
+    withdrawn: frozenset[str]  # revision ids
+
+
+@dataclass(frozen=True)
+class LoadedRevision:
+    id: str
+    source: str
+    info: str
+    chunks: list[tuple[str, str]]  # text hash and content, in order
+
+
+def state(database: Database) -> IndexState:
+    with database.read() as session:
+        version = session.exec(select(Version).where(col(Version.active))).first()
+        hidden = session.exec(select(HiddenPage.source, HiddenPage.path))
+        withdrawn = session.exec(select(Revision.id).where(col(Revision.withdrawn)))
+        return IndexState(version, frozenset((s, p) for s, p in hidden), frozenset(withdrawn))
+
+
+def revision_ids(database: Database, version_id: int) -> list[str]:
+    with database.read() as session:
+        query = select(VersionPage.revision_id).where(VersionPage.version_id == version_id)
+        return sorted(session.exec(query))
+
+
+def load_revisions(database: Database, ids: Collection[str]) -> Iterator[LoadedRevision]:
+    with database.read() as session:
+        for batch in batched(ids):
+            chunks = defaultdict(list)
+            for revision_id, text_hash, content in session.exec(
+                select(StoredChunk.revision_id, StoredChunk.text_hash, StoredChunk.content)
+                .where(col(StoredChunk.revision_id).in_(batch))
+                .order_by(col(StoredChunk.revision_id), col(StoredChunk.position))
+            ):
+                chunks[revision_id].append((text_hash, content))
+            query = select(Revision.id, Revision.source, Revision.info)
+            for revision_id, source, info in session.exec(query.where(col(Revision.id).in_(batch))):
+                yield LoadedRevision(revision_id, source, info, chunks[revision_id])
+
+
+def load_page(database: Database, revision_id: str) -> str | None:
+    with database.read() as session:
+        return session.exec(select(Revision.page).where(Revision.id == revision_id)).first()
+
+
+def load_vectors(
+    database: Database, model: str, text_hashes: Collection[str]
+) -> Iterator[tuple[str, bytes]]:
+    with database.read() as session:
+        query = select(Vector.text_hash, Vector.data).where(Vector.model == model)
+        for batch in batched(text_hashes):
+            yield from session.exec(query.where(col(Vector.text_hash).in_(batch)))

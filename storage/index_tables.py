@@ -1,0 +1,79 @@
+"""The index: page revisions, their chunks and vectors, and the versions that list them."""
+
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+
+class Revision(SQLModel, table=True):
+    """One state of one page, shared by every version that holds it."""
+
+    id: str = Field(primary_key=True)  # a hash of the source's name and the page's content
+    source: str = Field(index=True)
+    path: str
+    stamp: str
+    info: str  # JSON, as rag wrote it
+    page: str  # JSON
+    # Set when the source stops offering the page, so that no rollback can bring it back.
+    withdrawn: bool = Field(default=False, index=True)
+
+
+class StoredChunk(SQLModel, table=True):
+    __tablename__ = "chunk"
+
+    revision_id: str = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    text_hash: str = Field(index=True)  # of the text that is embedded
+    content: str  # JSON
+
+
+class Vector(SQLModel, table=True):
+    model: str = Field(primary_key=True)
+    text_hash: str = Field(primary_key=True)
+    data: bytes  # little-endian float32, of unit length
+
+
+class Version(SQLModel, table=True):
+    id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    created_at: float
+    trigger: str
+    language: str  # english or multilingual
+    embedding_model: str | None  # None until every chunk has a vector: keywords only
+    pages: int
+    chunks: int
+    active: bool = False
+
+
+class VersionPage(SQLModel, table=True):
+    __tablename__ = "version_page"
+
+    version_id: int = Field(primary_key=True)
+    revision_id: str = Field(primary_key=True, index=True)
+
+
+class HiddenPage(SQLModel, table=True):
+    __tablename__ = "hidden_page"
+
+    source: str = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+
+
+class IndexRun(SQLModel, table=True):
+    __tablename__ = "index_run"
+
+    id: int | None = Field(default=None, primary_key=True)
+    finished_at: float
+    receipt: dict[str, Any] = Field(sa_type=JSON)
+
+
+class AddedPage(SQLModel, table=True):
+    """A page that lives only here: an admin's note or URL, or an accepted draft."""
+
+    __tablename__ = "added_page"
+
+    source: str = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+    page: str  # JSON
+    added_by: str
+    added_at: float
