@@ -1,0 +1,30 @@
+"""What the nodes of the question graph share."""
+
+import operator
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from agent.answer import Answer, Step
+from agent.question import Listener, PendingCall, Question
+from agent.quoting.evidence import Evidence
+from agent.smalltalk import Smalltalk
+from rag.library import Hit, View
+
+Update = dict[str, Any]
+"""The fields that a node changed, with `detail` for the trace and `next` for the route."""
+
+
+@dataclass
+class State:
+    question: Question
+    view: View
+    listener: Listener | None = None
+    next: str = ""
+    query: str = ""
+    smalltalk: Smalltalk | None = None
+    hits: list[Hit] = field(default_factory=list)
+    evidence: Evidence | None = None
+    answer: Answer | None = None
+    pending_call: PendingCall | None = None
+    warnings: Annotated[list[str], operator.add] = field(default_factory=list)
+    trace: Annotated[list[Step], operator.add] = field(default_factory=list)
