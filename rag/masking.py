@@ -1,0 +1,173 @@
+"""Hides secrets and personal details. Every pattern runs in linear time."""
+
+import re
+
+# No Markdown dialect reads these characters as markup, and they are no citation mark.
+MASK = "••••••••"
+
+_TOKEN = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+        (?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])               # AWS
+      | (?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{8,}               # Slack
+      | gh[opsur]_[A-Za-z0-9]{30,} | github_pat_\w{30,}
+      | gl(?:pat|rt|dt|ptt)-[\w-]{20,}                         # GitLab
+      | sk-(?:proj|ant|svcacct|admin|or)-[\w-]{20,} | sk-[A-Za-z0-9]{20,}
+      | [sr]k_(?:live|test)_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
+      | AIza[\w-]{35} | ya29\.[\w-]{30,} | GOCSPX-[\w-]{20,}   # Google
+      | (?:hf|npm|ntn|secret|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}
+      | pypi-AgE[\w-]{40,} | tvly-[\w-]{20,} | hv[sb]\.[\w-]{24,} | ATATT[\w=-]{30,}
+      | SG\.[\w-]{20,24}\.[\w-]{40,}                           # SendGrid
+      | (?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}       # JSON Web Token
+      | (?<![_-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}       # Discord
+    )
+    | (?<!\d)\d{6,12}(?::|%3A)(?=[\w-]{0,34}[A-Z])[\w-]{35}(?![\w-])  # Telegram, also in a URL
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"
+    r"((?:(?:\s|\\n|>)*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version): [\w,.-]++"
+    r"|[A-Za-z0-9+/=]{1,15}+(?=(?:\s|\\n|>){0,40}(?:-----END|=))))++)"
+)
+_IN_PLACE = [
+    re.compile(pattern, re.ASCII | re.IGNORECASE)
+    for pattern in (
+        r"://[^\s/:@]{0,100}:(?P<secret>[^\s/`|]{1,200})@(?=[\w\[])",
+        r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})",
+        r"/api/(?:v\d+/)?(?:webhooks|interactions)/\d+/(?P<secret>[\w-]{30,})",
+        r"\b(?:bearer|authorization[\"']?: ?[\"']?(?:basic|token|bot)) "
+        r"(?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{11,}[\w=])",
+        r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?=[\w%-]{0,80}\d)[\w%+/=-]{20,})",
+        r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,80}:(?P<secret>[^\s\"'`|]{1,200})",
+    )
+]
+_ASSIGNMENT = re.compile(
+    r"""(?P<name>pass(?:word|wd|phrase)|[_.]pass|[_.]pwd|pwd(?==)|secret|token
+          |(?:api|access|secret|private|account|signing|encryption|license|master)[ _-]?key
+          |密码|口令|密钥|令牌)
+        (?:\\?["'*`]){0,3}
+        (?P<sign>[ ]{0,8}(?:=>|:=|[=:：])(?:\*\*)?[ ]{0,8}|[ ]is[ ]|[ ]?[是为][ ]?|[ ]\|[ ]|[ ])
+        (?:(?P<quote>["'`]|\*\*)(?P<quoted>[^\n"'`|]{4,200}?)(?P=quote)
+          |(?P<bare>(?:\\[_*]|[!#-&*+\--9:=?-Z^_a-z~]){4,}+)(?![(\[{<]))
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"example|sample|placeholder|redacted|changeme|change[_-]me|xxxx|\*\*\*|\.\.\.|…|•"
+    r"|^(?:your|my|the|some|insert|enter|replace)(?:[\W_]|pass|secret|token|api|key)|[_-]here$"
+    r"|^[<{\[(%]|^\$[{(]|^\$[a-z_]+\d?$|^(?:pass(?:word|wd)?|pwd|secret|token)$",
+    re.IGNORECASE,
+)
+# Where a secret is kept, or what it is like, rather than the secret.
+_REFERENCE = re.compile(
+    r"[a-z]{2,12}://.*|arn:.*|[~.]{0,2}/[\w./-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
+    r"|[A-Za-z_]+(?:[./:][A-Za-z_-]+)+|[\w.+-]+@[\w-]+\.[a-z.]+|\d+[-+]?[a-z-]*[a-z]|\d+-\d+"
+)
+_KEYWORDS = frozenset(
+    {"true", "false", "null", "none", "string", "required", "optional", "undefined", "await"}
+)
+
+
+def mask_secrets(text: str) -> str:
+    """Replace keys, tokens and passwords, keeping what surrounds them, markup included."""
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(_mask_private_key, text)
+    text = _TOKEN.sub(lambda match: match[0] if _is_example(match[0]) else MASK, text)
+    for pattern in _IN_PLACE:
+        text = pattern.sub(_mask_in_place, text)
+    return _ASSIGNMENT.sub(_mask_assignment, text)
+
+
+def _is_example(token: str) -> bool:
+    return "EXAMPLE" in token or "x" * 8 in token.lower()
+
+
+def _mask_private_key(match: re.Match[str]) -> str:
+    body = match[2]
+    return match[1] + body[: len(body) - len(body.lstrip())] + MASK
+
+
+def _mask_group(match: re.Match[str], group: str, keep: int = 0) -> str:
+    start, end = (position - match.start() for position in match.span(group))
+    return match[0][:start] + MASK + match[0][end - keep :]
+
+
+def _mask_in_place(match: re.Match[str]) -> str:
+    value = match["secret"]
+    if _PLACEHOLDER.search(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", value):
+        return match[0]
+    return _mask_group(match, "secret")
+
+
+def _mask_assignment(match: re.Match[str]) -> str:
+    group = "quoted" if match["quote"] else "bare"
+    value = match[group] if match["quote"] else match[group].rstrip(".:?*")
+    if match["name"].lower() in ("token", "sig") or _in_query(match):
+        value = value.partition("&")[0]
+    if not _is_secret(value.replace("\\", ""), match):
+        return match[0]
+    return _mask_group(match, group, keep=len(match[group]) - len(value))
+
+
+def _in_query(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    return re.search(r"[?&][\w-]*$", before) is not None
+
+
+def _is_secret(value: str, match: re.Match[str]) -> bool:
+    if len(value) < 4 or value.lower() in _KEYWORDS or not value.isascii():
+        return False
+    if _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value):
+        return False
+    name, sign = match["name"].lower(), match["sign"].strip(" *")
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    is_password = "pass" in name or "pwd" in name or name in ("密码", "口令")
+    has_digit = any(character.isdigit() for character in value)
+    if not is_password:
+        random = has_digit and len(value) >= (12 if sign in ("=", ":", "：") else 20)
+        return " " not in value and not value.isdigit() and (random or _is_jumble(value))
+    if not sign:  # "password reset", unless it is a command's flag
+        return before.endswith("--") and not value.startswith("-") and has_digit
+    looks_chosen = " " not in value and (has_digit or bool(re.search(r"[!@#$%^&*+]\w", value)))
+    if sign in ("is", "是", "为", "|"):
+        return (looks_chosen and len(value) >= 6) or (sign != "|" and match["quote"] == "`")
+    in_config = match["sign"] == "=" or name[0] in "_." or before.endswith("_")
+    is_variable = re.search(r"pass|pwd", value, re.IGNORECASE) and not has_digit
+    is_literal = match["quote"] in ('"', "'", "`")
+    return looks_chosen or (not is_variable and (is_literal or in_config))
+
+
+def _is_jumble(value: str) -> bool:
+    """Letters alone, changing case too often to be a name in camel case."""
+    return len(value) >= 16 and len(re.findall(r"[a-z][A-Z]", value)) * 5 >= len(value)
+
+
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:@|%40)(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}",
+    re.ASCII | re.IGNORECASE,
+)
+_ID_NUMBER = re.compile(
+    r"""(?<![\w.-])(?:
+        [1-9]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])\d{3}[\dXx]  # China
+      | \d{3}-\d\d-\d{4}                                     # US social security
+      | [A-Z]{2}[ ]?\d\d[ ]?\d\d[ ]?\d\d[ ]?[A-D]            # UK national insurance
+      | [A-Z]{2}\d\d(?:[ ]?[A-Z0-9]{4}){3,7}(?:[ ]?\d{1,3})? # IBAN
+      | \d{4}([ -])\d{4}\1\d{4}\1\d{4} | [3-6]\d{14,15}      # payment card
+    )(?![\w-]|\.\d)""",
+    re.VERBOSE | re.ASCII,
+)
+# Bare runs of digits are left alone: they are the ids and times that make a log useful.
+_PHONE = re.compile(
+    r"""(?<![\w.+-])(?:
+        \+[1-9](?:[ .()-]{0,2}\d){7,14}
+      | (?:1[ .-])?(?:\(\d{3}\)[ ]?|\d{3}[ .-])\d{3}[ .-]\d{4}
+      | 1[3-9]\d[ -]?\d{4}[ -]?\d{4}
+      | 0[1-9]\d{1,3}[ /-]\d{3,4}[ -]?\d{3,4} | 0[1-9]\d{8,9}
+    )(?![\w-]|\.\d)""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+def mask_personal(text: str) -> str:
+    """Replace e-mail addresses, phone numbers and id numbers, for logs and traces."""
+    return _PHONE.sub("<phone>", _ID_NUMBER.sub("<id>", _EMAIL.sub("<email>", text)))
