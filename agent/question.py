@@ -44,6 +44,8 @@ class Outcome:
 
     answer: Answer
     query: str
+    # The source and path of every page that the trace tells of, cited or not.
+    consulted: tuple[tuple[str, str], ...] = ()
     smalltalk: Literal["greeting", "thanks", "about"] | None = None
     pending_call: PendingCall | None = None
 

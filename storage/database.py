@@ -1,11 +1,14 @@
 """Opening the database, and the two kinds of transaction."""
 
+import asyncio
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -14,6 +17,7 @@ from sqlmodel import Session, SQLModel, create_engine
 from storage.errors import ConfigError, StorageError
 
 Item = TypeVar("Item")
+Arguments = ParamSpec("Arguments")
 
 
 class Database:
@@ -27,6 +31,19 @@ class Database:
             ) from error
         self.engine = _create_engine(url, data_dir)
         self.shared = self.engine.dialect.name == "postgresql"
+        # Threads of its own, so that recording a message never queues behind model inference.
+        self._threads = ThreadPoolExecutor(8, thread_name_prefix="database")
+
+    async def call(
+        self,
+        query: Callable[Concatenate["Database", Arguments], Item],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Item:
+        """Run one of this package's functions off the event loop."""
+        work = partial(query, self, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -60,6 +77,7 @@ class Database:
         return postgresql.insert(table) if self.shared else sqlite.insert(table)
 
     def close(self) -> None:
+        self._threads.shutdown()
         self.engine.dispose()
 
 

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from sqlmodel import col, select
 
 from storage.database import Database, batched
-from storage.index_tables import HiddenPage, Revision, StoredChunk, Vector, Version, VersionPage
+from storage.index_tables import (
+    AddedPage,
+    HiddenPage,
+    Revision,
+    StoredChunk,
+    Vector,
+    Version,
+    VersionPage,
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +38,18 @@ class LoadedRevision:
 def state(database: Database) -> IndexState:
     with database.read() as session:
         version = session.exec(select(Version).where(col(Version.active))).first()
-        hidden = session.exec(select(HiddenPage.source, HiddenPage.path))
-        withdrawn = session.exec(select(Revision.id).where(col(Revision.withdrawn)))
-        return IndexState(version, frozenset((s, p) for s, p in hidden), frozenset(withdrawn))
+        hidden = {(row.source, row.path) for row in session.exec(select(HiddenPage))}
+        withdrawn = session.exec(
+            select(Revision.id, Revision.source, Revision.path)
+            .join(VersionPage, col(VersionPage.revision_id) == Revision.id)
+            .where(col(Revision.withdrawn), VersionPage.version_id == (version and version.id))
+        ).all()
+        if gone := hidden | {(source, path) for _, source, path in withdrawn}:
+            added = session.exec(select(AddedPage.source, AddedPage.path, AddedPage.rests_on))
+            for source, path, rests_on in added:
+                if any(tuple(page) in gone for page in rests_on):
+                    hidden.add((source, path))
+        return IndexState(version, frozenset(hidden), frozenset(row[0] for row in withdrawn))
 
 
 def revision_ids(database: Database, version_id: int) -> list[str]:

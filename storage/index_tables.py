@@ -9,7 +9,8 @@ from sqlmodel import Field, SQLModel
 class Revision(SQLModel, table=True):
     """One state of one page, shared by every version that holds it."""
 
-    id: str = Field(primary_key=True)  # a hash of the source's name and the page's content
+    id: str = Field(primary_key=True)  # a hash of the digest and the page's date
+    digest: str  # a hash of the source's name and the page's content
     source: str = Field(index=True)
     path: str
     stamp: str
@@ -75,5 +76,7 @@ class AddedPage(SQLModel, table=True):
     source: str = Field(primary_key=True)
     path: str = Field(primary_key=True)
     page: str  # JSON
+    # The source and path of each page that it was written from. It vanishes with any of them.
+    rests_on: list[list[str]] = Field(sa_type=JSON)
     added_by: str
     added_at: float

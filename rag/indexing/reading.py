@@ -1,0 +1,160 @@
+"""Reading one source into stored revisions."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+
+from rag.chunking import CHUNKER_VERSION, chunk_page
+from rag.indexing.receipt import Progress, SourceReceipt
+from rag.masking import mask_secrets
+from rag.pages import Block, Page
+from rag.parsing import PARSER_VERSION
+from rag.sources.base import Entry, SkipPageError, Source, SourceError
+from storage import revisions
+from storage.database import Database, batched
+from storage.index_tables import Revision
+from storage.revisions import Known
+
+logger = logging.getLogger(__name__)
+
+Enrich = Callable[[Page], Mapping[int, str]]
+"""Gives a line of context for sections of a page, by their number."""
+
+# In a tiny source, losing most pages is an ordinary edit.
+_GUARDED_FROM = 5
+
+
+@dataclass
+class Reading:
+    database: Database
+    name: str
+    settings: str  # a change to them has every page read again
+    current: dict[str, Known]  # what is serving, by path
+    stored: list[Known]  # every revision of the source, also those of an interrupted run
+    receipt: SourceReceipt
+    progress: Progress
+    enrich: Enrich | None
+    confirmed: bool
+    dry_run: bool
+
+    def read(self, source: Source) -> dict[str, Known]:
+        """Return the source's pages as they are now, fetching only those that changed."""
+        entries = self._list(source)
+        salt = _hash(self.settings, PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
+        by_stamp = {
+            (each.path, each.stamp): each for each in [*self.stored, *self.current.values()]
+        }
+        pages, unread = {}, []
+        for entry in entries:
+            if known := by_stamp.get((entry.path, salt + entry.stamp)):
+                pages[entry.path] = known
+            else:
+                unread.append(entry)
+        done = 0
+        for batch in batched(unread, 50):
+            fresh = []
+            try:
+                for entry in batch:
+                    self.progress(f"Reading {self.name}", done, len(unread))
+                    done += 1
+                    if page := self._fetch(source, entry):
+                        fresh.append(self._revise(page, entry.path, salt + entry.stamp))
+            finally:
+                if not self.dry_run:
+                    revisions.save(self.database, fresh)
+            for row, _ in fresh:
+                pages[row.path] = Known(row.id, row.digest, self.name, row.path, row.stamp, False)
+            self.progress(f"Reading {self.name}", done, len(unread))
+        self.receipt.added = sorted(pages.keys() - self.current.keys())
+        self.receipt.changed = sorted(
+            path for path, old in self.current.items() if pages.get(path, old).id != old.id
+        )
+        return pages
+
+    def _list(self, source: Source) -> list[Entry]:
+        entries = {}
+        for item in source.entries():
+            self.progress(f"Listing {self.name}", 0, 0)
+            if isinstance(item, Entry):
+                entries[item.path] = item
+            else:
+                self._skip(item.path, item.reason)
+        gone = {each.path for each in self.stored if not each.withdrawn} - entries.keys()
+        missing = self.current.keys() - entries.keys() - self.receipt.skipped.keys()
+        most = len(self.current) >= _GUARDED_FROM and len(missing) > len(self.current) / 2
+        if most and not self.confirmed:
+            self.receipt.needs_confirmation = True
+            raise SourceError(
+                f"{len(missing)} of its {len(self.current)} pages would be removed, so they are "
+                "kept. If that is intended, run `wikibot index --yes` or `/wiki reindex confirm`."
+            )
+        self._withdraw(gone)
+        return list(entries.values())
+
+    def _fetch(self, source: Source, entry: Entry) -> Page | None:
+        try:
+            return _masked(source.read(entry))
+        except SkipPageError as reason:
+            self._skip(entry.path, str(reason))
+        except SourceError:
+            raise
+        except Exception as error:  # a parser's fault on one page must not cost the others
+            logger.exception("Could not read %s in %s", entry.path, self.name)
+            self._skip(entry.path, f"it could not be read ({type(error).__name__})")
+        return None
+
+    def _skip(self, path: str, reason: str) -> None:
+        self.receipt.skipped[path] = reason
+        if any(each.path == path and not each.withdrawn for each in self.stored):
+            self._withdraw({path})
+
+    def _withdraw(self, paths: set[str]) -> None:
+        """Takes effect now, whatever becomes of the run."""
+        self.receipt.removed = sorted({*self.receipt.removed, *(paths & self.current.keys())})
+        if not self.dry_run:
+            revisions.withdraw(self.database, self.name, paths)
+
+    def _revise(self, page: Page, path: str, stamp: str) -> tuple[Revision, list[tuple[str, str]]]:
+        contexts = self.enrich(page) if self.enrich and not self.dry_run else {}
+        if self.enrich and not contexts:
+            stamp = ""  # try again in the next run
+        undated = page.model_dump_json(exclude={"info": {"modified_at"}})
+        digest = _hash(self.name, undated, CHUNKER_VERSION, sorted(contexts.items()))
+        current = self.current.get(path)
+        # Saved again without a change: it stays the same revision, with its date.
+        same = current.id if current and current.digest == digest else None
+        revision = Revision(
+            id=same or _hash(digest, page.info.modified_at),
+            digest=digest,
+            source=self.name,
+            path=path,
+            stamp=stamp,
+            info=page.info.model_dump_json(),
+            page=page.model_dump_json(),
+        )
+        chunks = [] if same or self.dry_run else chunk_page(page, contexts)
+        title = page.info.title
+        return revision, [(_hash(c.embedding_text(title)), c.model_dump_json()) for c in chunks]
+
+
+def _masked(page: Page) -> Page:
+    """Secrets are masked before they are stored, so no reply, trace or prompt can hold them."""
+    sections = tuple(
+        section.model_copy(
+            update={
+                "headings": tuple(map(mask_secrets, section.headings)),
+                "blocks": tuple(
+                    Block(kind=block.kind, markdown=mask_secrets(block.markdown))
+                    for block in section.blocks
+                ),
+            }
+        )
+        for section in page.sections
+    )
+    info = page.info.model_copy(update={"title": mask_secrets(page.info.title)})
+    return Page(info=info, sections=sections)
+
+
+def _hash(*parts: object) -> str:
+    return sha256("\0".join(map(str, parts)).encode()).hexdigest()[:32]

@@ -1,0 +1,41 @@
+"""What a run did."""
+
+from collections.abc import Callable, Collection
+from typing import Literal
+
+from pydantic import BaseModel
+
+Trigger = Literal["manual", "startup", "nightly", "watch", "poll"]
+
+Progress = Callable[[str, int, int], None]
+"""Hears what is being done, how many are finished, and out of how many."""
+
+
+class SourceReceipt(BaseModel):
+    pages: int = 0
+    added: list[str] = []
+    changed: list[str] = []
+    removed: list[str] = []
+    skipped: dict[str, str] = {}  # path and reason
+    error: str | None = None  # the source keeps its last good pages
+    needs_confirmation: bool = False
+
+
+class Receipt(BaseModel):
+    trigger: Trigger
+    started_at: float
+    seconds: float = 0
+    dry_run: bool = False
+    version: int | None = None  # the one that serves afterwards
+    sources: dict[str, SourceReceipt] = {}
+    embedded: int = 0
+    error: str | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        of_sources = [f"{name}: {each.error}" for name, each in self.sources.items() if each.error]
+        return [*of_sources, self.error] if self.error else of_sources
+
+    def seen_by(self, sources: Collection[str]) -> "Receipt":
+        visible = {name: each for name, each in self.sources.items() if name in sources}
+        return self.model_copy(update={"sources": visible})

@@ -1,0 +1,52 @@
+"""Bringing a database to the current format."""
+
+from importlib import import_module
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import MetaData
+from sqlmodel import SQLModel
+
+from storage.database import Database
+from storage.errors import StorageError
+from storage.locks import take_turns
+
+_FOLDER = Path(__file__).parent
+
+
+def open_database(data_dir: Path, url: str | None = None) -> Database:
+    database = Database(data_dir, url)
+    try:
+        _migrate(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def all_tables() -> MetaData:
+    for file in _FOLDER.glob("*_tables.py"):
+        import_module(f"storage.{file.stem}")
+    return SQLModel.metadata
+
+
+def _migrate(database: Database) -> None:
+    config = Config()
+    config.set_main_option("script_location", str(_FOLDER / "migrations").replace("%", "%%"))
+    scripts = ScriptDirectory.from_config(config)
+    with database.read() as session:
+        found = MigrationContext.configure(session.connection()).get_current_revision()
+    if found == scripts.get_current_head():
+        return
+    if found and found not in {script.revision for script in scripts.walk_revisions()}:
+        raise StorageError(
+            f"This data was written by a newer wikibot (format {found}; this one reads up to "
+            f"{scripts.get_current_head()}). Upgrade wikibot. Nothing was changed."
+        )
+    with database.write() as session:
+        take_turns(session, "migrate")
+        config.attributes["connection"] = session.connection()
+        command.upgrade(config, "head")
