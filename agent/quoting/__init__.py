@@ -1,0 +1,1 @@
+"""Answering in the wiki's own words, with no language model."""

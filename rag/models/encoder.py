@@ -1,0 +1,83 @@
+"""Running a converted transformer encoder."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+
+Result = TypeVar("Result")
+
+# Larger batches are no faster on a CPU. Small ones pad little and let a question in between.
+BATCH_TOKENS = 384
+# No model reads this far, and tokenizing a megabyte would take longer than running it.
+MAX_CHARACTERS = 6000
+
+
+class Encoder:
+    """Thread-safe. Each batch runs on one core, and batches run side by side: OpenMP's threads
+    would spin while waiting for each other, which is ruinous when the cores are busy."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        import ctranslate2
+
+        self.card = json.loads((folder / "card.json").read_bytes())
+        with np.load(folder / "head.npz") as head:
+            self.head: dict[str, np.ndarray] = dict(head)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(self.card["max_tokens"])
+        self._model = ctranslate2.Encoder(
+            str(folder), compute_type="auto", inter_threads=threads, intra_threads=1
+        )
+        self._threads = threads
+
+    def run(
+        self,
+        inputs: Sequence[str] | Sequence[tuple[str, str]],
+        read: Callable[[Encoding, np.ndarray], Result],
+    ) -> list[Result]:
+        """Encode texts or pairs, and `read` each one's tokens and their final states."""
+        encodings = [
+            self._tokenizer.encode(*map(_fit, (item,) if isinstance(item, str) else item))
+            for item in inputs
+        ]
+        lengths = [len(encoding) for encoding in encodings]
+        results: dict[int, Result] = {}
+
+        def forward(batch: list[int]) -> None:
+            segments = [encodings[i].type_ids for i in batch] if self.card["segments"] else None
+            ids = [encodings[i].ids for i in batch]
+            output = self._model.forward_batch(ids, token_type_ids=segments)
+            for i, states in zip(batch, np.asarray(output.last_hidden_state), strict=True):
+                results[i] = read(encodings[i], states[: lengths[i]].copy())
+
+        batches = list(_batches(lengths))
+        if len(batches) == 1:
+            forward(batches[0])
+        else:
+            with ThreadPoolExecutor(self._threads) as pool:
+                list(pool.map(forward, batches))
+        return [results[i] for i in range(len(inputs))]
+
+    def apply(self, layer: str, states: np.ndarray) -> np.ndarray:
+        """A layer of the head. einsum, unlike matmul, wakes no BLAS threads."""
+        product = np.einsum("...i,oi->...o", states, self.head[f"{layer}_weight"])
+        return np.asarray(product + self.head[f"{layer}_bias"])
+
+
+def _fit(text: str) -> str:
+    """The tokenizer refuses half of a surrogate pair, which JSON can carry."""
+    return text[:MAX_CHARACTERS].encode(errors="replace").decode()
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
+    start = 0
+    while start < len(order):
+        size = max(1, BATCH_TOKENS // lengths[order[start]])
+        yield order[start : start + size]
+        start += size

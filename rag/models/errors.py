@@ -1,0 +1,7 @@
+"""How a model fails."""
+
+from storage.errors import WikiBotError
+
+
+class ModelError(WikiBotError):
+    """A model cannot be fetched, loaded or reached."""

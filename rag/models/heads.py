@@ -1,0 +1,106 @@
+"""What an encoder is used for: embedding texts, judging pairs and finding answers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Encoding
+
+from rag.models.encoder import Encoder
+
+MAX_ANSWER_TOKENS = 40
+
+
+class Embedder(Protocol):
+    """Gives one float32 row of unit length for each text, or raises ModelError."""
+
+    def embed_passages(self, texts: Sequence[str]) -> np.ndarray: ...
+
+    def embed_queries(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+class LocalEmbedder:
+    def __init__(self, encoder: Encoder, name: str) -> None:
+        self._encoder = encoder
+        prompts = encoder.card["prompts"]
+        query, passage = usual_prefixes(name)
+        self._query_prefix = prompts.get("query") or query
+        self._passage_prefix = prompts.get("document") or prompts.get("passage") or passage
+
+    def embed_passages(self, texts: Sequence[str]) -> np.ndarray:
+        return self._embed([self._passage_prefix + text for text in texts])
+
+    def embed_queries(self, texts: Sequence[str]) -> np.ndarray:
+        return self._embed([self._query_prefix + text for text in texts])
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        first = self._encoder.card["first_token"]
+        rows = self._encoder.run(texts, lambda _, states: states[0] if first else states.mean(0))
+        return unit_rows(rows)
+
+
+class Classifier:
+    """A cross-encoder, such as a reranker or an entailment model."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        if not {"dense_weight", "output_weight"} <= encoder.head.keys():
+            raise ValueError("it is not a cross-encoder")
+        self._encoder = encoder
+        self.labels: list[str] = encoder.card["labels"]
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """One row for each pair, one column for each label."""
+        apply = self._encoder.apply
+        rows = self._encoder.run(
+            pairs, lambda _, states: apply("output", np.tanh(apply("dense", states[0])))
+        )
+        return np.array(rows).reshape(len(pairs), len(self._encoder.head["output_bias"]))
+
+
+@dataclass(frozen=True)
+class Span:
+    """Characters of a passage that may answer a question."""
+
+    start: int
+    end: int
+    margin: float  # log odds against "this passage has no answer"
+
+
+class Reader:
+    """An extractive model trained on SQuAD 2, which can also say that there is no answer."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        if len(encoder.head.get("output_bias", ())) != 2:
+            raise ValueError("it is not a question-answering model")
+        self._encoder = encoder
+
+    def read(self, question: str, passages: Sequence[str]) -> list[list[Span]]:
+        """For each passage, the best span that starts at each of its tokens."""
+        return self._encoder.run([(question, passage) for passage in passages], self._spans)
+
+    def _spans(self, encoding: Encoding, states: np.ndarray) -> list[Span]:
+        starts, ends = self._encoder.apply("output", states).T
+        tokens = [i for i, sequence in enumerate(encoding.sequence_ids) if sequence == 1]
+        offsets = encoding.offsets
+        spans = []
+        for first in tokens:
+            last = first + int(ends[first : tokens[-1] + 1][:MAX_ANSWER_TOKENS].argmax())
+            margin = float(starts[first] + ends[last] - starts[0] - ends[0])
+            spans.append(Span(offsets[first][0], offsets[last][1], margin))
+        return spans
+
+
+def usual_prefixes(name: str) -> tuple[str, str]:
+    """What goes before a query and a passage. E5 needs these, and its files do not say so."""
+    is_e5 = re.search(r"(?<![a-z0-9])e5(?![a-z0-9])", Path(name).name.lower())
+    return ("query: ", "passage: ") if is_e5 else ("", "")
+
+
+def unit_rows(rows: Sequence[np.ndarray] | Sequence[list[float]]) -> np.ndarray:
+    if not rows:
+        return np.zeros((0, 0), np.float32)
+    matrix = np.array(rows, np.float32)
+    return np.asarray(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-12))

@@ -1,0 +1,1 @@
+"""Finding the chunks and pages that a query is about."""
