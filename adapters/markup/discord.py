@@ -1,0 +1,63 @@
+"""Discord's Markdown. Pings are switched off when a message is sent, not here."""
+
+import re
+
+from adapters.markup.document import Code, Document, Line, Span
+from adapters.markup.writing import GAP, active_markers, between, disguised, without_fences
+
+_MARKERS = {"": "", "bold": "**", "italic": "*", "strike": "~~"}
+_SPECIAL = re.compile(
+    r"""[\\*~`|]
+      | (?<![A-Za-z0-9])_ | _(?![A-Za-z0-9])   # snake_case is safe as it is
+      | <(?!\s)                                # mentions, timestamps and emoji
+      | (?<=\])\(                              # a masked link""",
+    re.VERBOSE,
+)
+_BLOCK_MARKER = re.compile(r"^(\s*)([>#-])")
+
+
+def write(document: Document) -> str:
+    return "\n".join(
+        f"```{item.language}\n{without_fences(item.text)}\n```"
+        if isinstance(item, Code)
+        else _line(item)
+        for item in document
+    )
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def _line(line: Line) -> str:
+    text = ""
+    for span in line.spans:
+        written = _span(span)
+        if text and written and text[-1] + written[0] in ("**", "~~", "``", "]("):
+            text += GAP
+        text += written
+    return ("> " if line.quoted else "") + line.prefix + _BLOCK_MARKER.sub(r"\1\\\2", text)
+
+
+def _span(span: Span) -> str:
+    if span.url:
+        text = _link(span)
+    elif span.code and "`" in span.text:
+        text = "`` " + re.sub("`(?=`)", "`" + GAP, span.text) + " ``"
+    elif span.code:
+        text = between("`", span.text)
+    else:
+        text = escape(span.text)
+    return between(_MARKERS[span.style], text)
+
+
+def _link(span: Span) -> str:
+    # Angle brackets stop the preview.
+    if span.is_bare_link:
+        return f"<{span.url}>"
+    if "://" in span.text or "<" in span.text or "@" in span.text:
+        return f"{escape(span.text)} (<{span.url}>)"  # Discord masks no link with such a label
+    # A backslash in a label is shown, so it can't be used to escape.
+    paired = "".join(marker for marker in "*_~|" if active_markers(marker, span.text) > 1)
+    label = disguised(span.text, paired + "`").translate(str.maketrans("[]\\", "()∖"))
+    return f"[{label}](<{span.url}>)"

@@ -1,0 +1,51 @@
+"""Telegram's HTML: https://core.telegram.org/bots/api#html-style"""
+
+import html
+import re
+from itertools import groupby
+
+from adapters.markup.document import Code, Document, Line, Span
+from adapters.markup.writing import GAP
+
+_TAGS = {"bold": "b", "italic": "i", "strike": "s"}
+# Telegram finds these in any text but code, and nothing switches that off.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
+
+
+def write(document: Document) -> str:
+    runs = []
+    for quoted, items in groupby(document, lambda item: isinstance(item, Line) and item.quoted):
+        text = "\n".join(_code(item) if isinstance(item, Code) else _line(item) for item in items)
+        runs.append(f"<blockquote>{text}</blockquote>" if quoted else text)
+    return "\n".join(runs)
+
+
+def escape(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def without_mentions(text: str) -> str:
+    """For where a mention cannot be shown as code."""
+    return _MENTION.sub(lambda mention: "@" + GAP + mention[0][1:], text)
+
+
+def _code(code: Code) -> str:
+    if code.language:
+        return f'<pre><code class="language-{code.language}">{escape(code.text)}</code></pre>'
+    return f"<pre>{escape(code.text)}</pre>"
+
+
+def _line(line: Line) -> str:
+    return line.prefix + "".join(map(_span, line.spans))
+
+
+def _span(span: Span) -> str:
+    if span.url:
+        text = f'<a href="{html.escape(span.url)}">{escape(without_mentions(span.text))}</a>'
+    elif span.code:
+        text = f"<code>{escape(span.text)}</code>"
+    else:
+        text = _MENTION.sub(r"<code>\g<0></code>", escape(span.text))
+        if text.endswith("@"):
+            text += GAP  # the name could follow in another style
+    return f"<{_TAGS[span.style]}>{text}</{_TAGS[span.style]}>" if span.style else text
