@@ -6,6 +6,9 @@ from typing import Literal
 
 from agent.answer import Answer
 
+ASKED_EARLIER = "Asked earlier: "
+"""Starts a memory that is a related earlier question, and not a fact about the asker."""
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -33,7 +36,7 @@ class Question:
 class PendingCall:
     """A call to a writing tool that waits for an admin."""
 
-    key: str  # the same for the same tool and arguments
+    key: str  # the whole call as JSON, so that exactly what the admin saw is run
     description: str
 
 
