@@ -27,7 +27,7 @@ COMMANDS: dict[str, str | None] = {
     "unhide": "page",
     "pause": None,
     "resume": None,
-    "approved": None,
+    "approved": "option",
     "lint": None,
     "draft": "request",
 }

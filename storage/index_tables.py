@@ -53,6 +53,16 @@ class VersionPage(SQLModel, table=True):
     revision_id: str = Field(primary_key=True, index=True)
 
 
+class PageChange(SQLModel, table=True):
+    """When readers last saw a page appear, change or vanish."""
+
+    __tablename__ = "page_change"
+
+    source: str = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+    changed_at: float = Field(index=True)
+
+
 class HiddenPage(SQLModel, table=True):
     __tablename__ = "hidden_page"
 

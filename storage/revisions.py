@@ -7,6 +7,7 @@ from sqlmodel import col, delete, exists, select, update
 
 from storage.database import Database, batched
 from storage.index_tables import Revision, StoredChunk, Vector, Version, VersionPage
+from storage.versions import note_changes
 
 
 class Known(NamedTuple):
@@ -47,6 +48,7 @@ def withdraw(database: Database, source: str, paths: Collection[str]) -> None:
     if not paths:
         return
     with database.write() as session:
+        note_changes(database, session, [(source, path) for path in paths])
         for batch in batched(paths):
             these = update(Revision).where(col(Revision.source) == source)
             session.exec(these.where(col(Revision.path).in_(batch)).values(withdrawn=True))

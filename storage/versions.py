@@ -4,10 +4,10 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from sqlmodel import col, delete, func, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from storage.database import Database, batched
-from storage.index_tables import IndexRun, Revision, StoredChunk, Version, VersionPage
+from storage.index_tables import IndexRun, PageChange, Revision, StoredChunk, Version, VersionPage
 
 _RECEIPTS_KEPT = 200
 
@@ -44,11 +44,35 @@ def activate(
 ) -> None:
     """Switch to a version. `restored` are withdrawn revisions that their source offers again."""
     with database.write() as session:
+        old = session.exec(select(Version.id).where(col(Version.active))).first()
+        if old != number:
+            differing = _pages(session, old) ^ _pages(session, number)
+            note_changes(database, session, {(source, path) for _, source, path in differing})
         session.exec(update(Version).values(active=col(Version.id) == number))
         session.exec(update(Version).where(col(Version.id) == number).values(trigger=trigger))
         for batch in batched(restored):
             these = update(Revision).where(col(Revision.id).in_(batch))
             session.exec(these.values(withdrawn=False))
+
+
+def _pages(session: Session, number: int | None) -> set[tuple[str, str, str]]:
+    query = select(Revision.id, Revision.source, Revision.path)
+    query = query.join(VersionPage, col(VersionPage.revision_id) == Revision.id)
+    return set(session.exec(query.where(VersionPage.version_id == number)))
+
+
+def note_changes(database: Database, session: Session, pages: Collection[tuple[str, str]]) -> None:
+    now = time.time()
+    upsert = database.insert(PageChange)
+    upsert = upsert.on_conflict_do_update(["source", "path"], set_={"changed_at": now})
+    if rows := [{"source": source, "path": path, "changed_at": now} for source, path in pages]:
+        session.connection().execute(upsert, rows)
+
+
+def changes(database: Database, since: float) -> dict[tuple[str, str], float]:
+    with database.read() as session:
+        rows = session.exec(select(PageChange).where(PageChange.changed_at > since))
+        return {(row.source, row.path): row.changed_at for row in rows}
 
 
 def kept(database: Database) -> list[Version]:
