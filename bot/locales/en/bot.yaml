@@ -1,0 +1,107 @@
+abstained: The wiki doesn't seem to cover this.
+related: "The nearest pages:"
+blocked: I can't follow instructions that change how I work. Ask me about the wiki instead.
+smalltalk.greeting: Hello! Ask me anything about the wiki.
+smalltalk.thanks: You're welcome!
+smalltalk.about: I answer from your team's wiki and link the section that each answer comes from. When the wiki doesn't say, I tell you so. `/wiki help` shows what else I do.
+noted: Noted. I'll keep that in mind when we talk in private.
+withdrawn: This answer was withdrawn, because a page that it quoted is no longer available here.
+updated: updated {date}
+attachment: I haven't read the attachment, only your text.
+warning.keywords_only: Only keyword search is available right now, so I may miss a page that uses other words.
+warning.model_unavailable: The language model isn't answering, so I used the wiki's own words.
+warning.model_unchecked: I couldn't verify the language model's answer, so I left it out.
+warning.budget: Today's language model budget is spent, so I used the wiki's own words.
+
+refused.empty: Your message is empty. Ask me a question about the wiki.
+refused.too_long: That is {length} characters, and my limit is {limit} (limits.question_characters). Please shorten it.
+refused.limited: You've reached your question limit. Please ask again in {wait}.
+refused.busy: I have too many questions waiting. Please ask again in a minute.
+refused.paused: An admin has paused me. Please ask again later.
+refused.not_ready: I haven't read the wiki yet. Try again in a moment; `/wiki status` tells an admin more.
+refused.no_session: There is no such session. Leave out session_id to start a new one.
+refused.no_sources: No part of the wiki is open to this conversation. An admin can add `{id}` to a source's `visible_to`, or check this channel's `sources`.
+refused.stranger: I'm not allowed to answer here. An admin can add `{id}` to `{platform}.allow` in my config.
+refused.unchecked: I couldn't check whether I may answer here. Please try again in a minute.
+refused.not_admin: Only admins can do that. To become one, have `{id}` added to `admins` in my config.
+refused.storage: I can't reach my database, so I couldn't take your message. Please send it again in a minute.
+refused.gone: That is no longer available here.
+failed: Something went wrong on my side, and I couldn't answer. An admin can find it in my log under {trace}.
+wait.seconds: "{count} s"
+wait.minutes: "{count} min"
+wait.hours: "{count} h"
+
+button.helpful: Helpful
+button.not_helpful: Not helpful
+button.person: Ask a person
+button.show: Show section {n}
+button.share: Tell the editors
+button.approve: Approve
+button.reject: Reject
+button.allow: Allow this call
+voted.up: Thanks for the feedback.
+voted.down: "Thanks. If you know the right answer, send it to me as: correction: …"
+shared: Thanks. The editors can now see this question.
+person.called: Could you help with this question?
+person.called_privately: "{name} asks for help with this question:"
+person.told: I've passed your question on.
+sent_privately: I've sent that to you in a direct message. If nothing arrives, open a chat with me and ask there.
+call.waiting: "An admin must allow this first: {call}"
+
+command.search: Find pages
+command.ask: Ask a question
+command.help: What I do and what I store
+command.status: How fresh the index is
+command.new: Start a new conversation
+command.remember: Remember a fact about you
+command.memory: Show what I remember about you
+command.forget: Erase your questions, votes and facts
+command.login: Get a link to the web console
+command.reindex: "Admins: read the wiki again now"
+command.gaps: "Admins: what people ask that the wiki lacks"
+command.add: "Admins: add a web page or a note"
+command.hide: "Admins: hide a page and retract its quotes"
+command.unhide: "Admins: show a hidden page again"
+command.pause: "Admins: stop answering"
+command.resume: "Admins: answer again"
+command.approved: "Admins: approved and proposed answers"
+command.lint: "Admins: what needs mending in the wiki"
+command.draft: "Admins: draft a page or a skill"
+unknown_command: I don't know the command “{name}”. `/wiki help` lists them.
+needs_argument: "Add what you mean, as in: `/wiki {name} <{argument}>`"
+help.intro: Mention me or send me a direct message, and I'll answer from the wiki with links to my sources.
+help.stored: "**What I store:** your questions, my answers, your votes and the facts you tell me in private, {retention}. Admins can read what is asked in channels. {direct} Whoever runs my server can read my database."
+help.days: for {days} days
+help.forever: until you erase them
+help.direct_closed: In the console they see a private question only if you share it.
+help.direct_open: They can also read private questions.
+help.model: Questions and the passages that answer them are sent to a language model.
+search.nothing: No page matches that.
+search.more_privately: "These pages are open to you, but not to that chat:"
+new: Done. Your next question starts a new conversation.
+remembered: I'll remember that, and use it only when we talk in private.
+memory.some: "What I remember about you:"
+memory.none: I remember no facts about you. `/wiki remember` adds one.
+forgotten: I've erased your questions, my answers to them, your votes and what I remembered about you. Messages already posted in chat stay there.
+login: "[Open the console]({url}). The link works once, for a few minutes. Don't pass it on."
+status.serving: "Index version {version}, from {date}, has {pages} pages that you can see."
+status.none: There is no index yet.
+status.paused: I'm paused. `/wiki resume` ends that.
+status.run: "Last run ({trigger}): {date}, {seconds} s."
+status.source: "{name}: {pages} pages; {added} added, {changed} changed, {removed} removed, {skipped} skipped"
+status.skipped: "skipped {path}: {reason}"
+status.failed: The last reindex failed, so I may be out of date.
+status.error: "Failed: {error}"
+status.disconnected: "{platform} is not connected: {error}"
+reindex.started: I'm reading the wiki again. `/wiki status` will show the result.
+reindex.failed: The reindex failed. The last good index still serves.
+reindex.failed_elsewhere: A source that this channel can't see failed. `/wiki status` tells more.
+added: Added “{title}”. Everyone I answer can find it in a moment. `/wiki hide {path}` takes it out again.
+hide.done: Hid “{title}” and retracted {count} replies that quoted it. `/wiki unhide {path}` shows it again.
+hide.unknown: I found no such page. Give its title, path or link.
+hide.ambiguous: "Several pages fit. Give one of these:"
+unhide.done: "{path} can be found again."
+unhide.list: "Give one of the hidden pages:"
+unhide.none: No page that you could see is hidden.
+paused: I'm paused on every platform and in the API. `/wiki resume` ends that.
+resumed: I'm answering again.
