@@ -1,0 +1,1 @@
+"""Scoring the bot on a team's own questions."""

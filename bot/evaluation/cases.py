@@ -1,0 +1,45 @@
+"""A labelled question, and what became of it."""
+
+from pydantic import BaseModel
+
+from agent.answer import Answer, Source, Status
+
+
+class Case(BaseModel, frozen=True):
+    id: str
+    question: str
+    pages: tuple[str, ...] | None = None  # empty: the wiki has no answer. None: nobody said
+    answers: tuple[str, ...] = ()  # a right answer holds one of them
+    history: tuple[str, ...] = ()  # what the user asked before, oldest first
+    expected_terms: tuple[str, ...] = ()  # the answer holds them all
+    forbidden_terms: tuple[str, ...] = ()
+    status: Status | None = None
+    trace_steps: tuple[str, ...] = ()  # in this order, with any others between
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.pages or self.answers)
+
+    @property
+    def unanswerable(self) -> bool:
+        if self.answerable or self.expected_terms:
+            return False
+        return self.status == "abstained" or (self.pages == () and self.status is None)
+
+    @property
+    def searchable(self) -> bool:
+        """Search is scored only on questions that stand on their own."""
+        return bool(self.pages) and not self.history
+
+    @property
+    def has_checks(self) -> bool:
+        return bool(self.expected_terms or self.forbidden_terms or self.status or self.trace_steps)
+
+
+class Result(BaseModel):
+    case: Case
+    found: list[Source] | None = None  # by search, best first; None if it was not searched
+    search_ms: float | None = None
+    answer: Answer | None = None
+    answer_ms: float | None = None
+    faithfulness: float | None = None  # the share of its sentences that the judge found supported
