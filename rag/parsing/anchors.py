@@ -1,0 +1,52 @@
+"""The anchor that each kind of site gives a heading."""
+
+import re
+import unicodedata
+from collections import Counter
+from typing import Literal
+
+AnchorStyle = Literal["github", "gitlab", "mkdocs", "vitepress", "obsidian", "none"]
+
+
+class Anchors:
+    """Names the headings of one page in order, numbering those that repeat."""
+
+    def __init__(self, style: AnchorStyle) -> None:
+        self._style = style
+        self._used: set[str] = set()
+        self._repeats: Counter[str] = Counter()
+
+    def name(self, heading: str, given: str = "") -> str:
+        if given or self._style in ("obsidian", "none"):
+            self._used.add(given)
+            return given or slug(heading, self._style)
+        anchor = base = slug(heading, self._style)
+        while anchor in self._used or (not anchor and self._style == "mkdocs"):
+            self._repeats[base] += 1
+            anchor = f"{base}{'_' if self._style == 'mkdocs' else '-'}{self._repeats[base]}"
+        self._used.add(anchor)
+        return anchor
+
+
+def slug(heading: str, style: AnchorStyle) -> str:
+    match style:
+        case "github":
+            return "".join(filter(_github_keeps, heading.lower())).replace(" ", "-")
+        case "gitlab":
+            return re.sub("-+", "-", slug(heading, "github"))
+        case "mkdocs":
+            text = unicodedata.normalize("NFKD", heading).encode("ascii", "ignore").decode()
+            return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", text).strip().lower())
+        case "vitepress":
+            text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", heading))
+            text = re.sub(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+""", "-", text)
+            return re.sub(r"^(?=[0-9])", "_", text.strip("-")).lower()
+        case "obsidian":
+            return heading.replace(" ", "+")
+        case "none":
+            return ""
+
+
+def _github_keeps(character: str) -> bool:
+    category = unicodedata.category(character)
+    return character in " -" or category[0] in "LM" or category in ("Nd", "Nl", "Pc")

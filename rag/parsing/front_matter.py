@@ -1,0 +1,89 @@
+"""The settings at the top of a Markdown file, read even when they are broken."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import yaml
+
+from rag.sources.base import SkipPageError
+
+_FENCED = re.compile(
+    r"\s*+(?:-{3,}(?:ya?ml)?[ \t]*\n(?P<yaml>.*?)^(?:-{3,}|\.\.\.)|\+\+\+[ \t]*\n(?P<toml>.*?)^\+\+\+)"
+    r"[ \t]*$",
+    re.DOTALL | re.MULTILINE,
+)
+_UNCLOSED = re.compile(r"\s*+---[ \t]*\n((?:[\w-]++ ?:.*\n?(?:[ \t-].*\n?)*+)++)")
+_FIELD = re.compile(r"^[ \t]*+([\w-]++)[ \t]*+[:=][ \t]*+(.*)$", re.MULTILINE)
+_NOT_A_SETTING = re.compile(r"^(?![\s#\[-]|[\w\"' .-]{1,40}[:=]|$)", re.MULTILINE)
+_LONGEST = 50_000
+_YES = ("true", "yes", "on", "1")
+_NO = ("false", "no", "off", "0")
+_DATE_KEYS = ("last_modified_at", "last_updated", "lastupdated", "lastmod", "updated", "modified")
+
+
+def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """The fields, with lower-case keys and all values as text, and the rest of the file."""
+    if match := _FENCED.match(text):
+        head = match["yaml"] or match["toml"] or ""
+        # Prose between two rules is no front matter.
+        is_prose = _NOT_A_SETTING.search(head) or not _FIELD.search(head)
+        if not is_prose or (_FIELD.match(head.lstrip()) and "\n\n" not in head) or not head.strip():
+            return _fields(head), text[match.end() :]
+    if match := _UNCLOSED.match(text):
+        return _fields(match[1]), text[match.end() :]
+    return {}, text
+
+
+def _fields(head: str) -> dict[str, Any]:
+    if len(head) <= _LONGEST:
+        with suppress(yaml.YAMLError, RecursionError):
+            # The base loader builds only strings, lists and mappings.
+            fields = yaml.load(head, yaml.BaseLoader)
+            if isinstance(fields, dict):
+                return {key.lower(): value for key, value in fields.items()}
+    return {
+        key.lower(): value.partition(" #")[0].strip().strip("\"'")
+        for key, value in reversed(_FIELD.findall(head))
+    }
+
+
+def text_field(fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key)
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+
+
+def refuse_unpublished(fields: dict[str, Any]) -> None:
+    if (
+        text_field(fields, "draft").lower() in _YES
+        or text_field(fields, "status").lower() == "draft"
+    ):
+        raise SkipPageError("it is marked as a draft")
+    for key in ("publish", "published"):
+        if text_field(fields, key).lower() in _NO:
+            raise SkipPageError(f"it is marked {key}: false")
+
+
+def aliases(fields: dict[str, Any]) -> tuple[str, ...]:
+    found: list[str] = []
+    for key in ("aliases", "alias", "redirect_from"):
+        value = fields.get(key)
+        listed = (
+            value if isinstance(value, list) else text_field(fields, key).strip("[]").split(",")
+        )
+        found += [name.strip(" \"'") for name in listed if isinstance(name, str)]
+    return tuple(name.encode(errors="replace").decode() for name in found if name)
+
+
+def modified_at(fields: dict[str, Any]) -> float | None:
+    return next(filter(None, (parse_time(text_field(fields, key)) for key in _DATE_KEYS)), None)
+
+
+def parse_time(text: str) -> float | None:
+    """An ISO 8601 date or time, as seconds since the epoch. UTC unless it says otherwise."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except ValueError:
+        return None

@@ -1,0 +1,69 @@
+"""What the links in a page lead to."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urljoin
+
+from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_PAGE_SUFFIXES = ("", *MARKDOWN_SUFFIXES, ".html", ".htm", ".txt", ".rst", ".csv", ".pdf", ".docx")
+
+
+class Destination(NamedTuple):
+    url: str | None = None
+    target: str | None = None  # for a page of the same source, its path or title
+
+
+Follow = Callable[[str], Destination]
+
+
+def web_url(href: str, base: str | None = None) -> str | None:
+    """An absolute http(s) or mailto URL that is safe inside a Markdown link, or None."""
+    with suppress(ValueError):
+        url = href if _SCHEME.match(href) and href[0] != "/" else urljoin(base or "", href)
+        if re.match(r"https?://[^/]|mailto:.", url, re.IGNORECASE):
+            return quote(url, safe="%/:?#@!$&'+,;=~")
+    return None
+
+
+def with_anchor(url: str | None, anchor: str) -> str | None:
+    if not url or not anchor:
+        return url
+    # Sites that route by fragment, such as Docsify, take the heading as a parameter.
+    return url + ("?id=" if "#" in url else "#") + quote(anchor, safe="+:/,@", errors="replace")
+
+
+def follow_from_file(path: str, url: str | None, site: Site) -> Follow:
+    """Follow links as they are written in the file at `path`, whose own address is `url`."""
+    home = site.url.rstrip("/") + "/" if site.url else None
+
+    def follow(href: str) -> Destination:
+        if home and href.startswith(home):
+            return Destination(web_url(href), unquote(re.split("[?#]", href[len(home) :])[0]))
+        if _SCHEME.match(href) or href.startswith(("#", "?")):
+            return Destination(web_url(href, url))
+        location, _, fragment = href.partition("#")
+        location = unquote(location.partition("?")[0]).replace("\\", "/")
+        target = posixpath.normpath(posixpath.join("/", posixpath.dirname(path), location))
+        target = target.lstrip("/") or "index"
+        extension = posixpath.splitext(target)[1].lower()
+        if home and (extension or location.startswith("/") or site.is_git_wiki):
+            address = with_anchor(site.page_url(_below(home, location, target)), unquote(fragment))
+        else:
+            address = href
+        # A dot in a name, as in "release-1.2", makes no file type.
+        is_page = extension in _PAGE_SUFFIXES or not re.fullmatch(r"\.[a-z]\w{1,3}", extension)
+        return Destination(web_url(address or "", url), target if is_page else None)
+
+    return follow
+
+
+def _below(home: str, location: str, target: str) -> str:
+    """A link from the root may or may not repeat the folder that the site is served under."""
+    if not location.startswith("/"):
+        return target
+    return location.removeprefix("/" + home.split("/", 3)[-1]).lstrip("/")

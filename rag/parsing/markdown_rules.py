@@ -1,0 +1,124 @@
+"""Rules that teach markdown-it the syntax of wikis."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.admon import admon_plugin
+
+from rag.parsing.tree import BLOCKS, VOID, names
+
+_HTML = BLOCKS | names(
+    "a abbr audio b bdi big button canvas cite code colgroup del dfn em font head i iframe ins "
+    "kbd label mark noscript option picture q rp rt ruby s samp script select small span strike "
+    "strong style sub sup svg template textarea time title tt u var video"
+)
+_NEED_NO_END = names("br hr wbr p li tr td th dt dd")
+_TAG = re.compile(r"</?([A-Za-z][\w:.-]*+)")
+_WIKI_LINK = re.compile(r"(!?)\[\[([^\s\[\]][^\[\]\n]{0,300}+)\]\](?!\()")
+_COMPONENT = re.compile(
+    r"""<[A-Za-z][\w.-]*+\s(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"""
+    r"""|[^<>{}"'])*+>"""
+)
+_TAB = re.compile(r'===[+!]* +"(.+)"\s*$')
+
+
+def markup_test(text: str) -> Callable[[str], bool]:
+    """Tell the tags of this text from placeholders such as <hostname> or List<String>."""
+    closed = {name.lower() for name in re.findall(r"</([A-Za-z][\w:.-]*+)\s*+>", text)}
+
+    def is_markup(tag: str) -> bool:
+        match = _TAG.match(tag)
+        if match is None:
+            return tag.startswith("<!--")
+        name = match[1].lower()
+        if name in _NEED_NO_END:
+            return True
+        if name in _HTML or name in VOID:
+            return name in closed or "=" in tag or tag.endswith("/>")
+        is_component = match[1][0].isupper() or "-" in name
+        return (is_component and name in closed) or (
+            tag.endswith("/>") and (is_component or "=" in tag)
+        )
+
+    return is_markup
+
+
+@cache
+def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> MarkdownIt:
+    # The default limit on nesting silently drops what lies ten lists deep.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser.use(admon_plugin)
+    parser.block.ruler.before("lheading", "tab", _tab, {"alt": ["paragraph"]})
+    parser.block.ruler.at(
+        "html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]}
+    )
+    parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+    parser.inline.ruler.after("html_inline", "component", _component)
+    # Addresses are checked and encoded later, once, for every format.
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
+    if not indented_code:
+        parser.disable("code")
+    if not html_blocks:
+        parser.disable("html_block")
+    return parser
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+
+def _html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    line = _line(state, start)
+    if not line.startswith("<"):
+        return False
+    is_markup = state.env["is_markup"](line[: line.find(">") + 1 or None])
+    return is_markup and html_block(state, start, end, silent)
+
+
+def _tab(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A content tab of Material for MkDocs: `=== "Label"`, then indented content."""
+    match = _TAB.match(_line(state, start))
+    if match is None or silent:
+        return match is not None
+    stop = start + 1
+    indent = state.sCount[start] + 4
+    while stop < end and (state.isEmpty(stop) or state.sCount[stop] >= indent):
+        stop += 1
+    state.push("details_open", "details", 1)
+    state.push("summary", "summary", 0).content = match[1]
+    outer = state.blkIndent, state.lineMax
+    state.blkIndent, state.lineMax = indent, stop
+    state.md.block.tokenize(state, start + 1, stop)
+    state.blkIndent, state.lineMax = outer
+    state.push("details_close", "details", -1)
+    state.line = stop
+    return True
+
+
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    match = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    # Lists of lists, as in [[1, 2]], and indexes, as in x[[1]], are not links.
+    if match is None or not re.search(r"[^\W\d]|\d-\d", match[2]):
+        return False
+    if not silent:
+        state.push("wiki_link", "a", 0).content = match[2]
+    state.pos = match.end()
+    return True
+
+
+def _component(state: StateInline, silent: bool) -> bool:
+    """A JSX or Vue tag, whose attributes are not valid HTML."""
+    match = _COMPONENT.match(state.src, state.pos, min(state.posMax, state.pos + 3000))
+    if match is None or "=" not in match[0] or not state.env["is_markup"](match[0]):
+        return False
+    if not silent:
+        attributes = " ".join(re.findall(r'(?<=\s)[\w-]++="[^"]*+"', match[0]))
+        end = "/>" if match[0].endswith("/>") else ">"
+        state.push("html_inline", "", 0).content = f"{match[0].split()[0]} {attributes}{end}"
+    state.pos = match.end()
+    return True

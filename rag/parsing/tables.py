@@ -1,0 +1,115 @@
+"""HTML tables as plain grids, in which each row can be read alone under its header."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from rag.parsing.tree import HEADINGS, Element, Node
+
+_MAX_SPAN = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    markdown: str
+    is_header: bool
+
+
+def split_table(table: Element) -> tuple[list[list[Element]], list[Node]]:
+    """The cells of each row, and what else the table holds, such as its caption."""
+    rows: list[list[Element]] = []
+    rest: list[Node] = []
+
+    def visit(parent: Element) -> None:
+        for child in parent.children:
+            if isinstance(child, str) or child.tag in ("caption", "table"):
+                rest.append(child)
+            elif child.tag in ("td", "th"):
+                if not rows:
+                    rows.append([])
+                rows[-1].append(child)
+            elif child.tag == "tr" or child.find("td", "th"):
+                if child.tag == "tr":
+                    rows.append([])
+                visit(child)
+            else:
+                rest.append(child)
+
+    visit(table)
+    return [row for row in rows if row], rest
+
+
+def is_layout(rows: list[list[Element]]) -> bool:
+    """Whether the table only places things on the screen."""
+    if len(rows) < 2 or all(len(row) == 1 for row in rows):
+        return True
+    if any(cell.tag == "th" for cell in rows[0]):
+        return False
+    return any(cell.find("table", *HEADINGS) for row in rows for cell in row)
+
+
+def fill_grid(rows: list[list[Element]], write: Callable[[Element], str]) -> list[list[Cell]]:
+    """Repeat each merged cell in all the places that it covers."""
+    grid: list[dict[int, Cell]] = [{} for _ in rows]
+    # Repeats are bounded, so that a small page cannot unfold into a huge one.
+    spare = 100_000 + 100 * len(rows)
+    for number, row in enumerate(rows):
+        column = 0
+        for element in row:
+            cell = Cell(write(element), element.tag == "th")
+            while column in grid[number]:
+                column += 1
+            height, width = _span(element, "rowspan"), _span(element, "colspan")
+            cost = (height * width - 1) * (len(cell.markdown) + 3)
+            if cost > spare:
+                height = width = 1
+            else:
+                spare -= cost
+            for covered in grid[number : number + height]:
+                covered.update(dict.fromkeys(range(column, column + width), cell))
+            column += width
+    blank = Cell("", is_header=False)
+    return [[row.get(column, blank) for column in range(max(row) + 1)] for row in grid]
+
+
+def is_fact_sheet(grid: list[list[Cell]]) -> bool:
+    """Whether the headers run down the side, each with one value beside it."""
+    pairs = [row for row in grid if len(set(row)) > 1]
+    return bool(pairs) and all(
+        len(row) == 2 and row[0].is_header and not row[1].is_header for row in pairs
+    )
+
+
+def pipe_table(grid: list[list[Cell]]) -> Iterator[str]:
+    """The lines of a pipe table. Several header rows are joined into one."""
+    depth = 1
+    while depth < len(grid) - 1 and _continues_header(grid[depth - 1], grid[depth]):
+        depth += 1
+    width = max(len(row) for row in grid)
+    yield _line(
+        [
+            " ".join(dict.fromkeys(row[n].markdown for row in grid[:depth] if n < len(row))).strip()
+            for n in range(width)
+        ]
+    )
+    yield _line(["---"] * width)
+    for row in grid[depth:]:
+        cells = [row[0].markdown] if len(set(row)) == 1 else [cell.markdown for cell in row]
+        if any(cells):
+            yield _line(cells + [""] * min(width - len(cells), _MAX_SPAN))
+
+
+def _continues_header(above: list[Cell], row: list[Cell]) -> bool:
+    if len(set(row)) == 1:
+        return False
+    if not any(cell.markdown for cell in above):
+        return all(cell.markdown.startswith("**") for cell in row if cell.markdown)
+    return all(cell.is_header or not cell.markdown for cell in row)
+
+
+def _line(cells: list[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.get(name).strip()[:6]
+    return min(max(int(value), 1), _MAX_SPAN) if value.isdecimal() else 1
