@@ -1,0 +1,45 @@
+"""Laying quotes out as an answer."""
+
+import re
+
+from agent.answer import Source
+from agent.quoting.evidence import Evidence
+from rag.library import Hit
+from rag.pages import Block
+
+# Code and escapes stay as they are. Any other [1] would pass for a citation.
+MARK_LIKE = re.compile(r"\\.|(`+).+?\1|\[(?P<numbers>[\d,\s–-]+)\](?P<link>\()?")
+
+
+def quoted_answer(evidence: Evidence) -> tuple[str, list[Source]]:
+    """Markdown in which each quote ends with its mark, and the source of each mark."""
+    parts, sources = [], []
+    for n, quote in enumerate(evidence.quotes, 1):
+        text = "\n\n".join(map(_without_marks, quote.blocks))
+        inline = quote.blocks[-1].kind in ("paragraph", "list")
+        parts.append(f"{text} [{n}]" if inline else f"{text}\n\n[{n}]")
+        sources.append(as_source(quote.hit).model_copy(update={"n": n, "snippet": quote.markdown}))
+    return "\n\n".join(parts), sources
+
+
+def as_source(hit: Hit) -> Source:
+    return Source(
+        source=hit.source,
+        path=hit.info.path,
+        title=hit.info.title,
+        section=" > ".join(hit.chunk.headings),
+        url=hit.chunk.url or hit.info.url,
+        snippet=hit.snippet,
+        score=hit.score,
+        modified_at=hit.info.modified_at,
+    )
+
+
+def _without_marks(block: Block) -> str:
+    def escape(match: re.Match[str]) -> str:
+        if not match["numbers"]:
+            return match[0]
+        escaped = rf"\[{match['numbers']}\]"
+        return f"[{escaped}](" if match["link"] else escaped
+
+    return block.markdown if block.kind == "code" else MARK_LIKE.sub(escape, block.markdown)

@@ -1,0 +1,65 @@
+"""Which pages a page leads to: those it links to, and those whose title or alias it names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from rag.links import LinkResolver
+from rag.search.snapshot import IndexedPage
+from rag.search.terms import STOP_WORDS, UNSPACED, fold
+
+TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+MOST_NAMESAKES = 3  # "Overview" names no page in particular
+
+
+class Graph:
+    """Edges are found when first asked for, so an edit costs nothing here."""
+
+    def __init__(self, pages: Mapping[int, IndexedPage]) -> None:
+        self._pages = pages
+        self._numbers = {(page.source, page.info.path): n for n, page in pages.items()}
+        names = defaultdict(set)
+        for number, page in pages.items():
+            title = page.info.title
+            for name in {title, QUALIFIER.sub("", title), *page.info.aliases}:
+                if not STOP_WORDS.issuperset(tokens := _tokens(name)):
+                    names[tokens].add(number)
+        self._names = {name: found for name, found in names.items() if len(found) <= MOST_NAMESAKES}
+        self._prefixes = {name[:end] for name in self._names for end in range(1, len(name) + 1)}
+        self._resolvers: dict[str, LinkResolver] = {}
+        self._neighbours: dict[int, list[int]] = {}
+
+    def named_in(self, text: str) -> dict[int, str]:
+        """The pages that a text names, with the name. The longest name at each place wins."""
+        tokens = _tokens(text)
+        named = {}
+        start = 0
+        while start < len(tokens):
+            end, longest = start + 1, None
+            while end <= len(tokens) and (name := tokens[start:end]) in self._prefixes:
+                longest = name if name in self._names else longest
+                end += 1
+            if longest:
+                named.update(dict.fromkeys(sorted(self._names[longest]), " ".join(longest)))
+            start += len(longest) if longest else 1
+        return named
+
+    def neighbours(self, number: int) -> list[int]:
+        if number not in self._neighbours:
+            page = self._pages[number]
+            paths = map(self._resolver(page.source).resolve, page.info.links)
+            linked = [self._numbers[page.source, path] for path in paths if path]
+            named = self.named_in("\n".join(chunk.text for chunk in page.chunks()))
+            self._neighbours[number] = [n for n in dict.fromkeys([*linked, *named]) if n != number]
+        return self._neighbours[number]
+
+    def _resolver(self, source: str) -> LinkResolver:
+        if source not in self._resolvers:
+            infos = [page.info for page in self._pages.values() if page.source == source]
+            self._resolvers[source] = LinkResolver(infos)
+        return self._resolvers[source]
+
+
+def _tokens(text: str) -> tuple[str, ...]:
+    return tuple(TOKEN.findall(fold(text)))

@@ -1,0 +1,21 @@
+"""A chunk that search found."""
+
+from dataclasses import dataclass
+
+from rag.chunking import Chunk
+from rag.pages import PageInfo
+
+
+@dataclass(frozen=True)
+class Hit:
+    source: str
+    info: PageInfo
+    chunk: Chunk
+    score: float = 0.0  # from 0 to 1; it orders the hits of one query
+    snippet: str = ""  # one line of plain text, where the chunk best matches the query
+    relevance: float | None = None  # the reranker's log odds, if it read this chunk
+
+    @property
+    def text(self) -> str:
+        """The chunk as the models read it, under its title and headings."""
+        return self.chunk.embedding_text(self.info.title)

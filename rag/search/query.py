@@ -1,0 +1,58 @@
+"""Reading a query in the wiki's own spelling and acronyms."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from rag.search.keywords import Keywords
+from rag.search.scope import Scope
+from rag.search.terms import STOP_WORDS, fold, terms
+
+# Letters alone, and not part of an identifier, a path or an address.
+PLAIN_WORD = re.compile(r"(?<![\w./@'’-])[A-Za-z]{5,}(?![\w/@'’-]|\.\w)")
+MOST_TERMS = 150
+SYNONYM_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str  # with its typos mended
+    weights: dict[str, float]  # by term
+
+
+def read_query(text: str, scope: Scope, is_word: Callable[[str], bool]) -> Query:
+    """`is_word` knows ordinary words, which are no typos even if the wiki never uses them."""
+    text = PLAIN_WORD.sub(lambda word: _mended(word[0], scope.keywords, is_word), text)
+    counts = Counter(terms(text))
+    weights = {term: count**0.5 for term, count in list(counts.items())[:MOST_TERMS]}
+    for synonym in _synonyms(text, scope.acronyms):
+        added = terms(synonym)
+        for term in added:
+            weights.setdefault(term, SYNONYM_WEIGHT / len(added) ** 0.5)
+    return Query(text, weights)
+
+
+def _mended(word: str, keywords: Keywords, is_word: Callable[[str], bool]) -> str:
+    def frequency(spelling: str) -> int:
+        return sum(map(keywords.frequency, terms(spelling)))
+
+    lower = word.lower()
+    if lower in STOP_WORDS or frequency(lower) or is_word(lower):
+        return word
+    slips = 1 if len(lower) < 9 else 2
+    lengths = range(len(lower) - slips, len(lower) + slips + 1)
+    similar = [w for n in lengths for w in keywords.vocabulary.spellings.get((lower[0], n), ())]
+    near = process.extract(lower, similar, scorer=OSA.distance, score_cutoff=slips, limit=None)
+    seen = [(slips, -count, other) for other, slips, _ in near if (count := frequency(other))]
+    return min(seen)[2] if seen else word
+
+
+def _synonyms(text: str, acronyms: dict[str, str]) -> list[str]:
+    words = re.findall(r"[a-z0-9'&]+", fold(text))
+    phrase = f" {' '.join(words)} "
+    spelt_out = [acronyms[word] for word in words if word in acronyms and word not in STOP_WORDS]
+    return spelt_out + [short for short, long in acronyms.items() if f" {long} " in phrase]

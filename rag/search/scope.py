@@ -1,0 +1,54 @@
+"""The part of a snapshot that one audience may see.
+
+Everything that search knows beyond a chunk's own text is worked out here, from the visible pages
+alone: term weights, spellings, acronyms, titles and links.
+"""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from rag.search.graph import Graph
+from rag.search.snapshot import Snapshot
+
+
+class Scope:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        sources: frozenset[str],
+        hidden: frozenset[tuple[str, str]],
+        withdrawn: frozenset[str],
+    ) -> None:
+        self.snapshot = snapshot
+        self.numbers = {
+            (page.source, page.info.path): number
+            for number, page in enumerate(snapshot.pages)
+            if page.source in sources
+            and page.revision not in withdrawn
+            and (page.source, page.info.path) not in hidden
+        }
+        self.sources = sorted({source for source, _ in self.numbers})
+        self.pages = {number: snapshot.pages[number] for number in self.numbers.values()}
+        self.visible = np.isin(snapshot.page_of, list(self.pages))
+        self.keywords = snapshot.keywords.within(self.visible)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.pages)
+
+    @cached_property
+    def acronyms(self) -> dict[str, str]:
+        """Each acronym's most usual long form."""
+        forms: dict[str, Counter[str]] = defaultdict(Counter)
+        for page in self.pages.values():
+            for short, long in sorted(page.acronyms):
+                forms[short][long] += 1
+        return {short: counts.most_common(1)[0][0] for short, counts in forms.items()}
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Rows spread over the wiki, to tell how close a chunk usually is to a query."""
+        rows = np.flatnonzero(self.visible)
+        return rows[:: max(1, len(rows) // 256)]
