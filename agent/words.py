@@ -6,7 +6,8 @@ import unicodedata
 import Stemmer
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-WORD = re.compile(rf"[{CJK}]|(?:[^\W\d_{CJK}]|[\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e])+|\d+")
+_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"
+WORD = re.compile(rf"[{CJK}]|(?:[^\W\d_{CJK}]|[{_VOWEL_SIGNS}])+|\d+")
 """A run of letters or of digits. Scripts that have no spaces count by character."""
 
 _FUNCTION_WORDS = """

@@ -1,0 +1,40 @@
+"""Trying the configured model, for `wikibot doctor`."""
+
+import time
+
+from agent.llm.messages import ToolsRefused
+from agent.settings import LlmSettings
+
+_TOOL = {
+    "type": "function",
+    "function": {
+        "name": "ping",
+        "description": "Not needed here.",
+        "parameters": {"type": "object", "properties": {"text": {"type": "string"}}},
+    },
+}
+
+
+async def check_model(llm: LlmSettings) -> str:
+    """One line on a model that works. Raises a WikiBotError that says how to mend one that
+    does not."""
+    if not llm.model:
+        return "No language model is configured, so answers are quoted."
+    from agent.llm.model import ChatModel
+
+    model = ChatModel(llm)
+    messages = [{"role": "user", "content": "Reply with the one word: ready"}]
+    started = time.monotonic()
+    try:
+        try:
+            await model.complete(messages, tools=[_TOOL])
+            tools = "accepts tools"
+        except ToolsRefused:
+            await model.complete(messages)
+            tools = "refuses tools, so it will answer without research"
+    finally:
+        await model.close()
+    return (
+        f"{model.name} at {model.host} answered in {time.monotonic() - started:.1f} s and {tools}. "
+        f"Prompts are fitted to {model.preset.context_tokens} tokens."
+    )

@@ -1,0 +1,20 @@
+"""Taking a model's reasoning out of its text."""
+
+import re
+
+_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]", re.IGNORECASE)
+
+
+def without_reasoning(text: str) -> str:
+    """A block that never closes runs to the end. A closing tag alone ends a block that began
+    with the text, since some chat templates put the opening tag into the prompt."""
+    kept = ""
+    start = 0
+    inside = False
+    for tag in _TAG.finditer(text):
+        closes = bool(tag[1] or tag[2])
+        if not inside:
+            kept = "" if closes else kept + text[start : tag.start()]
+        inside = not closes
+        start = tag.end()
+    return (kept if inside else kept + text[start:]).lstrip()

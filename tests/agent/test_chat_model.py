@@ -1,0 +1,208 @@
+"""The real client against a scripted endpoint."""
+
+import socket
+
+import pytest
+
+from agent.llm import model as model_module
+from agent.llm.breaker import Breaker
+from agent.llm.check import check_model
+from agent.llm.messages import ModelUnavailable, ToolsRefused, clip, count_tokens
+from agent.llm.model import ChatModel
+from agent.llm.presets import PRESETS, choose_preset
+from agent.llm.reasoning import without_reasoning
+from agent.settings import LlmSettings
+from tests.fakes.llm import FakeLlm, Say
+
+HELLO = [{"role": "user", "content": "Hello"}]
+TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
+
+
+@pytest.fixture(autouse=True)
+def quick_backoff(monkeypatch):
+    monkeypatch.setattr(model_module, "_BACKOFF_SECONDS", (0.01, 0.01))
+
+
+@pytest.fixture
+async def connect():
+    opened = []
+
+    def connect(url, **settings):
+        opened.append(ChatModel(LlmSettings(**{"base_url": url, "model": "small", **settings})))
+        return opened[-1]
+
+    yield connect
+    for model in opened:
+        await model.close()
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_one_call_gives_text_and_tokens(connect, streams):
+    with FakeLlm(Say("Good morning, 早上好.", usage=42), streams=streams) as llm:
+        reply = await connect(llm.url).complete(HELLO)
+    assert (reply.text, reply.tokens, len(llm.requests)) == ("Good morning, 早上好.", 42, 1)
+
+
+async def test_tokens_are_estimated_when_the_endpoint_counts_none(connect):
+    with FakeLlm(Say("word " * 100, usage=None)) as llm:
+        reply = await connect(llm.url).complete(HELLO)
+    assert 100 < reply.tokens < 200
+
+
+@pytest.mark.parametrize("provider", PRESETS)
+async def test_each_preset_sends_only_what_its_provider_takes(connect, provider):
+    with FakeLlm("Fine.") as llm:
+        await connect(llm.url, provider=provider, model="codex-mini").complete(HELLO)
+    expected = {"model", "messages", "stream", "stream_options", "max_tokens"}
+    expected ^= {
+        "openai": {"max_tokens", "max_completion_tokens"},
+        "mistral": {"stream_options"},
+        "qwen": {"enable_thinking"},
+    }.get(provider, set())
+    assert set(llm.requests[0]) == expected
+
+
+def test_a_known_host_brings_its_preset():
+    assert not choose_preset(
+        LlmSettings(base_url="https://api.mistral.ai/v1", model="m")
+    ).stream_usage
+
+
+async def test_a_hosted_provider_without_a_key_is_not_called(connect, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with FakeLlm("Fine.") as llm:
+        model = connect(llm.url)
+        model.preset = PRESETS["openai"]
+        with pytest.raises(ModelUnavailable, match="OPENAI_API_KEY"):
+            await model.complete(HELLO)
+    assert not llm.requests
+
+
+async def test_refused_fields_are_dropped_or_renamed_for_good(connect):
+    def fussy(request):
+        if "stream_options" in request:
+            return Say("Extra input: stream_options", status=422)
+        if "max_tokens" in request:
+            return Say("Use max_completion_tokens in place of max_tokens", status=400)
+        return "Fine."
+
+    with FakeLlm(fussy) as llm:
+        model = connect(llm.url)
+        assert [(await model.complete(HELLO)).text for _ in range(2)] == ["Fine.", "Fine."]
+    assert len(llm.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("<think>is it payroll?</think>\nPrinter setup", "Printer setup"),
+        ("is it payroll?</think>Printer setup", "Printer setup"),
+        ("<think>is it payroll? Printer setup", ""),
+        ("Printer <THINKING>or not</THINKING>setup", "Printer setup"),
+        ("[THINK]hm[/THINK]Printer setup<think>and then", "Printer setup"),
+    ],
+)
+def test_reasoning_is_removed(written, shown):
+    assert without_reasoning(written) == shown
+
+
+async def test_thinking_blocks_and_fields_are_no_part_of_the_text(connect):
+    blocks = [{"type": "thinking", "thinking": [{"text": "hm"}]}, {"type": "text", "text": "Yes."}]
+    with FakeLlm(Say(blocks, reasoning="let me see")) as llm:
+        assert (await connect(llm.url).complete(HELLO)).text == "Yes."
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_parallel_tool_calls_stay_apart(connect, streams):
+    with FakeLlm(Say(calls=[("look", {"a": 1}), ("look", {"a": 2})]), streams=streams) as llm:
+        reply = await connect(llm.url).complete(HELLO, tools=TOOLS)
+    assert [call.arguments for call in reply.tool_calls] == ['{"a": 1}', '{"a": 2}']
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+async def test_a_blip_is_retried(connect, status):
+    with FakeLlm(Say(status=status), Say(status=status), "Fine.") as llm:
+        assert (await connect(llm.url).complete(HELLO)).text == "Fine."
+
+
+@pytest.mark.parametrize(
+    ("say", "cure", "calls"),
+    [
+        (Say(status=500), "server's log", 3),
+        (Say(status=429, headers={"Retry-After": "40"}), "rate limit", 1),
+        (Say("Wrong key swordfish-1234", status=401), "OPENAI_API_KEY", 1),
+        (Say("No model for swordfish-1234", status=404), "llm.model", 1),
+        (Say("Too long", status=400), "llm.context_tokens", 1),
+        (Say(delay=5), "llm.timeout_seconds", 1),
+        (Say(raw=b"<html>Welcome</html>"), "llm.base_url", 1),
+        (Say(raw=b'{"choices": []}'), "llm.base_url", 1),
+        (Say(raw=b'data: {"choices": [{"delta": {"content": 7}}]}\n\n'), "llm.base_url", 1),
+        (Say("<think>on and on", finish="length"), "llm.answer_tokens", 1),
+        (Say("Half a sent", breaks=True), "cannot be reached", 1),
+    ],
+)
+async def test_failures_name_the_cure_and_never_the_key(
+    connect, monkeypatch, caplog, say, cure, calls
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "swordfish-1234")
+    with FakeLlm(say) as llm, pytest.raises(ModelUnavailable, match=cure) as raised:
+        await connect(llm.url, timeout_seconds=0.3 if say.delay else 30).complete(HELLO)
+    assert len(llm.requests) == calls
+    assert llm.headers[0]["Authorization"] == "Bearer swordfish-1234"
+    assert "swordfish" not in str(raised.value) + caplog.text
+
+
+async def test_a_closed_port_is_explained(connect):
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelUnavailable, match="cannot be reached"):
+            await connect(f"http://127.0.0.1:{bound.getsockname()[1]}/v1").complete(HELLO)
+
+
+async def test_a_dead_endpoint_is_left_alone_and_then_tried_again(connect):
+    now = [0.0]
+    with FakeLlm(Say(status=503)) as llm:
+        model = connect(llm.url)
+        model.breaker = Breaker(lambda: now[0])
+        for _ in range(6):
+            with pytest.raises(ModelUnavailable):
+                await model.complete(HELLO)
+        assert len(llm.requests) == 6  # two questions, three tries each
+        llm.script = ["Back."]
+        now[0] += 6
+        assert [(await model.complete(HELLO)).text for _ in range(2)] == ["Back.", "Back."]
+
+
+def test_after_a_pause_only_one_call_probes():
+    now = [0.0]
+    breaker = Breaker(lambda: now[0])
+    breaker.failed("slow", waited=30)
+    now[0] = 29
+    assert not breaker.admits(30)
+    now[0] = 31
+    assert [breaker.admits(30), breaker.admits(30)] == [True, False]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+async def test_a_refusal_of_tools_is_remembered(connect, status):
+    with FakeLlm(Say("small does not support tools", status=status)) as llm:
+        model = connect(llm.url)
+        with pytest.raises(ToolsRefused):
+            await model.complete(HELLO, tools=TOOLS)
+    assert not model.takes_tools
+
+
+async def test_the_doctor_reports_on_tools():
+    def no_tools(request):
+        return Say("no tools here", status=400) if "tools" in request else "ready"
+
+    with FakeLlm("ready", no_tools) as llm:
+        settings = LlmSettings(base_url=llm.url, model="small")
+        assert "accepts tools" in await check_model(settings)
+        assert "refuses tools" in await check_model(settings)
+    assert "quoted" in await check_model(LlmSettings())
+
+
+@pytest.mark.parametrize("text", ["plain words " * 500, "报销期限" * 500, "1,2;" * 500])
+def test_clipping_fits_and_wastes_little(text):
+    assert 90 <= count_tokens(clip(text, 100)) <= 100
