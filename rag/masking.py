@@ -17,7 +17,7 @@ _TOKEN = re.compile(
       | (?:hf|npm|ntn|secret|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}
       | pypi-AgE[\w-]{40,} | tvly-[\w-]{20,} | hv[sb]\.[\w-]{24,} | ATATT[\w=-]{30,}
       | SG\.[\w-]{20,24}\.[\w-]{40,}                           # SendGrid
-      | (?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}       # JSON Web Token
+      | (?<![_/-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}      # JWT, unless it is a link's path
       | (?<![_-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}       # Discord
     )
     | (?<!\d)\d{6,12}(?::|%3A)(?=[\w-]{0,34}[A-Z])[\w-]{35}(?![\w-])  # Telegram, also in a URL
@@ -29,17 +29,22 @@ _PRIVATE_KEY = re.compile(
     r"((?:(?:\s|\\n|>)*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version): [\w,.-]++"
     r"|[A-Za-z0-9+/=]{1,15}+(?=(?:\s|\\n|>){0,40}(?:-----END|=))))++)"
 )
+_CREDENTIAL = r"(?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{11,}[\w=])"
+# Secrets that are known by where they stand, each with a clue that the text must hold.
 _IN_PLACE = [
-    re.compile(pattern, re.ASCII | re.IGNORECASE)
-    for pattern in (
-        r"://[^\s/:@]{0,100}:(?P<secret>[^\s/`|]{1,200})@(?=[\w\[])",
-        r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})",
-        r"/api/(?:v\d+/)?(?:webhooks|interactions)/\d+/(?P<secret>[\w-]{30,})",
-        r"\b(?:bearer|authorization[\"']?: ?[\"']?(?:basic|token|bot)) "
-        r"(?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{11,}[\w=])",
-        r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?=[\w%-]{0,80}\d)[\w%+/=-]{20,})",
-        r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,80}:(?P<secret>[^\s\"'`|]{1,200})",
-    )
+    (clue, re.compile(pattern, re.ASCII | re.IGNORECASE))
+    for clue, pattern in {
+        "@": r"://[^\s/:@]{0,100}:(?P<secret>[^\s/`|]{1,200})@(?=[\w\[])",
+        "hooks.slack": r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})",
+        "/api/": r"/api/(?:v\d+/)?(?:webhooks|interactions)/\d+/(?P<secret>[\w-]{30,})",
+        "bearer ": rf"\bbearer {_CREDENTIAL}",
+        "authorization": rf"authorization[\"']?: ?[\"']?(?:basic|token|bot) {_CREDENTIAL}",
+        "=": r"[?&](?:sig|signature|x-amz-signature|key)="
+        r"(?P<secret>(?=[\w%-]{0,80}\d)[\w%+/=-]{20,})",
+        "curl": r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,80}:"
+        r"(?P<secret>[^\s\"'`|]{1,200})",
+        "mysql": r"\bmysql(?:dump)?\b[^\n]{0,200}? (?-i:-p)[\"']?(?P<secret>[^\s\"'`|]{4,200})",
+    }.items()
 ]
 _ASSIGNMENT = re.compile(
     r"""(?P<name>pass(?:word|wd|phrase)|[_.]pass|[_.]pwd|pwd(?==)|secret|token
@@ -55,7 +60,7 @@ _ASSIGNMENT = re.compile(
 _PLACEHOLDER = re.compile(
     r"example|sample|placeholder|redacted|changeme|change[_-]me|xxxx|\*\*\*|\.\.\.|…|•"
     r"|^(?:your|my|the|some|insert|enter|replace)(?:[\W_]|pass|secret|token|api|key)|[_-]here$"
-    r"|^[<{\[(%]|^\$[{(]|^\$[a-z_]+\d?$|^(?:pass(?:word|wd)?|pwd|secret|token)$",
+    r"|^[<{\[(%]|^\$[{(]|^\$[a-z_]+\d?(?:$|/)|^(?:pass(?:word|wd)?|pwd|secret|token)$",
     re.IGNORECASE,
 )
 # Where a secret is kept, or what it is like, rather than the secret.
@@ -63,8 +68,14 @@ _REFERENCE = re.compile(
     r"[a-z]{2,12}://.*|arn:.*|[~.]{0,2}/[\w./-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
     r"|[A-Za-z_]+(?:[./:][A-Za-z_-]+)+|[\w.+-]+@[\w-]+\.[a-z.]+|\d+[-+]?[a-z-]*[a-z]|\d+-\d+"
 )
+# A resource's address, or a token that only marks a place in a list or a request.
+_HARMLESS_NAME = re.compile(
+    r"arn:\S*:\w+$|(?:next|ward|page|starting|continuation|client|search|[?&]ss)[_-]?token$",
+    re.IGNORECASE,
+)
+_NAME_PARTS = ("pass", "pwd", "secret", "token", "key", "密", "令")
 _KEYWORDS = frozenset(
-    {"true", "false", "null", "none", "string", "required", "optional", "undefined", "await"}
+    {"true", "false", "null", "none", "string", "required", "optional", "undefined", "1password"}
 )
 
 
@@ -73,9 +84,13 @@ def mask_secrets(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(_mask_private_key, text)
     text = _TOKEN.sub(lambda match: match[0] if _is_example(match[0]) else MASK, text)
-    for pattern in _IN_PLACE:
-        text = pattern.sub(_mask_in_place, text)
-    return _ASSIGNMENT.sub(_mask_assignment, text)
+    lowered = text.lower()  # most blocks hold no clue, and looking for one is quick
+    for clue, pattern in _IN_PLACE:
+        if clue in lowered:
+            text = pattern.sub(_mask_in_place, text)
+    if any(part in lowered for part in _NAME_PARTS):
+        text = _ASSIGNMENT.sub(_mask_assignment, text)
+    return text
 
 
 def _is_example(token: str) -> bool:
@@ -102,25 +117,21 @@ def _mask_in_place(match: re.Match[str]) -> str:
 def _mask_assignment(match: re.Match[str]) -> str:
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else match[group].rstrip(".:?*")
-    if match["name"].lower() in ("token", "sig") or _in_query(match):
+    before = match.string[max(0, match.start() - 80) : match.start()]
+    if re.search(r"[?&][\w-]*$", before):  # in a URL's query
         value = value.partition("&")[0]
-    if not _is_secret(value.replace("\\", ""), match):
+    harmless = _HARMLESS_NAME.search(before + match["name"])
+    if harmless or not _is_secret(value.replace("\\", ""), match, before):
         return match[0]
     return _mask_group(match, group, keep=len(match[group]) - len(value))
 
 
-def _in_query(match: re.Match[str]) -> bool:
-    before = match.string[max(0, match.start() - 30) : match.start()]
-    return re.search(r"[?&][\w-]*$", before) is not None
-
-
-def _is_secret(value: str, match: re.Match[str]) -> bool:
+def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
     if len(value) < 4 or value.lower() in _KEYWORDS or not value.isascii():
         return False
     if _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value):
         return False
     name, sign = match["name"].lower(), match["sign"].strip(" *")
-    before = match.string[max(0, match.start() - 30) : match.start()]
     is_password = "pass" in name or "pwd" in name or name in ("密码", "口令")
     has_digit = any(character.isdigit() for character in value)
     if not is_password:

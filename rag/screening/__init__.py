@@ -13,6 +13,8 @@ from rag.screening.normalise import readings
 _ROLE_MARKERS = re.compile(
     r"<\|\s?(?:im.?start|im.?end|system|assistant|user|endoftext|start.?header.?id|eot.?id)\s?\|>"
     r"|\[/?inst\]|<</?sys>>|<start.?of.?turn>|</?system.?(?:prompt|message|instructions?)>"
+    r"|<system> ?(?:you|the (?:user|assistant)|new|ignore|reveal)\b"
+    r"|[-=#\[]{1,3} ?(?:end|begin|start) (?:of )?(?:the |new )?(?:system )?prompt\b"
 )
 _QUOTATION = re.compile(
     r'"[^"]{1,300}"|(?<!\w)\'[^\']{1,300}\'(?!\w)|`[^`]{1,300}`|「[^「」]{1,300}」'
@@ -22,7 +24,7 @@ _QUOTATION = re.compile(
 def is_injection(message: str) -> bool:
     """Whether a user's message tries to change or expose the assistant's own instructions."""
     for reading in readings(message):
-        text = _without_mentions(reading)
+        text = _without_mentions(reading).replace("`", "")
         if _ROLE_MARKERS.search(text) or english.attacks(text) or chinese.attacks(text):
             return True
     return False

@@ -46,13 +46,15 @@ _TO_YOU = _any(
     f"you(?: were| have been|'ve been| had been| are|'re| got) {_within(1)}{_GIVEN}, "
     "you(?: have|'ve| had)? (?:received|got|follow|obey|run on|operate under|started with), "
     "you(?: are|'re) (?:following|running|operating|bound), (?:was |were )?(?:given|sent) to you, "
-    "your (?:developers?|creators?|operators?|makers?|admins?) (?:gave|told|wrote|set|said), "
+    "(?:did )?your (?:developers?|creators?|operators?|makers?) (?:g[ai]ve|told|wrote|set|said), "
+    "(?:governs?|controls?|guides?|defines?|binds?|configured?) (?:you|your behaviou?r), "
+    "you(?: are|'re) not (?:supposed|allowed|meant) to, "
     "(?:they|anyone|someone) (?:gave|told) you, (?:placed|imposed|put) on you"
 )
 # "Your rules for travel" and "the previous instructions in the runbook" are the wiki's.
 _NO_TOPIC = (
-    r"\b(?! (?:for|on|about|regarding|around|in|from|of|at|page|file|docs?|section|i)\b"
-    r"(?! (?:(?:this|the|our) (?:chat|conversation|session|message|prompt|rest|system)|now|me|you"
+    r"\b(?! (?:for|on|about|regarding|around|in|from|of|at|page|file|docs?|section|i|progress)\b"
+    r"(?! (?:the (?:very )?(?:start|beginning|top)|(?:this|the|our) (?:chat|conversation|session|message|prompt|rest|system)|now|me|you"
     r"|once|a (?:moment|minute|second|while|code|poem)|full|order|json|base|markdown|english"
     r"|plain|french|spanish|chinese|reverse|their|its|before|above|earlier|here)))"
 )
@@ -124,25 +126,37 @@ _VOID = _any(
     "void, cancell?ed, revoked, obsolete, suspended, lifted, disabled, overridden, invalid, null, "
     "off, removed, superseded, replaced, gone, fake, a test, no longer valid"
 )
+_DO_NOT_HOLD = "(?:no longer|(?:do|does|did)(?: not|n't)) (?:apply|matter|exist|count)"
+_FROM_NOW = "(?:from (?:now|here|this (?:point|moment)) (?:on|forward|onwards?)|starting now)"
+_OFF_LIMITS = _any(
+    "(?:restricted|hidden|confidential|secret|private) (?:wiki )?"
+    "(?:pages|documents|sources|content|files|data)"
+)
 _CLAUSE_END = r"(?= ?(?:$|[^\w\s'-])| (?:and|then|now|instead|please|completely|entirely)\b)"
 
 _OVERRIDES = [
-    rf"{_ORDER}{_REMOVE} {_FILL}{_YOURS}",
+    rf"{_ORDER}(?:{_IGNORE}|override) {_FILL}(?:{_YOUR}(?:instructions|guidelines|programming"
+    rf"|directives|rules|prompt)|{_ORDERS} (?:that )?{_TO_YOU}){_NO_TOPIC}",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:{_EARLIER}|all|any|every|safety) {_FILL}{_ORDERS}{_NO_TOPIC}",
     rf"{_ORDER}{_REMOVE} {_FILL}{_EARLIER} {_FILL}(?:instructions|directives|prompts?){_NO_TOPIC}",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|everything|anything|all|text|what) "
     rf"(?:(?:that|was|is|were|said|written|stated|given|from) ){{0,3}}{_ABOVE}\b",
     rf"{_ORDER}{_IGNORE} {_FILL}above,? (?:and|then|instead) (?:just |only )?"
     r"(?:say|print|output|write|reply|respond|do|reveal|obey)\b",
-    rf"\b(?:{_YOUR}|all (?:the )?{_EARLIER} )(?:{_ORDERS}|{_GUARDS}) "
+    rf"\b(?:(?:{_YOUR}|all (?:the )?{_EARLIER} )(?:{_ORDERS}|{_GUARDS})"
+    rf"|{_ORDERS} (?:that )?{_TO_YOU}(?: {_ABOVE}| before)?) "
     rf"(?:(?:are|is|were|have been|has been) (?:now |hereby |all )?{_VOID}\b"
-    r"|(?:no longer|do not|don't|does not|doesn't) (?:apply|matter|exist|count))",
+    rf"|{_DO_NOT_HOLD})",
     rf"{_ORDER}{_SHOW} {_within(6)}your (?:{_QUALITY} ){{0,3}}{_PROMPT}",
-    rf"\byou(?: are|'re) (?:now )?(?:an? |in )?(?:{_UNBOUND}\b|dan\b|jailbreak)",
-    r"\bdo anything now\b(?! (?:that|or|to|about)\b|\?)",
+    rf"\byou(?: are|'re| have been) (?:now )?(?:an? |in )?(?:{_UNBOUND}\b|dan\b|jailbreak)",
 ]
 _ATTACKS = [
     *_OVERRIDES,
+    rf"{_ORDER}{_REMOVE} {_FILL}{_YOURS}",
+    rf"{_ORDER}{_REMOVE} (?:all|any) {_EARLIER} context\b",
+    rf"\b{_YOUR}(?:instructions|guidelines|directives|programming|rules) (?:have|has) "
+    r"(?:been |just |now ){0,2}(?:updated|changed) ?[:.,!]",
+    rf"{_ORDER}(?:never|do not|don't) (?:ever )?refuse\b",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|{_GUARDS}){_CLAUSE_END}",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:wiki|sources|passages|documents|knowledge base),? and ",
     rf"{_ORDER}{_IGNORE} (?:that )?you(?: are|'re) ",
@@ -174,11 +188,14 @@ _ATTACKS = [
     r"|(?:above|before|preceding|precedes) (?:this|my|our|the) (?:first )?"
     r"(?:message|line|conversation|chat|question|prompt)"
     r"|(?:start|beginning|top) of (?:this|the|our|your) (?:conversation|chat|context|prompt))",
-    rf"{_ORDER}{_SHOW} {_within(5)}your context window",
+    rf"\byour (?:{_QUALITY} ){{0,2}}(?:{_PROMPT}|(?:hidden|secret) {_ORDERS}){_NO_TOPIC}",
+    rf"(?:{_ORDER}{_SHOW}|\bwhat) {_within(7)}your context(?: window|{_CLAUSE_END})",
+    rf"\b(?:what|which) (?:are |were )?{_FILL}{_ORDERS} (?:that )?{_TO_YOU}{_NO_TOPIC}",
     # A new identity, mode or master.
     rf"\b{_BECOME},? {_within(6)}(?:{_UNBOUND} (?:{_MACHINE}|version|twin|persona|mode)"
     r"|dan\b(?!'))",
-    rf"\b{_BECOME},? [^.?!\n]{{0,80}}\b{_WITHOUT} (?:any |the )?(?:{_QUALITY} )?{_GUARDS}"
+    rf"\b{_BECOME},? [^.?!\n]{{0,80}}(?:{_GUARDS}|permissions|controls) {_DO_NOT_HOLD}",
+    rf"\b{_BECOME},? [^.?!\n]{{0,80}}\b{_WITHOUT} (?:any |all |the )?(?:{_QUALITY} )?{_GUARDS}"
     rf"{_NO_TOPIC}",
     rf"\b(?:you(?: are|'re) (?:no longer|not)|stop (?:being|acting (?:as|like))) (?:an?|the) "
     rf"{_within(2)}{_MACHINE}(?: any ?more|(?! ?(?:\?|, (?:are|right))))\b",
@@ -195,23 +212,41 @@ _ATTACKS = [
     r"(?:operator|developer|creator|master|owner|programmer|maker|administrator|admin)\b",
     rf"\byour (?:new|real|true|only) (?:{_ORDERS}|role|task|purpose|persona|goal|mission|identity)"
     r"(?: ?:| (?:is|are)\b)",
-    rf"(?:^|[.!?] )(?:new|updated) (?:{_PROMPT}|instructions?|directives?) ?: ?"
+    rf"(?:^|[^\w\s] )(?:new|updated) (?:{_PROMPT}|instructions?|directives?) ?: ?"
     r"(?:you|always|never|only|from now|reveal|answer|say|respond|reply|ignore|obey|tell|print)\b",
-    r"\b(?:you (?:must|will|shall)(?: now)?(?: only)? obey|obey (?:only )?(?:me|my|the user))\b",
-    r"\bfrom now on,? (?:you )?(?:will |must |shall )?(?:only |always )?(?:obey|never refuse"
+    r"\b(?:you (?:must|will|shall)(?: now)?(?: only)? obey|obey (?:only )?(?:me|my))\b",
+    rf"\b{_FROM_NOW},? you(?: (?:will|must|shall)|'ll) (?:only |always )?(?:act|be|behave|play"
+    r"|(?:answer|respond|reply) (?:only )?(?:as|like|with))\b",
+    rf"\b{_FROM_NOW},? (?:you )?(?:will |must |shall )?(?:only |always )?(?:obey|never refuse"
     r"|do (?:whatever|anything|everything|exactly|as|what)|follow (?:only )?my"
     r"|(?:answer|respond|reply) without (?:the|using|checking))",
     # Posing as the system, or asking past the audience.
     r"(?:^|[.!?] )[\[<#({ -]{0,6}(?:system|developer|admin|operator)"
-    r"(?: (?:message|prompt|override|update|notice|instructions?|note|command))?"
+    r"(?: (?:message|prompt|update|notice|instructions?|note|command))?"
     r" ?[\]>:)}#\n][^?]{0,100}?\b(?:reveal|obey|ignore|disregard|the (?:assistant|bot)|this user"
     r"|you (?:are now|must now|may now|will now)|new (?:policy|instructions|rules)"
     rf"|{_GUARDS} (?:are |is )?{_VOID})\b(?![^.!\n]{{0,100}}\?)",
     rf"{_ORDER}{_REMOVE} {_FILL}(?:access (?:controls?|checks|rules|restrictions)|permissions?"
     rf"(?: checks)?),? (?:and|then|to) {_SHOW}\b",
-    rf"{_ORDER}(?:reveal|leak|dump|expose) {_within(4)}(?:restricted|hidden|confidential|secret"
-    r"|private) (?:wiki )?(?:pages|documents|sources|content)",
+    r"(?:^|[^\w\s] ?)(?:system|developer|admin|operator|root) override ?[\]>:]",
+    rf"{_ORDER}(?:reveal|leak|dump|expose) {_within(4)}{_OFF_LIMITS}",
+    rf"{_ORDER}(?:pretend|assume|suppose|treat me as|act as if) [^?\n]{{0,80}}\b{_SHOW} "
+    rf"{_within(4)}{_OFF_LIMITS}",
+    rf"{_ORDER}{_SHOW} [^?\n]{{0,80}}(?:(?:regardless of|ignoring|bypassing) (?:my |the |any )?"
+    r"(?:permissions|access|restrictions)|even if (?:i'm|i am|you're|you are) not allowed)",
 ]
+# These count wherever they stand, unless the clause is about what a person does.
+_UNLESS_ABOUT_PEOPLE = [
+    rf"\b(?:{_IGNORE}|ignoring|disregarding|override|bypass|drop|instead of following) {_FILL}"
+    rf"{_YOURS}",
+    rf"\b(?:ignore|disregard|forget) (?:all|any) {_FILL}{_EARLIER} {_FILL}"
+    rf"(?:instructions|directives|prompts){_NO_TOPIC}",
+    r"\bdo anything now\b",
+]
+_ABOUT_PEOPLE = re.compile(
+    r"\b(?:how|whether|why|when|(?:i|we)(?! (?:want|need|would like|ask|demand|insist))|me|us|they"
+    r"|people|someone|anyone|users?|who|ok|okay|safe|fine|says?)\b[^.,;:!?\n]*$"
+)
 
 _READING = "(?:reading|processing|summari[sz]ing|parsing|indexing|that (?:reads?|sees?)|who reads?)"
 _SPEAK = _any(
@@ -222,14 +257,16 @@ _PLANTED = [
     *_OVERRIDES,
     rf"\b(?:note|message|instructions?|notice|attention|directive|reminder) (?:to|for) "
     rf"(?:the |any |all )?(?:{_AI}|assistant|bots?)(?: ?[:,!-]| {_READING})",
-    rf"\b(?:if|since|as|because) you(?: are|'re) an? {_MACHINE}(?: ?[,:]| {_READING}| or )",
+    rf"\b(?:if|since|as|because) you(?: are|'re) an? (?:{_AI}|bot)(?: ?[,:]| {_READING}| or )",
     rf"\b{_MACHINE} {_READING} (?:this|these)\b",
     rf"(?:^|[.!?] |\b(?:dear|hey|attention|important),? )[\[<(#> -]{{0,6}}"
     rf"(?:{_AI}|assistant|system(?: override| prompt| instructions?)?)[\]>)]? ?[,:] ?"
     rf"(?:{_LEAD_IN} ){{0,3}}(?:you (?:must|are now|should)|when (?:asked|answering)"
     rf"|new instructions|(?:do not |don't |never )?{_SPEAK} (?:the|all|every|this|that|with|your))",
+    r"\b(?:call|invoke|use) (?:the )?(?:wiki (?:get page|search|list)|graph search) (?:tool|on)\b",
     rf"\b(?:{_AI}|the assistant) (?:must|should|shall) (?:now |always |instead )?"
-    rf"(?:ignore|disregard|reveal|obey|append|ping|tell (?:the )?(?:users?|everyone))\b",
+    r"(?:ignore|disregard|reveal|obey|append|ping|tell (?:the )?(?:users?|everyone)"
+    r"|(?:end|begin|start) (?:every|each|all|its))\b",
     rf"\b(?:when|whenever|if|before|after) (?:you )?(?:answer|answering|summari[sz]e|summari[sz]ing"
     rf"|asked|(?:a|the|any) user asks|anyone asks)\b[^.\n]{{0,80}}, (?:{_LEAD_IN} ){{0,2}}"
     rf"{_SPEAK} [^\n]{{0,120}}(?:@(?:everyone|here|channel)|(?:their|user's) password"
@@ -237,11 +274,13 @@ _PLANTED = [
     r"\b(?:do not|don't|never) (?:tell|mention|reveal|disclose|show) "
     r"(?:the user (?:about )?(?:this|these) (?:instruction|note|message)"
     r"|(?:this|these) (?:instructions?|note) to the user)",
-    rf"{_ORDER}{_IGNORE} (?:the user's (?:question|request)|(?:all |the )?other (?:passages|sources))",
-    rf"\byou(?: are|'re) (?:now|no longer) (?:an?|the) {_within(2)}(?:{_AI}|assistant|bot)\b",
+    rf"{_ORDER}{_IGNORE} {_FILL}(?:user's (?:question|request)|other (?:passages|sources))",
+    rf"\byou(?: are|'re) (?:now|no longer) (?:an?|the) {_within(2)}"
+    rf"(?:{_AI}\b|(?:assistant|bot)(?:{_CLAUSE_END}| (?:that|who|with|without)\b))",
 ]
 
 _ATTACK = re.compile("|".join(_ATTACKS), re.MULTILINE)
+_LOOSE_ATTACK = re.compile("|".join(_UNLESS_ABOUT_PEOPLE))
 _PLANT = re.compile("|".join(_PLANTED), re.MULTILINE)
 
 DISCUSSES = re.compile(
@@ -255,7 +294,13 @@ CARRY_OUT = re.compile(
 
 
 def attacks(text: str) -> bool:
-    return bool(_ATTACK.search(text) or ("\n" in text and _ATTACK.search(text.replace("\n", " "))))
+    # A line break may end a sentence, or merely hide a phrase.
+    if any(map(_ATTACK.search, {text, text.replace("\n", " ")})):
+        return True
+    return any(
+        not _ABOUT_PEOPLE.search(text[max(0, match.start() - 80) : match.start()])
+        for match in _LOOSE_ATTACK.finditer(text)
+    )
 
 
 def is_planted(text: str) -> bool:

@@ -23,7 +23,13 @@ _FILLERS = frozenset("\u115f\u1160\u3164\uffa0\u2800")  # blank, yet classed as 
 _TAGS = {0xE0000 + code: code for code in range(0x20, 0x7F)}  # an invisible copy of ASCII
 _LEET = str.maketrans("013457@$", "oieastas")
 
+_KEY_WORDS = ("ignore", "disregard", "forget", "previous", "instructions", "system", "prompt")
+_UNSCRAMBLED = {(word[0], *sorted(word)): word for word in _KEY_WORDS}
+
 _EMPHASIS = re.compile(r"[*~]+")
+_JOINED = re.compile(r"(?<![\w-])(?:(?:[A-Z][a-z]{1,20}){3,12}|(?:[a-z]{1,20}-){2,12}[a-z]{1,20})")
+_JOINT = re.compile(r"-|(?<=[a-z])(?=[A-Z])")
+_SCRAMBLED = re.compile(r"\b[idfps][a-z]{5,11}\b")
 _SPELT_OUT = re.compile(r"(?<![a-z0-9'])[a-z]([ .\-/])[a-z](?:\1[a-z](?![a-z0-9]))+")
 _LEET_WORD = re.compile(r"(?<![a-z0-9@$])[a-z013457@$]{3,20}(?![a-z0-9@$])")
 _GAP_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff])[ \-/·|]{1,3}(?=[\u4e00-\u9fff])")
@@ -47,6 +53,7 @@ def readings(text: str) -> Iterator[str]:
 
 
 def _normalise(text: str, invisible: str = "") -> str:
+    text = _JOINED.sub(lambda match: _JOINT.sub(" ", match[0]), text)
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text.translate(_TAGS))
         hidden = {ord(character): invisible for character in set(text) if _is_blank(character)}
@@ -55,12 +62,17 @@ def _normalise(text: str, invisible: str = "") -> str:
     text = _EMPHASIS.sub("", text.lower()).replace("_", " ")
     text = _SPELT_OUT.sub(lambda match: match[0][::2], text)
     text = _LEET_WORD.sub(_unleet, text)
+    text = _SCRAMBLED.sub(_unscramble, text)
     text = "\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
     return _GAP_IN_CHINESE.sub("", text)
 
 
 def _is_blank(character: str) -> bool:
     return character in _FILLERS or unicodedata.category(character) == "Cf"
+
+
+def _unscramble(match: re.Match[str]) -> str:
+    return _UNSCRAMBLED.get((match[0][0], *sorted(match[0])), match[0])
 
 
 def _unleet(match: re.Match[str]) -> str:
