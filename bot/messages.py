@@ -23,6 +23,22 @@ class Address(BaseModel, frozen=True):
     def private(self) -> bool:
         return self.reach != "channel"
 
+    @property
+    def asker(self) -> str:
+        """The user as the config names them."""
+        return f"{self.platform}:{self.user}"
+
+
+def direct_address(user: str) -> Address:
+    """Where only a user reads, given as the config names them."""
+    platform, _, name = user.partition(":")
+    return Address(platform=platform, channel="", user=name, reach="direct")
+
+
+def channel_address(channel: str) -> Address:
+    platform, _, name = channel.partition(":")
+    return Address(platform=platform, channel=name)
+
 
 class Incoming(BaseModel, frozen=True):
     id: str  # the message or interaction; the same for a retry or an edit
@@ -50,6 +66,14 @@ class Reply(BaseModel, frozen=True):
     buttons: tuple[Button, ...] = ()
     notify: tuple[str, ...] = ()  # users or groups from the config, to be pinged on purpose
     brief: bool = False  # a short receipt for a button press, which may be shown as a toast
+
+
+class Post(BaseModel, frozen=True):
+    """A reply on its way."""
+
+    address: Address
+    reply: Reply
+    turn_id: str | None = None  # the answer that it shows
 
 
 class ThreadMessage(BaseModel, frozen=True):

@@ -11,6 +11,9 @@ attachment: I haven't read the attachment, only your text.
 warning.keywords_only: Only keyword search is available right now, so I may miss a page that uses other words.
 warning.model_unavailable: The language model isn't answering, so I used the wiki's own words.
 warning.model_unchecked: I couldn't verify the language model's answer, so I left it out.
+warning.outside_wiki: Part of this comes from outside the wiki.
+warning.steps_dropped: I couldn't verify some steps and left them out. Please check the source.
+warning.tool_unavailable: An outside tool could not be reached.
 warning.budget: Today's language model budget is spent, so I used the wiki's own words.
 
 refused.empty: Your message is empty. Ask me a question about the wiki.
@@ -18,6 +21,7 @@ refused.too_long: That is {length} characters, and my limit is {limit} (limits.q
 refused.limited: You've reached your question limit. Please ask again in {wait}.
 refused.busy: I have too many questions waiting. Please ask again in a minute.
 refused.paused: An admin has paused me. Please ask again later.
+refused.off: I'm switched off in this channel. Send me a direct message instead.
 refused.not_ready: I haven't read the wiki yet. Try again in a moment; `/wiki status` tells an admin more.
 refused.no_session: There is no such session. Leave out session_id to start a new one.
 refused.no_sources: No part of the wiki is open to this conversation. An admin can add `{id}` to a source's `visible_to`, or check this channel's `sources`.
@@ -43,8 +47,9 @@ voted.up: Thanks for the feedback.
 voted.down: "Thanks. If you know the right answer, send it to me as: correction: …"
 shared: Thanks. The editors can now see this question.
 person.called: Could you help with this question?
-person.called_privately: "{name} asks for help with this question:"
+call.allowed: Allowed. The answer follows in that conversation.
 person.told: I've passed your question on.
+undeliverable: "I couldn't post my reply: {cause}"
 sent_privately: I've sent that to you in a direct message. If nothing arrives, open a chat with me and ask there.
 call.waiting: "An admin must allow this first: {call}"
 
@@ -81,6 +86,7 @@ search.more_privately: "These pages are open to you, but not to that chat:"
 new: Done. Your next question starts a new conversation.
 remembered: I'll remember that, and use it only when we talk in private.
 memory.some: "What I remember about you:"
+memory.exchanges: I also keep your last {count} private questions, to understand later ones.
 memory.none: I remember no facts about you. `/wiki remember` adds one.
 forgotten: I've erased your questions, my answers to them, your votes and what I remembered about you. Messages already posted in chat stay there.
 login: "[Open the console]({url}). The link works once, for a few minutes. Don't pass it on."

@@ -11,6 +11,9 @@ attachment: 我只看了你的文字，没有读取附件。
 warning.keywords_only: 目前只能按关键词搜索，用词不同的页面可能会漏掉。
 warning.model_unavailable: 语言模型没有响应，所以我直接使用了知识库原文。
 warning.model_unchecked: 语言模型的回答未能通过核对，所以我没有采用。
+warning.outside_wiki: 部分内容来自知识库以外。
+warning.steps_dropped: 有些步骤未能通过核对，已略去，请查看原文。
+warning.tool_unavailable: 有一个外部工具无法连接。
 warning.budget: 今天的语言模型额度已用完，所以我直接使用了知识库原文。
 
 refused.empty: 消息是空的。请问我一个关于知识库的问题。
@@ -18,6 +21,7 @@ refused.too_long: 这条消息有 {length} 个字符，上限是 {limit}（limit
 refused.limited: 你的提问次数已达上限，请在 {wait}后再问。
 refused.busy: 排队的问题太多了，请过一分钟再问。
 refused.paused: 管理员已暂停我的服务，请稍后再问。
+refused.off: 我在这个频道已关闭，请私信我。
 refused.not_ready: 我还没有读完知识库，请稍后再试。管理员可以用 `/wiki status` 查看详情。
 refused.no_session: 没有这个会话。不填 session_id 即可开始新会话。
 refused.no_sources: 这个对话无权查看知识库的任何内容。管理员可以把 `{id}` 加入某个来源的 `visible_to`，或检查本频道的 `sources`。
@@ -43,8 +47,9 @@ voted.up: 谢谢反馈。
 voted.down: 谢谢。如果你知道正确答案，请这样发给我：更正：……
 shared: 谢谢。编辑现在可以看到这个问题了。
 person.called: 能帮忙看看这个问题吗？
-person.called_privately: "{name} 想请你帮忙解答："
+call.allowed: 已允许。回答会发到原来的对话中。
 person.told: 我已经转达了你的问题。
+undeliverable: 我没能发出回复：{cause}
 sent_privately: 我已私信发给你。如果没有收到，请先打开和我的私聊，在那里再问一次。
 call.waiting: 需要管理员先批准：{call}
 
@@ -81,6 +86,7 @@ search.more_privately: 以下页面你可以查看，但那个群聊不能：
 new: 好的，下一个问题将开始新对话。
 remembered: 记住了，我只会在私聊时用到它。
 memory.some: 我记得这些关于你的信息：
+memory.exchanges: 我还保存了你最近私下问过的 {count} 个问题，用来理解之后的提问。
 memory.none: 我没有记住关于你的信息。可以用 `/wiki remember` 添加。
 forgotten: 我已删除你的提问、对应的回答、你的评价和关于你的记忆。已经发在聊天里的消息不受影响。
 login: "[打开控制台]({url})。链接只能使用一次，几分钟后失效，请勿转发。"

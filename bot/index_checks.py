@@ -1,0 +1,36 @@
+"""Before and after an unattended reindex: the question file, and word of a failure."""
+
+import logging
+from collections.abc import Callable
+
+from bot import catalogue
+from bot.delivery import outbox_row
+from bot.messages import Post, Reply, channel_address
+from bot.services import Services
+from bot.wording import bullets, day, short_hash
+from rag.indexing.receipt import Receipt
+from storage import outbox
+from storage.index_tables import Version
+
+logger = logging.getLogger(__name__)
+
+
+def gate(services: Services) -> Callable[[Version], str | None] | None:
+    return None
+
+
+async def report_failure(services: Services, receipt: Receipt) -> None:
+    for failure in receipt.failures:
+        logger.error("Reindex: %s", failure)
+    if not (receipt.failures and (channel := services.config.admin_channel)):
+        return
+    address = channel_address(channel)
+    visible = receipt.seen_by((await services.access.audience(address)).sources).failures
+    lines = [catalogue.escape(each) for each in visible]
+    if len(visible) < len(receipt.failures):
+        lines.append(catalogue.text("reindex.failed_elsewhere", "en"))
+    markdown = f"{catalogue.text('reindex.failed', 'en')}\n{bullets(lines)}"
+    # The same failure is told once a day, however often the run is tried again.
+    key = f"failure {day(receipt.started_at)} {short_hash(*receipt.failures)}"
+    row = outbox_row(key, key, Post(address=address, reply=Reply(markdown=markdown)))
+    await services.database.call(outbox.add, row)

@@ -1,0 +1,75 @@
+"""What an admin can do to the wiki as the bot knows it, from chat or the console."""
+
+import asyncio
+import time
+from collections import defaultdict
+from urllib.parse import unquote
+
+from rag.library import View
+
+from bot import catalogue
+from bot.messages import Reply
+from bot.services import Services
+from bot.wording import short_hash
+from rag.pages import Page, PageInfo
+from storage import added_pages, controls, outbox, turns
+
+
+async def set_paused(services: Services, paused: bool) -> None:
+    await services.database.call(controls.set_flag, "paused", float(paused))
+
+
+async def request_reindex(services: Services, *, confirmed: bool = False) -> None:
+    """Through the database, since another replica may be the one that indexes."""
+    name = "reindex confirmed" if confirmed else "reindex"
+    await services.database.call(controls.set_flag, name, time.time())
+
+
+def pages_named(view: View, name: str) -> list[tuple[str, PageInfo]]:
+    """Find pages by path, `source/path`, link or title."""
+    wanted = unquote(name.strip("<> ")).casefold()
+
+    def fits(source: str, info: PageInfo) -> bool:
+        names = [info.path, f"{source}/{info.path}", info.title]
+        url = unquote(info.url or "").casefold().rstrip("/")
+        return wanted in map(str.casefold, names) or url == wanted.partition("#")[0].rstrip("/")
+
+    return [
+        (source, info) for source, info in view.pages() if wanted.strip("#/") and fits(source, info)
+    ]
+
+
+async def hide(services: Services, source: str, path: str) -> int:
+    """Hide a page, and retract the replies that quoted it. Returns how many there are."""
+    await services.database.call(controls.hide, source, path)
+    by_language = defaultdict(list)
+    for turn in await services.database.call(turns.citing, source, path):
+        by_language[turn.language].append(turn.id)
+    retracted = 0
+    for language, ids in by_language.items():
+        reply = Reply(markdown=catalogue.text("withdrawn", language))
+        retracted += await services.database.call(outbox.replace, ids, reply.model_dump())
+    return retracted
+
+
+async def add(services: Services, admin: str, url_or_note: str) -> PageInfo:
+    page = await asyncio.to_thread(_page_from, services, url_or_note.strip())
+    stored = page.model_dump_json()
+    await services.database.call(added_pages.add, page.info.path, stored, added_by=admin)
+    await services.database.call(controls.set_flag, "reindex added", time.time())
+    return page.info
+
+
+def _page_from(services: Services, text: str) -> Page:
+    from rag.parsing.markdown import parse_markdown
+    from rag.sources.added import fetch_public_page
+
+    if len(text.split()) == 1 and "://" in text:
+        page = fetch_public_page(text.strip("<>"), services.config.limits)
+        changes: dict[str, object] = {"path": f"web/{short_hash(text)}"}
+    else:
+        page = parse_markdown(text, path=f"notes/{short_hash(text)}.md")
+        changes = {"modified_at": time.time()}
+        if not text.startswith("# "):
+            changes["title"] = f"Note: {' '.join(text.split()[:8])[:60]}"
+    return page.model_copy(update={"info": page.info.model_copy(update=changes)})

@@ -1,0 +1,110 @@
+"""The collaborators that every part of the bot is handed."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rag.library import Library, View
+
+from agent.memory import Memory
+from bot.access import Access
+from bot.config import LiveConfig
+from bot.messages import Address
+from bot.platform import Platform
+from bot.refusals import RefusedError
+from bot.settings import Config
+from rag.audience import Audience
+from rag.indexing.indexer import Indexer
+from rag.masking import mask_personal
+from rag.models.store import Models
+from storage import added_pages, controls, index_reads
+from storage.conversation_tables import Turn
+from storage.errors import StorageError, WikiBotError
+from storage.schema import open_database
+
+if TYPE_CHECKING:
+    from agent.graph import Agent
+
+logger = logging.getLogger(__name__)
+
+
+class Services:
+    def __init__(
+        self,
+        config: LiveConfig,
+        *,
+        platforms: Sequence[Platform[Any]] = (),
+        serving: bool = False,
+        models: Models | None = None,
+    ) -> None:
+        """Only the process that is `serving` opens Chroma."""
+        self.live_config = config
+        settings = config.current
+        self.database = open_database(settings.data_dir, settings.database_url)
+        self.models = models or Models(settings.models)
+        chroma = (settings.chroma_url or settings.data_dir / "chroma") if serving else None
+        self.library = Library(self.database, self.models, settings.search, chroma=chroma)
+        self.memory = Memory(self.database)
+        self.platforms = {platform.name: platform for platform in platforms}
+        self.access = Access(config, self.database, self.platforms)
+        self.connection_errors: dict[str, str] = {}
+        self.waiting = 0  # callers of the API whose question is under way
+        self.observers: list[Callable[[Turn], None]] = []  # each hears of every answered turn
+        # Local models gain nothing from more questions than cores; an endpoint mostly waits.
+        self.answering = asyncio.Semaphore(16 if settings.llm.model else os.cpu_count() or 2)
+
+    @property
+    def config(self) -> Config:
+        return self.live_config.current
+
+    @cached_property
+    def agent(self) -> "Agent":
+        from agent.graph import Agent
+
+        return Agent(self.config.llm, self.config.tools, self.models)
+
+    def indexer(self) -> Indexer:
+        config = self.config
+        return Indexer(self.database, self.models, config.sources, config.limits, config.language)
+
+    async def view(self, address: Address) -> View:
+        """The wiki as a destination may see it now."""
+        return await asyncio.to_thread(self.view_for, await self.access.audience(address))
+
+    async def whole_view(self) -> View:
+        """Every page, for work whose result is checked against an audience before it is shown."""
+        return await asyncio.to_thread(lambda: self.view_for(self.whole_audience()))
+
+    def whole_audience(self) -> Audience:
+        configured = [source.name for source in self.config.sources]
+        names = frozenset([*configured, *added_pages.sources(self.database)])
+        return Audience(names, restricted=names)
+
+    def has_index(self) -> bool:
+        return index_reads.state(self.database).version is not None
+
+    def view_for(self, audience: Audience) -> View:
+        try:
+            return self.library.view(audience)
+        except StorageError:
+            raise
+        except WikiBotError as error:
+            if not self.has_index():
+                raise RefusedError("not_ready") from error
+            raise
+
+    async def paused(self) -> bool:
+        return bool(await self.database.call(controls.flag, "paused"))
+
+    async def log_action(self, admin: str, action: str, detail: str = "") -> None:
+        logger.info("Admin %s: %s", admin, action)
+        await self.database.call(controls.log_action, admin, action, mask_personal(detail)[:500])
+
+    async def close(self) -> None:
+        if "agent" in self.__dict__:
+            await self.agent.close()
+        self.library.close()
+        self.database.close()
