@@ -63,6 +63,10 @@ class Encoder:
                 list(pool.map(forward, batches))
         return [results[i] for i in range(len(inputs))]
 
+    def knows(self, word: str) -> bool:
+        """Whether a lower-case word is common enough to be one token."""
+        return len(self._tokenizer.encode(f" {word}", add_special_tokens=False)) == 1
+
     def apply(self, layer: str, states: np.ndarray) -> np.ndarray:
         """A layer of the head. einsum, unlike matmul, wakes no BLAS threads."""
         product = np.einsum("...i,oi->...o", states, self.head[f"{layer}_weight"])

@@ -38,6 +38,9 @@ class EndpointEmbedder:
             self._rest_until = time.monotonic() + REST_SECONDS
             raise
 
+    def knows(self, word: str) -> bool:
+        return False
+
     def _embed(self, texts: list[str], *, attempts: int, timeout: float) -> np.ndarray:
         retrying = Retrying(
             retry=retry_if_exception(_may_pass),

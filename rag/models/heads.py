@@ -21,6 +21,9 @@ class Embedder(Protocol):
 
     def embed_queries(self, texts: Sequence[str]) -> np.ndarray: ...
 
+    def knows(self, word: str) -> bool:
+        """Whether this is an ordinary word, as far as the model can tell."""
+
 
 class LocalEmbedder:
     def __init__(self, encoder: Encoder, name: str) -> None:
@@ -35,6 +38,9 @@ class LocalEmbedder:
 
     def embed_queries(self, texts: Sequence[str]) -> np.ndarray:
         return self._embed([self._query_prefix + text for text in texts])
+
+    def knows(self, word: str) -> bool:
+        return self._encoder.knows(word)
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         first = self._encoder.card["first_token"]

@@ -33,7 +33,8 @@ def _letters(acronym: str) -> str:
 def _spelling(letters: str, words: list[str]) -> int:
     """How many of the first words it takes to spell the letters, or 0 if they do not."""
     for count, word in enumerate(words, 1):
-        if word[0] == letters[0]:
+        # The O of OMB is "Office", not "of".
+        if word[0] == letters[0] and not (word in LINKING and len(letters) == 1):
             letters = letters[1:]
             if not letters:
                 return count

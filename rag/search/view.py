@@ -122,7 +122,8 @@ class View:
         return self._attempt(lambda: embedder.embed_queries(texts)) if embedder else None
 
     def read_query(self, text: str) -> Query:
-        return read_query(text, self._scope, lambda word: False)
+        embedder = self._embedder
+        return read_query(text, self._scope, embedder.knows if embedder else lambda word: False)
 
     def rarity(self, term: str) -> float:
         """The inverse document frequency of one of `rag.search.terms.terms`."""
