@@ -1,0 +1,1 @@
+"""Looking after the wiki: lint, topics, notes for search, and drafts."""
