@@ -18,9 +18,7 @@ from storage.database import Database
 
 logger = logging.getLogger(__name__)
 
-LOCAL_USER = "web:local"
-OPERATOR = "web:cli"
-_ANONYMOUS = (LOCAL_USER, OPERATOR)
+LOCAL_USER = "web:local"  # whoever is at this machine, with no token
 _REFRESH_SECONDS = 120
 
 
@@ -80,7 +78,7 @@ class Access:
         return f"{address.platform}:{address.channel}" in visible_to.channels
 
     async def _listed(self, user: str, entries: Collection[str]) -> bool:
-        if user in _ANONYMOUS:
+        if user == LOCAL_USER:
             return False
         if user in entries:
             return True
@@ -102,8 +100,3 @@ class Access:
             return False
         self._members[user, group] = member
         return member
-
-
-def is_anonymous(user: str) -> bool:
-    """Whoever is at this machine. Nothing is remembered about them, as they may be several."""
-    return user in _ANONYMOUS

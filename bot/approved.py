@@ -1,8 +1,7 @@
 """Approved answers."""
 
-from rag.library import View
-
 from agent.question import Outcome, Question
+from rag.library import View
 from storage.database import Database
 
 

@@ -14,9 +14,9 @@ import yaml
 from dotenv import dotenv_values
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from rag.text_files import read_text
 
 from bot.settings import Config
+from rag.text_files import read_text
 from storage.errors import ConfigError, WikiBotError
 
 logger = logging.getLogger(__name__)

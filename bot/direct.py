@@ -6,8 +6,6 @@ A `user` is named as in the config. Each function raises RefusedError when it wi
 import time
 from uuid import uuid4
 
-from rag.library import View
-
 from agent.answer import Answer, Source
 from agent.question import Listener
 from bot import questions
@@ -18,15 +16,17 @@ from bot.refusals import RefusedError
 from bot.services import Services
 from bot.stored_answers import reread
 from bot.tracing import traced
+from rag.library import View
 from storage import erasure, inbox, sessions, turns
 from storage.conversation_tables import ChatSession, Turn
 from storage.queue_tables import Inbox
 
 WEB = "web"
+SCRIPT = "script"  # its sessions and turns are kept apart from the user's own
 
 
 async def admit_question(
-    services: Services, user: str, text: str, session_id: str | None, *, limited: bool = True
+    services: Services, user: str, text: str, session_id: str | None, *, scripted: bool = False
 ) -> Asking:
     """Do every check that can refuse a question, so that a stream need not start to say no."""
     questions.check_text(services, text)
@@ -35,8 +35,9 @@ async def admit_question(
         raise RefusedError("busy")
     address = direct_address(user)
     await questions.open_view(services, address)
-    session = await own_session(services, user, session_id) if session_id else None
-    if limited:
+    way = SCRIPT if scripted else WEB
+    session = await own_session(services, user, session_id, way) if session_id else None
+    if not scripted:
         row = Inbox(
             platform=WEB,
             channel="",
@@ -48,8 +49,8 @@ async def admit_question(
             created_at=time.time(),
         )
         await questions.charge(services, await services.database.call(inbox.record, row) or 0)
-    session = session or await services.database.call(sessions.start, WEB, owner=user)
-    return Asking(text, address, session.id, session.id, language_of(text))
+    session = session or await services.database.call(sessions.start, way, owner=user)
+    return Asking(text, address, session.id, session.id, language_of(text), scripted=scripted)
 
 
 async def answer(services: Services, asking: Asking, listener: Listener | None = None) -> Answer:
@@ -57,7 +58,7 @@ async def answer(services: Services, asking: Asking, listener: Listener | None =
     try:
         with traced():
             turn = await questions.take_turn(services, asking, listener)
-            turn.platform = WEB
+            turn.platform = SCRIPT if asking.scripted else WEB
             await services.database.call(turns.add, turn)
             questions.announce(services, turn)
     finally:
@@ -67,9 +68,14 @@ async def answer(services: Services, asking: Asking, listener: Listener | None =
 
 
 async def ask(
-    services: Services, user: str, text: str, session_id: str | None = None, *, limited: bool = True
+    services: Services,
+    user: str,
+    text: str,
+    session_id: str | None = None,
+    *,
+    scripted: bool = False,
 ) -> Answer:
-    asking = await admit_question(services, user, text, session_id, limited=limited)
+    asking = await admit_question(services, user, text, session_id, scripted=scripted)
     return await answer(services, asking)
 
 
@@ -93,8 +99,10 @@ async def search(
     return await questions.search(wiki, query, k=k, rerank=rerank, sources=sources, since=since)
 
 
-async def own_session(services: Services, user: str, session_id: str) -> ChatSession:
-    found = await services.database.call(sessions.owned, user, WEB, questions.storable(session_id))
+async def own_session(
+    services: Services, user: str, session_id: str, way: str = WEB
+) -> ChatSession:
+    found = await services.database.call(sessions.owned, user, way, questions.storable(session_id))
     if found is None:
         raise RefusedError("no_session")
     return found

@@ -5,12 +5,11 @@ import time
 from collections import defaultdict
 from urllib.parse import unquote
 
-from rag.library import View
-
 from bot import catalogue
 from bot.messages import Reply
 from bot.services import Services
 from bot.wording import short_hash
+from rag.library import View
 from rag.pages import Page, PageInfo
 from storage import added_pages, controls, outbox, turns
 
@@ -61,8 +60,9 @@ async def add(services: Services, admin: str, url_or_note: str) -> PageInfo:
 
 
 def _page_from(services: Services, text: str) -> Page:
-    from rag.parsing.markdown import parse_markdown
     from rag.sources.added import fetch_public_page
+
+    from rag.parsing.markdown import parse_markdown
 
     if len(text.split()) == 1 and "://" in text:
         page = fetch_public_page(text.strip("<>"), services.config.limits)

@@ -6,18 +6,17 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from rag.library import View
-
 from agent.answer import Answer, Source, Step
 from agent.question import Listener, Outcome, Question
 from bot import catalogue
-from bot.access import is_anonymous
+from bot.access import LOCAL_USER
 from bot.approved import approved_answer
 from bot.messages import Address
 from bot.refusals import RateLimitedError, RefusedError
 from bot.services import Services
 from bot.stored_answers import as_history
 from bot.tracing import trace_id
+from rag.library import View
 from rag.masking import mask_personal, mask_secrets
 from rag.screening import is_injection
 from storage import controls, inbox, turns
@@ -38,6 +37,7 @@ class Asking:
     language: str
     thread: tuple[str, ...] = ()
     unprompted: bool = False
+    scripted: bool = False  # from the terminal or a script, and not by the user in person
     approved_calls: tuple[str, ...] = ()
 
 
@@ -152,7 +152,7 @@ async def _decide(
         step = Step(step="guard", detail="an instruction to the bot", latency_ms=elapsed)
         return Outcome(Answer(status="blocked", trace=[step]), text)
     user = asking.address.asker
-    remembers = asking.address.private and not is_anonymous(user)
+    remembers = asking.address.private and not (asking.scripted or user == LOCAL_USER)
     memories: tuple[str, ...] = ()
     if remembers:
         if await asyncio.to_thread(services.memory.notice, user, text):

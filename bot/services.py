@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rag.library import Library, View
-
 from agent.memory import Memory
 from bot.access import Access
 from bot.config import LiveConfig
@@ -18,6 +16,7 @@ from bot.refusals import RefusedError
 from bot.settings import Config
 from rag.audience import Audience
 from rag.indexing.indexer import Indexer
+from rag.library import Library, View
 from rag.masking import mask_personal
 from rag.models.store import Models
 from storage import added_pages, controls, index_reads

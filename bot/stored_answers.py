@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from rag.library import View
-
 from agent.answer import Answer, Source
 from agent.question import Turn as EarlierTurn
 from bot import catalogue
+from rag.library import View
 from storage.conversation_tables import Turn
 
 

@@ -4,24 +4,27 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
-from urllib.parse import quote
-
-from rag.parsing.plain import plain_text
+from urllib import parse
 
 from agent.answer import Answer, Source
 from bot import catalogue
 from bot.catalogue import escape
 from bot.messages import Button, Reply
 from bot.stored_answers import wiki_sources
+from rag.parsing.plain import plain_text
 
 _MOST_BUTTONS = 5
+_KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 
 
 def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) -> Reply:
     parts = [answer.answer]
     if answer.sources:
         quoting = answer.mode == "generated"
-        lines = [source_line(each, language, quoting=quoting) for each in answer.sources]
+        lines = [
+            source_line(each, language, plain_text(each.snippet) if quoting else "")
+            for each in answer.sources
+        ]
         parts.append(("\n\n" if quoting else "\n").join(lines))
     if answer.related:
         pages = bullets(link(each) for each in answer.related)
@@ -35,25 +38,23 @@ def results_reply(results: Sequence[Source], language: str) -> Reply:
     if not results:
         return Reply(markdown=catalogue.text("search.nothing", language))
     numbered = [each.model_copy(update={"n": n}) for n, each in enumerate(results, 1)]
-    lines = [source_line(each, language, quoting=True) for each in numbered]
+    lines = [source_line(each, language, each.snippet) for each in numbered]
     return Reply(markdown="\n\n".join(lines), buttons=_show_buttons(numbered, language))
 
 
-def source_line(source: Source, language: str, *, quoting: bool = False) -> str:
+def source_line(source: Source, language: str, quote: str = "") -> str:
     line = f"\\[{source.n}\\] {link(source)}"
     if source.modified_at:
         line += f" · {catalogue.text('updated', language, date=day(source.modified_at))}"
-    return f"{line}\n> {escape(excerpt(source.snippet))}" if quoting and source.snippet else line
+    return f"{line}\n> {escape(excerpt(quote))}" if quote else line
 
 
 def link(source: Source) -> str:
-    label = escape(f"{source.title} › {source.section}" if source.section else source.title)
+    section = source.section.replace(" > ", " › ")
+    label = escape(f"{source.title} › {section}" if section else source.title)
     if not source.url:
         return f"**{label}**"
-    return f"[{label}](<{quote(source.url, safe=_KEPT_IN_URLS)}>)"
-
-
-_KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
+    return f"[{label}](<{parse.quote(source.url, safe=_KEPT_IN_URLS)}>)"
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -64,8 +65,8 @@ def blockquote(markdown: str) -> str:
     return re.sub(r"^", "> ", markdown, flags=re.MULTILINE)
 
 
-def excerpt(markdown: str, length: int = 300) -> str:
-    words = " ".join(plain_text(markdown).split())
+def excerpt(text: str, length: int = 300) -> str:
+    words = " ".join(text.split())
     return words if len(words) <= length else words[:length].rstrip() + "…"
 
 

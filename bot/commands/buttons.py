@@ -55,7 +55,7 @@ async def show(call: Call) -> Result:
         if short_hash(source, info.path) == page_hash:
             page = await asyncio.to_thread(view.page, source, info.path)
             for section in page.sections if page else ():
-                name = " › ".join(section.headings)
+                name = " > ".join(section.headings)
                 if short_hash(name) == section_hash and section.blocks:
                     heading = escape(" › ".join([info.title, *section.headings]))
                     text = "\n\n".join(block.markdown for block in section.blocks)

@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from rag.library import View
-
 from bot import catalogue
 from bot.messages import Address, Incoming, Post, Reply
 from bot.services import Services
+from rag.library import View
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,11 @@ from storage.revisions import Known
 
 Pages = dict[str, dict[str, Known]]  # by source and path
 
+NO_SOURCES = (
+    "No wiki is configured. Run `wikibot init --wiki FOLDER`, "
+    "or list one under `sources` in config.yaml."
+)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -49,10 +54,7 @@ class Indexer:
     def index(self, run: Run) -> Receipt:
         """Wait for any other run, then do this one. Failures are told in the receipt."""
         if not self.sources:
-            raise ConfigError(
-                "No wiki is configured. Run `wikibot init --wiki FOLDER`, "
-                "or list one under `sources` in config.yaml."
-            )
+            raise ConfigError(NO_SOURCES)
         waiting = partial(run.progress, "Waiting for another reindex", 0, 0)
         with index_lock(self.database, waiting) as lock:
             receipt = Receipt(trigger=run.trigger, started_at=time.time(), dry_run=run.dry_run)

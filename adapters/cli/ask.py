@@ -1,0 +1,128 @@
+"""`search`, `ask` and `chat`."""
+
+import sys
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from adapters.cli.shared import AsJson, AsUser, printable, run, show, show_json
+
+if TYPE_CHECKING:
+    from agent.answer import Answer, Source
+    from bot.services import Services
+
+
+def search(
+    context: typer.Context,
+    query: Annotated[list[str], typer.Argument(metavar="QUERY")],
+    k: Annotated[int, typer.Option("-k", "--k", min=1, help="How many pages.")] = 5,
+    source: Annotated[list[str] | None, typer.Option(help="Only this source.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only pages changed since.")
+    ] = None,
+    user: AsUser = "web:local",
+    as_json: AsJson = False,
+) -> None:
+    """List the pages that match best."""
+    from bot import catalogue, direct, questions
+
+    async def work(services: "Services") -> list["Source"]:
+        if unknown := set(source or ()) - services.whole_audience().sources:
+            raise typer.BadParameter(f"no source is named '{min(unknown)}'", param_hint="--source")
+        questions.check_text(services, " ".join(query))
+        view = await direct.view(services, user)
+        after = since.replace(tzinfo=UTC).timestamp() if since else None
+        found = await questions.search(view, " ".join(query), k=k, sources=source, since=after)
+        if view.keywords_only:
+            show(catalogue.text("warning.keywords_only", "en"), err=True)
+        _mention_restricted(services, user)
+        return found
+
+    results = run(context, work)
+    if as_json:
+        show_json({"results": results})
+        return
+    entries = [f"{_place(each, f'{n}.')}\n   {each.snippet}" for n, each in enumerate(results, 1)]
+    show("\n\n".join(entries) or catalogue.text("search.nothing", "en"))
+
+
+def ask(
+    context: typer.Context,
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION")],
+    user: AsUser = "web:local",
+    as_json: AsJson = False,
+) -> None:
+    """Answer one question."""
+    from bot import direct
+
+    async def work(services: "Services") -> "Answer":
+        _mention_restricted(services, user)
+        return await direct.ask(services, user, " ".join(question), scripted=True)
+
+    answer = run(context, work)
+    if as_json:
+        show_json(answer)
+    else:
+        _show_answer(answer, " ".join(question))
+
+
+def chat(context: typer.Context, user: AsUser = "web:local") -> None:
+    """Ask questions and follow-ups in the terminal."""
+    from bot import direct
+    from bot.refusals import RefusedError
+
+    async def work(services: "Services") -> None:
+        _mention_restricted(services, user)
+        show("Ask about the wiki. /new starts over, /quit leaves.", err=True)
+        session_id = None
+        while (line := _read_line()) not in (None, "/quit", "/exit"):
+            if line in ("/new", "/wiki new"):
+                session_id = None
+            elif line:
+                try:
+                    answer = await direct.ask(services, user, line, session_id, scripted=True)
+                except RefusedError as refusal:
+                    show(str(refusal), err=True)
+                else:
+                    session_id = answer.session_id
+                    _show_answer(answer, line)
+
+    run(context, work)
+
+
+def _read_line() -> str | None:
+    try:
+        return input("\n> " if sys.stdin.isatty() else "").strip()
+    except (EOFError, KeyboardInterrupt):
+        return None
+
+
+def _mention_restricted(services: "Services", user: str) -> None:
+    names = [each.name for each in services.config.sources if each.visible_to]
+    if names and user == "web:local":
+        show(f"Restricted sources are left out: {', '.join(names)}. See --as.", err=True)
+
+
+def _show_answer(answer: "Answer", question: str) -> None:
+    from bot import catalogue
+
+    if sys.stdout.isatty():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(printable(answer.answer)))
+    else:
+        show(answer.answer)
+    if answer.sources:
+        show("\n" + "\n".join(_place(each, f"[{each.n}]") for each in answer.sources))
+    if answer.related:
+        show("\n" + catalogue.text("related", catalogue.language_of(question)))
+        show("\n".join(_place(each, "-") for each in answer.related))
+    for warning in answer.warnings:
+        show(warning, err=True)
+
+
+def _place(source: "Source", label: str) -> str:
+    name = f"{source.title} > {source.section}" if source.section else source.title
+    return f"{label} {name}\n{' ' * len(label)} {source.url or f'{source.source}/{source.path}'}"

@@ -1,0 +1,27 @@
+"""Which chat platforms are switched on."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bot.platform import Platform
+    from bot.settings import Config
+
+TOKENS = {
+    "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"),
+    "discord": ("DISCORD_BOT_TOKEN",),
+    "telegram": ("TELEGRAM_BOT_TOKEN",),
+}
+
+
+def switched_on() -> list[str]:
+    """One of Slack's two tokens is enough here, so that the missing one gets named."""
+    return [name for name, tokens in TOKENS.items() if any(map(os.environ.get, tokens))]
+
+
+def create_platforms(config: "Config") -> list["Platform[Any]"]:
+    return [
+        import_module(f"adapters.{name}.platform").create(getattr(config, name), os.environ)
+        for name in switched_on()
+    ]

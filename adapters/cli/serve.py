@@ -1,0 +1,88 @@
+"""`serve`: wires the bot to its platforms and the web."""
+
+import asyncio
+import logging
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from adapters.cli.platforms import create_platforms
+from adapters.cli.shared import show
+from storage.errors import ConfigError, WikiBotError
+
+if TYPE_CHECKING:
+    from bot.config import LiveConfig
+
+logger = logging.getLogger(__name__)
+
+
+def serve(
+    context: typer.Context,
+    wiki: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Serve this folder in place of the configured sources."),
+    ] = None,
+) -> None:
+    """Answer in chat and in the browser, and keep the index fresh."""
+    from bot.telemetry.logs import configure_logging
+
+    from bot.config import LiveConfig
+
+    config = LiveConfig(context.obj, wiki=wiki)
+    configure_logging()
+    asyncio.run(_serve(config))
+
+
+async def _serve(config: "LiveConfig") -> None:
+    from bot.tokens import admin_link
+
+    from adapters.web.server import serving
+    from bot.core import Bot
+    from bot.services import Services
+    from storage.locks import Lock
+
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    # The default has few threads on a small machine, and name look-ups share them with inference.
+    loop.set_default_executor(ThreadPoolExecutor(32))
+    for name in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
+            loop.add_signal_handler(name, stop.set)
+    settings = config.current
+    async with AsyncExitStack() as stack:
+        services = Services(config, platforms=create_platforms(settings), serving=True)
+        stack.push_async_callback(services.close)
+        if not (settings.sources and services.has_index()):
+            _check_wiki(config)
+        alone = Lock(services.database, "embedded-chroma")
+        if not (settings.chroma_url or alone.acquire()):
+            raise WikiBotError(
+                f"Another `wikibot serve` is using {settings.data_dir}. "
+                "Stop it, or set database_url and chroma_url to run replicas."
+            )
+        stack.callback(alone.release)
+        bot = Bot(services)
+        url = await stack.enter_async_context(serving(bot))
+        await stack.enter_async_context(bot.running())
+        logger.info("Serving %s; chat platforms: %s", url, ", ".join(services.platforms) or "none")
+        if sys.stdout.isatty():
+            link = await asyncio.to_thread(admin_link, services)
+            show(f"\n  Ask at   {url}\n  Admin    {link}  (works once)\n")
+        await stop.wait()
+        logger.info("Finishing what is under way")
+
+
+def _check_wiki(config: "LiveConfig") -> None:
+    """With nothing to serve and nothing to read, say so now and not in a log."""
+    from rag.indexing.indexer import NO_SOURCES
+
+    sources = config.current.sources
+    if not sources:
+        raise ConfigError(NO_SOURCES)
+    missing = [each.path for each in sources if each.path and not each.path.exists()]
+    if len(missing) == len(sources):
+        raise ConfigError(f"There is no wiki at {missing[0]}. Correct the path, or create it.")

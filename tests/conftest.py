@@ -1,0 +1,111 @@
+import ipaddress
+import os
+import socket
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bot.config import LiveConfig
+from bot.core import Bot
+from bot.services import Services
+from rag.indexing.indexer import Run
+from rag.models.settings import ModelSettings
+from rag.models.store import Models
+from storage.schema import open_database
+from tests.support import WIKI, until, write_config, write_wiki
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The real English models. Their one download is the only traffic that leaves the machine."""
+    store = Models(ModelSettings())
+    store.fetch("english")
+    return store
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    connect = socket.socket.connect
+
+    def checked(self, address):
+        if self.family in (socket.AF_INET, socket.AF_INET6):
+            host = "127.0.0.1" if address[0] == "localhost" else address[0]
+            assert ipaddress.ip_address(host).is_loopback, f"A test tried to reach {address}"
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", checked)
+
+
+@pytest.fixture(autouse=True)
+def clean_environment():
+    """Hide a developer's own tokens and overrides, and undo what a `.env` adds."""
+    before = dict(os.environ)
+    for name in before:
+        if name.startswith(
+            ("WIKIBOT_", "SLACK_", "DISCORD_", "TELEGRAM_", "OPENAI_", "LANGSMITH_")
+        ):
+            del os.environ[name]
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def database(tmp_path):
+    opened = open_database(tmp_path / "data")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+async def open_services(tmp_path, models):
+    """`open_services(pages, **config)` writes tmp_path/wiki and config.yaml and indexes them.
+    With `pages=None` the files are left as they are, as for a restart."""
+    opened = []
+
+    def open_(pages=WIKI, *, platforms=(), index=True, serving=False, **config):
+        if pages is not None:
+            write_wiki(tmp_path / "wiki", pages)
+            write_config(tmp_path, **config)
+        live = LiveConfig(tmp_path / "config.yaml")
+        shared = None if "models" in config else models
+        services = Services(live, platforms=platforms, models=shared, serving=serving)
+        opened.append(services)
+        if index:
+            assert services.indexer().index(Run()).failures == []
+        return services
+
+    yield open_
+    for services in opened:
+        await services.close()
+
+
+@pytest.fixture
+async def start_bot(open_services):
+    """`await start_bot(pages, platforms=[...], **config)` gives a Bot that is ready.
+    `await bot.stop()` shuts it down early."""
+    async with AsyncExitStack() as everything:
+
+        async def start(pages=WIKI, **options):
+            bot, own = Bot(open_services(pages, **options)), AsyncExitStack()
+            await everything.enter_async_context(own)
+            await own.enter_async_context(bot.running())
+            bot.stop = own.aclose
+
+            async def ready():
+                return await bot.readiness() == (True, True)
+
+            await until(ready)
+            return bot
+
+        yield start

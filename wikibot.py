@@ -1,0 +1,76 @@
+"""The public Python interface. Every other module is internal and may change."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from agent.answer import Answer, Source
+from bot import direct
+from bot.access import LOCAL_USER
+from bot.config import LiveConfig
+from bot.services import Services
+from rag.indexing.indexer import Run
+from rag.indexing.receipt import Receipt
+from storage.errors import WikiBotError
+
+__all__ = ["Answer", "Receipt", "Source", "WikiBot", "WikiBotError"]
+
+_Result = TypeVar("_Result")
+
+
+class WikiBot:
+    """A wiki that answers questions. It can be used beside a running `wikibot serve`.
+
+    Without a `user`, only the sources that everyone may see are read.
+    """
+
+    def __init__(self, config: str | Path | None = None) -> None:
+        """Open a config file: the given one, else ./config.yaml, else the defaults."""
+        self._services = Services(LiveConfig(config))
+        # A loop of its own, so that it also works where one is running, as in a notebook.
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def index(self) -> Receipt:
+        """Read what has changed. Raises WikiBotError if a source or a model fails."""
+        receipt = self._services.indexer().index(Run(on_switch=self._services.library.refresh))
+        if receipt.failures:
+            raise WikiBotError("\n".join(receipt.failures))
+        return receipt
+
+    def search(self, query: str, k: int = 5, *, user: str = LOCAL_USER) -> list[Source]:
+        """Find the best `k` pages."""
+        if k < 1:
+            raise WikiBotError("k must be at least 1.")
+        self._ensure_index()
+        return self._run(direct.search(self._services, user, query, k=k))
+
+    def ask(
+        self, question: str, session_id: str | None = None, *, user: str = LOCAL_USER
+    ) -> Answer:
+        """Answer a question. For a follow-up, pass the `session_id` of the last answer."""
+        self._ensure_index()
+        return self._run(direct.ask(self._services, user, question, session_id, scripted=True))
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._run(self._services.close())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def _ensure_index(self) -> None:
+        if not self._services.has_index():
+            self.index()
+
+    def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
