@@ -1,0 +1,140 @@
+"""Discord's messages and interactions, as the bot's neutral messages."""
+
+import re
+from typing import Any
+
+import discord
+
+from adapters.incoming import kind_and_text
+from bot.messages import Address, Incoming
+from bot.platform import Receiver
+
+_MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
+
+
+async def from_message(
+    message: discord.Message, channel: object, me: int, receiver: Receiver
+) -> Incoming | None:
+    """`channel` is the message's own, looked up if the SDK's cache lacked it."""
+    if not is_from_person(message) or not (message.content or message.attachments):
+        return None
+    # A message can arrive before its server does, so having no `guild` doesn't make it direct.
+    guild = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
+    details = {"origin": str(message.id), "message": str(message.id)}
+    address = _address(channel, message.channel.id, guild, message.author.id, details)
+    direct, replied = address.reach == "direct", _replied(message)
+    mine = _names_of(me, message)
+    mentioned = {user.id for user in message.mentions} | {role.id for role in message.role_mentions}
+    mentioned |= {*message.raw_mentions, *message.raw_role_mentions} - mine
+    if replied and replied.author != message.author:
+        mentioned.add(replied.author.id)
+    addressed = direct or bool(mentioned & mine)
+    conversation = address.thread or str(message.id)
+    if direct:
+        conversation = f"direct:{address.user}"
+    elif replied and replied.author.id != me:
+        address.details["quoted"] = str(replied.id)
+    elif replied and not address.thread:
+        # The bot could open no thread there, so replies make the conversation.
+        known = await receiver.conversation_of("discord", address.channel, str(replied.id))
+        conversation = known or conversation
+    kind, text = kind_and_text(plain(message, me), addressed=addressed)
+    return Incoming(
+        id=str(message.id),
+        address=address,
+        conversation=conversation,
+        kind=kind,
+        text=text,
+        addressed=addressed,
+        # A forum post has the id of its thread.
+        in_thread=replied is not None or address.thread not in (None, str(message.id)),
+        to_others=bool(mentioned - mine) or message.mention_everyone,
+        has_attachment=bool(message.attachments),
+        user_name=message.author.display_name,
+    )
+
+
+async def from_interaction(interaction: discord.Interaction, receiver: Receiver) -> Incoming:
+    data: dict[str, Any] = dict(interaction.data or {})
+    details = {"origin": str(interaction.id), "token": interaction.token}
+    address = _address(
+        interaction.channel,
+        interaction.channel_id or 0,
+        interaction.guild_id,
+        interaction.user.id,
+        details,
+    )
+    pressed = interaction.message if interaction.type is discord.InteractionType.component else None
+    if address.reach == "direct":
+        conversation = f"direct:{address.user}"
+    elif pressed is None or pressed.flags.ephemeral:
+        address = address.model_copy(update={"reach": "ephemeral"})
+        conversation = f"{address.thread or address.channel}:{address.user}"
+    else:
+        known = await receiver.conversation_of("discord", address.channel, str(pressed.id))
+        conversation = address.thread or known or str(pressed.id)
+    return Incoming(
+        id=str(interaction.id),
+        address=address,
+        conversation=conversation,
+        kind="button" if "custom_id" in data else "command",
+        text=data.get("custom_id") or _typed(data.get("options", [])),
+        user_name=interaction.user.display_name,
+        locale=str(interaction.locale.value),
+    )
+
+
+def is_from_person(message: discord.Message) -> bool:
+    written = message.type in (discord.MessageType.default, discord.MessageType.reply)
+    return written and not (message.author.bot or message.author.system or message.webhook_id)
+
+
+def plain(message: discord.Message, me: int) -> str:
+    """Recover what the person saw themselves type, without the bot's mention."""
+    mine = _names_of(me, message)
+    names = {user.id: user.display_name for user in message.mentions}
+    names |= {role.id: role.name for role in message.role_mentions}
+    names |= {channel.id: channel.name for channel in message.channel_mentions}
+
+    def typed(mention: re.Match[str]) -> str:
+        target = int(mention[2])
+        return "" if target in mine else mention[1][0] + names.get(target, mention[2])
+
+    return _MENTION.sub(typed, message.content).strip()
+
+
+def _names_of(me: int, message: discord.Message) -> set[int]:
+    """Autocomplete offers the bot's own role under the same name as the bot."""
+    return {me} | {
+        role.id for role in message.role_mentions if role.tags and role.tags.bot_id == me
+    }
+
+
+def _replied(message: discord.Message) -> discord.Message | None:
+    replied = message.reference and message.reference.resolved
+    return replied if isinstance(replied, discord.Message) else None
+
+
+def _address(
+    channel: object, channel_id: int, guild: int | None, user: int, details: dict[str, str]
+) -> Address:
+    parent = channel.parent_id if isinstance(channel, discord.Thread) else None
+    direct = guild is None and not isinstance(channel, discord.GroupChannel)
+    return Address(
+        platform="discord",
+        channel=str(parent or channel_id),
+        thread=str(channel_id) if parent else None,
+        user=str(user),
+        reach="direct" if direct else "channel",
+        details=details | ({"guild": str(guild)} if guild else {}),
+    )
+
+
+def _typed(options: list[dict[str, Any]]) -> str:
+    """Write a subcommand and its argument as they would follow `/wiki`."""
+    return " ".join(
+        str(option["value"])
+        if "value" in option
+        else f"{option['name']} {_typed(option.get('options', []))}"
+        for option in options
+    ).strip()

@@ -1,0 +1,123 @@
+"""Discord's gateway connection."""
+
+import asyncio
+from datetime import timedelta
+
+import discord
+from tenacity import retry, stop_after_attempt, wait_exponential
+
+from adapters.discord import api, events
+from adapters.incoming import edit_counts
+from adapters.optional import OptionalCalls
+from bot.messages import Incoming
+from bot.platform import Receiver
+
+_INTERACTIONS = (discord.InteractionType.application_command, discord.InteractionType.component)
+_RECORDING_SECONDS = 1  # of the three in which an interaction must be acknowledged
+_CATCH_UP = timedelta(minutes=15)
+_CATCH_UP_MESSAGES = 100
+
+
+class Listener(api.Client):
+    """The SDK calls the `on_` methods, each in a task of its own."""
+
+    receiver: Receiver
+
+    def __init__(self, optional: OptionalCalls, *, message_content: bool) -> None:
+        super().__init__(message_content=message_content)
+        self._optional = optional
+        self._acknowledging: dict[str, asyncio.Event] = {}
+        self.connected = False
+
+    async def listen(self, receiver: Receiver) -> None:
+        self.receiver = receiver
+        try:
+            await self.connect()
+        except discord.ConnectionClosed as error:
+            if error.code == 4004:
+                raise api.token_refused() from None
+            raise
+        finally:
+            self.connected = False
+            # Cancelling leaves the socket and its heartbeat running.
+            if self.ws is not None:
+                await self.ws.close(code=1000)
+
+    async def acknowledged(self, interaction: str) -> None:
+        """Wait until an interaction's token can be posted with."""
+        if event := self._acknowledging.get(interaction):
+            await event.wait()
+
+    async def on_connect(self) -> None:
+        self.connected = True
+
+    async def on_resumed(self) -> None:
+        self.connected = True
+
+    async def on_disconnect(self) -> None:
+        self.connected = False
+
+    async def on_message(self, message: discord.Message) -> None:
+        if incoming := await self._translate(message):
+            await self._record(incoming)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        # Pinning a message, or opening a thread on it, is reported as an edit too.
+        message = event.message
+        incoming = await self._translate(message) if message.edited_at else None
+        if incoming and edit_counts(message.created_at.timestamp(), addressed=incoming.addressed):
+            await self._record(incoming)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type not in _INTERACTIONS or str(interaction.id) in self._acknowledging:
+            return
+        self._acknowledging[str(interaction.id)] = acknowledged = asyncio.Event()
+        recording = asyncio.create_task(self._record_interaction(interaction))
+        try:
+            # Discord never resends, so being late would lose more than being early.
+            await asyncio.wait([recording], timeout=_RECORDING_SECONDS)
+            deferral = interaction.response.defer(ephemeral=interaction.guild_id is not None)
+            await self._optional.attempt("acknowledge an interaction", deferral)
+        finally:
+            acknowledged.set()
+            del self._acknowledging[str(interaction.id)]
+        await recording
+
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        """A new session is told nothing of what was said while the bot was away, so read it."""
+        since = discord.utils.time_snowflake(discord.utils.utcnow() - _CATCH_UP)
+        channels: list[discord.TextChannel | discord.Thread] = [
+            *guild.text_channels,
+            *guild.threads,
+        ]
+        for channel in channels:
+            if (channel.last_message_id or 0) > since:
+                reading = self._catch_up(channel, since)
+                await self._optional.attempt("read what was missed", reading, seconds=60)
+
+    async def _catch_up(self, channel: discord.TextChannel | discord.Thread, since: int) -> None:
+        try:
+            history = [message async for message in channel.history(limit=_CATCH_UP_MESSAGES)]
+        except discord.Forbidden:
+            return
+        spoke = max((message.id for message in history if message.author == self.user), default=0)
+        for message in reversed(history):
+            incoming = await self._translate(message) if message.id > since else None
+            # Talk from before the bot's last word would now look like follow-ups.
+            if incoming and (incoming.addressed or message.id > spoke):
+                await self._record(incoming)
+
+    async def _translate(self, message: discord.Message) -> Incoming | None:
+        assert self.user
+        channel: object = message.channel
+        if isinstance(channel, discord.PartialMessageable) and events.is_from_person(message):
+            lookup = self.fetch_channel(channel.id)  # to learn the parent of a thread
+            channel = await self._optional.attempt("look up a channel", lookup)
+        return await events.from_message(message, channel, self.user.id, self.receiver)
+
+    async def _record_interaction(self, interaction: discord.Interaction) -> None:
+        await self._record(await events.from_interaction(interaction, self.receiver))
+
+    @retry(stop=stop_after_attempt(8), wait=wait_exponential(0.25), reraise=True)
+    async def _record(self, incoming: Incoming) -> None:
+        await self.receiver.receive(incoming)

@@ -1,0 +1,38 @@
+"""A reply, as Discord messages."""
+
+from dataclasses import dataclass
+
+from adapters.markup import discord
+from adapters.markup.splitting import split, utf16_length
+from bot.messages import Button, Reply
+
+_CONTENT_LIMIT = 2000
+_PING_LENGTH = 25
+_BUTTON_LIMIT = 25
+
+
+@dataclass(frozen=True)
+class Part:
+    content: str
+    number: int = 1
+    buttons: tuple[Button, ...] = ()
+    notify: tuple[int, ...] = ()
+    brief: bool = False
+
+
+def render(reply: Reply) -> list[Part]:
+    notify = tuple(int(target) for target in reply.notify if target.isdecimal())
+    limit = _CONTENT_LIMIT - _PING_LENGTH * len(notify)
+    documents = split(reply.markdown, lambda part: utf16_length(discord.write(part)) <= limit)
+    # Discord refuses a message in which two buttons share an action.
+    buttons = tuple({button.action: button for button in reply.buttons}.values())
+    return [
+        Part(
+            content=discord.write(document),
+            number=number,
+            buttons=buttons[:_BUTTON_LIMIT] if number == len(documents) else (),
+            notify=notify if number == 1 else (),
+            brief=reply.brief,
+        )
+        for number, document in enumerate(documents, 1)
+    ]

@@ -1,0 +1,61 @@
+"""What `wikibot doctor` checks in Slack."""
+
+from collections.abc import Mapping
+
+from adapters.checking import failure
+from adapters.slack import api
+from bot.checks import Check
+from bot.settings import SlackSettings
+
+_FOLLOW_UPS = "follow-ups without a mention, and reading a thread"
+_SHARING = "telling whether a conversation is shared with outsiders"
+# What each scope of the manifest is for.
+NEEDED_SCOPES = {
+    "app_mentions:read": "mentions",
+    "channels:read": _SHARING,
+    "chat:write": "replies",
+    "commands": "/wiki",
+    "groups:read": _SHARING,
+    "im:history": "direct messages",
+    "im:read": _SHARING,
+    "mpim:read": _SHARING,
+    "users:read": "telling members from guests",
+}
+USEFUL_SCOPES = {
+    "channels:history": _FOLLOW_UPS,
+    "groups:history": _FOLLOW_UPS,
+    "mpim:history": _FOLLOW_UPS,
+    "reactions:write": "showing that the bot is working",
+    "usergroups:read": "user groups in `admins` and `visible_to`",
+}
+
+
+async def check(settings: SlackSettings, secrets: Mapping[str, str]) -> list[Check]:
+    async with api.new_session() as session:
+        try:
+            client = api.new_client(settings, session)
+            identity = await api.log_in(client, api.token(secrets, "SLACK_BOT_TOKEN"))
+        except Exception as error:
+            return [failure("Slack bot token", error)]
+        checks = [Check("Slack bot token", True, f"Logged in as {identity.name}.")]
+        try:
+            await api.socket_url(client, api.token(secrets, "SLACK_APP_TOKEN"))
+            checks.append(Check("Slack app token", True, "Socket Mode works."))
+        except Exception as error:
+            checks.append(failure("Slack app token", error))
+    return [*checks, _scopes(identity.scopes)]
+
+
+def _scopes(granted: frozenset[str] | None) -> Check:
+    name = "Slack scopes"
+    if granted is None:
+        return Check(name, None, "Slack did not list them. Compare the app with the manifest.")
+    purposes = NEEDED_SCOPES | USEFUL_SCOPES
+    missing = [f"{scope} (for {use})" for scope, use in purposes.items() if scope not in granted]
+    if not missing:
+        return Check(name, True, "All are granted.")
+    return Check(
+        name,
+        None if granted.issuperset(NEEDED_SCOPES) else False,
+        f"Missing: {'; '.join(missing)}. Add them under OAuth & Permissions, then reinstall.",
+    )

@@ -1,0 +1,107 @@
+"""Slack's Socket Mode connection."""
+
+import asyncio
+import logging
+import re
+import time
+
+from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.network import describe, proxy_for
+from adapters.slack import api, events
+from bot.platform import Receiver
+from storage.errors import ConfigError
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 30
+
+
+class Listener:
+    def __init__(self, client: AsyncWebClient, app_token: str, identity: api.Identity) -> None:
+        self._client = client
+        self._app_token = app_token
+        self._identity = identity
+        self.connected = False
+
+    async def run(self, receiver: Receiver) -> None:
+        """Reconnect here, since the SDK is slow to see a drop and retries a dead token for ever."""
+        app = self._app(receiver)
+        pause = 0.0
+        while True:
+            started = time.monotonic()
+            try:
+                await self._hold_connection(app)
+            except ConfigError:
+                raise
+            except Exception as error:
+                logger.warning("slack: cannot connect (%s); trying again", describe(error))
+            if time.monotonic() - started > _LONGEST_PAUSE:
+                pause = 0
+            await asyncio.sleep(pause)
+            pause = min(2 * pause + 0.5, _LONGEST_PAUSE)
+
+    async def _hold_connection(self, app: AsyncApp) -> None:
+        url = await api.socket_url(self._client, self._app_token)
+        handler = AsyncSocketModeHandler(app, self._app_token, web_client=self._client)
+        socket = handler.client
+        socket.wss_uri, socket.proxy = url, proxy_for(url)
+        socket.default_auto_reconnect_enabled = False
+        try:
+            async with asyncio.timeout(10):
+                await socket.connect()  # type: ignore[no-untyped-call]
+            self.connected = True
+            while await socket.is_connected():  # noqa: ASYNC110 (the SDK has no event for it)
+                await asyncio.sleep(0.1)
+        finally:
+            self.connected = False
+            await socket.close()  # type: ignore[no-untyped-call]
+
+    def _app(self, receiver: Receiver) -> AsyncApp:
+        bot_user = self._identity.user
+
+        async def authorize() -> AuthorizeResult:
+            # Bolt's default calls Slack on the first event, and drops the event if that fails.
+            return AuthorizeResult(
+                enterprise_id=self._identity.enterprise,
+                team_id=self._identity.team,
+                bot_user_id=bot_user,
+                bot_token=self._client.token,
+            )
+
+        async def on_event(body: events.Payload) -> None:
+            if incoming := events.from_event(body, bot_user):
+                await receiver.receive(incoming)
+
+        async def on_command(body: events.Payload, ack: AsyncAck) -> None:
+            await receiver.receive(events.from_command(body, bot_user))
+            await ack()
+
+        async def on_button(body: events.Payload, ack: AsyncAck) -> None:
+            await receiver.receive(events.from_button(body))
+            await ack()
+
+        app = AsyncApp(
+            name="wikibot",
+            logger=_bolt_logger(),
+            client=self._client,
+            authorize=authorize,
+            request_verification_enabled=False,  # the socket is authenticated; nothing is signed
+            process_before_response=True,  # acknowledge only what has been recorded
+        )
+        # Slack resends whatever has no listener. And an admin may rename the command.
+        anything = re.compile("")
+        app.event(anything)(on_event)
+        app.command(anything)(on_command)
+        app.action(anything)(on_button)
+        return app
+
+
+def _bolt_logger() -> logging.Logger:
+    """Bolt warns at each start that `authorize` is used in place of the client's token."""
+    bolt_logger = logging.getLogger("slack_bolt.wikibot")
+    bolt_logger.setLevel(logging.ERROR)
+    return bolt_logger

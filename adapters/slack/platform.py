@@ -1,0 +1,118 @@
+"""Slack, as the bot sees it."""
+
+from collections import deque
+from collections.abc import Collection, Mapping, Sequence
+
+import aiohttp
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.incoming import EARLIER_MESSAGES
+from adapters.optional import OptionalCalls
+from adapters.slack import admission, api, events, rendering, sending
+from adapters.slack.listener import Listener
+from adapters.slack.rendering import Part
+from bot.messages import Address, Incoming, Reply, ThreadMessage
+from bot.platform import Platform, Receiver
+from bot.settings import SlackSettings
+
+_HISTORY_PAGES = 3
+
+
+def create(settings: SlackSettings, secrets: Mapping[str, str]) -> Platform[Part]:
+    return SlackPlatform(settings, secrets)
+
+
+class SlackPlatform:
+    name = "slack"
+    edit_interval = 1.5  # a workspace gets about 50 updates a minute
+    exclusive = False
+
+    _client: AsyncWebClient
+    _identity: api.Identity
+
+    def __init__(self, settings: SlackSettings, secrets: Mapping[str, str]) -> None:
+        self._settings = settings
+        self._secrets = secrets
+        self._optional = OptionalCalls(self.name)
+        self._session: aiohttp.ClientSession | None = None
+        self._listener: Listener | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._listener is not None and self._listener.connected
+
+    async def open(self) -> None:
+        await self.close()
+        bot_token = api.token(self._secrets, "SLACK_BOT_TOKEN")
+        app_token = api.token(self._secrets, "SLACK_APP_TOKEN")
+        self._session = api.new_session()
+        self._client = api.new_client(self._settings, self._session)
+        self._identity = await api.log_in(self._client, bot_token)
+        self._listener = Listener(self._client, app_token, self._identity)
+
+    async def listen(self, receiver: Receiver) -> None:
+        assert self._listener, "open() comes first"
+        await self._listener.run(receiver)
+
+    async def close(self) -> None:
+        await self._optional.cancel()
+        if self._session:
+            await self._session.close()
+
+    async def refusal(self, address: Address, allow: Collection[str]) -> str | None:
+        return await admission.refusal(self._client, self._identity, address, allow)
+
+    async def is_member(self, user: str, group: str) -> bool:
+        return await admission.is_member(self._client, user, group)
+
+    async def begin(self, incoming: Incoming) -> Address:
+        address = incoming.address
+        if incoming.kind != "button" and address.reach != "ephemeral":
+            reaction = self._client.reactions_add(
+                channel=address.channel, timestamp=incoming.id, name="eyes"
+            )
+            self._optional.start("react to a question", reaction)
+        return address
+
+    async def earlier(self, incoming: Incoming) -> Sequence[ThreadMessage]:
+        if not incoming.in_thread or incoming.kind == "button":
+            return []
+        return await self._optional.attempt("read a thread", self._read_thread(incoming)) or []
+
+    async def _read_thread(self, incoming: Incoming) -> list[ThreadMessage]:
+        """Slack pages from the oldest message, and the newest matter most."""
+        found: deque[ThreadMessage] = deque(maxlen=EARLIER_MESSAGES)
+        bot_user, cursor = self._identity.user, None
+        for _ in range(_HISTORY_PAGES):
+            page = await self._client.conversations_replies(
+                channel=incoming.address.channel,
+                ts=incoming.address.thread or incoming.id,
+                latest=incoming.id,
+                limit=200,
+                cursor=cursor,
+            )
+            found.extend(
+                ThreadMessage(user=message["user"], text=text)
+                for message in page["messages"]
+                if message["ts"] != incoming.id
+                and events.is_from_person(message, bot_user)
+                and (text := events.plain(message.get("text", ""), bot_user).strip())
+            )
+            if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+                break
+        return list(found)
+
+    def privately(self, address: Address) -> Address:
+        return address if address.private else address.model_copy(update={"reach": "ephemeral"})
+
+    def render(self, reply: Reply) -> Sequence[Part]:
+        return rendering.render(reply)
+
+    async def post(self, address: Address, part: Part) -> str | None:
+        return await sending.post(self._client, address, part)
+
+    async def edit(self, address: Address, message_id: str, part: Part) -> None:
+        await sending.edit(self._client, address, message_id, part)
+
+    async def delete(self, address: Address, message_id: str) -> None:
+        await sending.delete(self._client, address, message_id)

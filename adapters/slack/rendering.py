@@ -1,0 +1,65 @@
+"""A reply, as Slack messages."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from adapters.markup import slack
+from adapters.markup.splitting import split, utf16_length
+from adapters.markup.writing import plain_text
+from bot.messages import Button, Reply
+
+_SECTION_LIMIT = 3000
+_LABEL_LIMIT = 75
+_BUTTON_LIMIT = 25
+
+
+@dataclass(frozen=True)
+class Part:
+    mrkdwn: str
+    plain: str
+    buttons: tuple[Button, ...] = ()
+    brief: bool = False
+
+    def formatted(self) -> dict[str, Any]:
+        # Without `verbatim`, Slack turns "@here" into a ping.
+        text = {"type": "mrkdwn", "text": self.mrkdwn, "verbatim": True}
+        blocks: list[dict[str, Any]] = [{"type": "section", "text": text, "expand": True}]
+        if self.buttons:
+            elements = [_button(button, number) for number, button in enumerate(self.buttons)]
+            blocks.append({"type": "actions", "elements": elements})
+        return {"text": self.mrkdwn, "blocks": blocks}
+
+    def unformatted(self) -> dict[str, Any]:
+        return {"text": self.plain, "blocks": [], "mrkdwn": False}
+
+
+def render(reply: Reply) -> list[Part]:
+    pings = " ".join(_ping(target) for target in reply.notify if re.fullmatch(r"\w+", target))
+    lead = pings + "\n" if pings else ""
+    documents = split(
+        reply.markdown,
+        lambda document: utf16_length(lead + slack.write(document)) <= _SECTION_LIMIT,
+    )
+    return [
+        Part(
+            mrkdwn=(lead if number == 1 else "") + slack.write(document),
+            plain=(lead if number == 1 else "") + slack.escape(plain_text(document)),
+            buttons=reply.buttons[:_BUTTON_LIMIT] if number == len(documents) else (),
+            brief=reply.brief,
+        )
+        for number, document in enumerate(documents, 1)
+    ]
+
+
+def _ping(target: str) -> str:
+    return f"<!subteam^{target}>" if target.startswith("S") else f"<@{target}>"
+
+
+def _button(button: Button, number: int) -> dict[str, Any]:
+    return {
+        "type": "button",
+        "text": {"type": "plain_text", "text": button.label[:_LABEL_LIMIT]},
+        "action_id": f"wikibot-{number}",
+        "value": button.action,
+    }

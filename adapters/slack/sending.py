@@ -1,0 +1,112 @@
+"""Posting, editing and deleting in Slack."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from slack_sdk.webhook.async_client import AsyncWebhookClient
+
+from adapters.network import proxy_for
+from adapters.slack.api import error_code
+from adapters.slack.rendering import Part
+from bot.messages import Address
+from bot.platform import UndeliverableError
+
+_QUIET: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+_INVITE = "Invite the bot to the channel."
+_PERMIT = "Let the app post there, in the channel's or the workspace's settings."
+_REFUSALS = {
+    "cannot_reply_to_message": "",
+    "cant_delete_message": "",
+    "cant_update_message": "",
+    "channel_not_found": _INVITE,
+    "edit_window_closed": "",
+    "ekm_access_denied": "",
+    "is_archived": "Unarchive the channel.",
+    "message_not_found": "",
+    "messages_tab_disabled": "Turn on the Messages tab under App Home in the app's settings.",
+    "missing_scope": "Run `wikibot doctor` to see which scope to add.",
+    "no_permission": _PERMIT,
+    "not_in_channel": _INVITE,
+    "restricted_action": _PERMIT,
+    "thread_not_found": "",
+    "user_not_found": "",
+    "user_not_in_channel": "",
+}
+_BAD_CONTENT = ("invalid_blocks", "invalid_arg", "msg_", "no_text", "too_many_attachments")
+
+
+async def post(client: AsyncWebClient, address: Address, part: Part) -> str | None:
+    if address.reach == "ephemeral" or (part.brief and address.reach == "channel" and address.user):
+        return await _post_privately(client, address, part)
+    posted = await _send(
+        client.chat_postMessage, part, channel=address.channel, thread_ts=address.thread, **_QUIET
+    )
+    return str(posted["ts"])
+
+
+async def edit(client: AsyncWebClient, address: Address, message_id: str, part: Part) -> None:
+    # Unlike a post, an update looks for names to link unless told not to.
+    await _send(client.chat_update, part, parse="none", **_locate(address, message_id))
+
+
+async def delete(client: AsyncWebClient, address: Address, message_id: str) -> None:
+    try:
+        await client.chat_delete(**_locate(address, message_id))
+    except SlackApiError as error:
+        if error_code(error) != "message_not_found":
+            _raise_if_refused(error, address.channel)
+            raise
+
+
+async def _post_privately(client: AsyncWebClient, address: Address, part: Part) -> str | None:
+    """A response URL lasts five uses or 30 minutes, and an ephemeral post needs the bot present."""
+    if (url := address.details.get("response_url")) and await _respond(client, url, address, part):
+        return None
+    with suppress(UndeliverableError):
+        place = {"channel": address.channel, "thread_ts": address.thread, "user": address.user}
+        await _send(client.chat_postEphemeral, part, **place)
+        return None
+    posted = await _send(client.chat_postMessage, part, channel=address.user, **_QUIET)
+    return f"{posted['channel']}/{posted['ts']}"
+
+
+async def _respond(client: AsyncWebClient, url: str, address: Address, part: Part) -> bool:
+    webhook = AsyncWebhookClient(url, session=client.session, ssl=client.ssl, retry_handlers=[])
+    webhook.proxy = proxy_for(url)
+    body = part.formatted() | _QUIET | {"response_type": "ephemeral", "replace_original": False}
+    if address.thread:
+        body["thread_ts"] = address.thread
+    response = await webhook.send_dict(body)
+    return response.status_code == 200 and '"ok":false' not in response.body.replace(" ", "")
+
+
+async def _send(
+    method: Callable[..., Awaitable[AsyncSlackResponse]], part: Part, **arguments: Any
+) -> AsyncSlackResponse:
+    for content in (part.formatted(), part.unformatted()):
+        try:
+            return await method(**content, **arguments)
+        except SlackApiError as error:
+            code = error_code(error)
+            if not code.startswith(_BAD_CONTENT):
+                _raise_if_refused(error, arguments["channel"])
+                raise
+    raise UndeliverableError(f"Slack refused a message even as plain text ({code}).")
+
+
+def _locate(address: Address, message_id: str) -> dict[str, Any]:
+    """The id of a message that went to the user, not to the address, also names its channel."""
+    channel, _, timestamp = message_id.rpartition("/")
+    return {"channel": channel or address.channel, "ts": timestamp}
+
+
+def _raise_if_refused(error: SlackApiError, channel: str) -> None:
+    code = error_code(error)
+    for prefix, cure in _REFUSALS.items():
+        if code.startswith(prefix):
+            message = f"Slack refused a message in {channel} ({code}). {cure}"
+            raise UndeliverableError(message.strip()) from None

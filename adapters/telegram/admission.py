@@ -1,0 +1,38 @@
+"""Who may have wiki text in Telegram."""
+
+import re
+from collections.abc import Collection
+
+from telegram import Bot, ChatMember
+from telegram.error import BadRequest, ChatMigrated, Forbidden
+
+from adapters.incoming import any_holds
+from bot.messages import Address
+
+_PRESENT = (ChatMember.OWNER, ChatMember.ADMINISTRATOR, ChatMember.MEMBER)
+
+
+async def refusal(client: Bot, address: Address, allow: Collection[str]) -> str | None:
+    """A private chat's id is its user's. An allowed user does not make a group allowed."""
+    if address.channel in allow:
+        return None
+    if address.private and await any_holds(
+        is_member(client, address.channel, group) for group in allow
+    ):
+        return None
+    return address.channel
+
+
+async def is_member(client: Bot, user: str, group: str) -> bool:
+    if not (user.isdigit() and is_group(group)):
+        return False
+    try:
+        member = await client.get_chat_member(group, int(user))
+    except (BadRequest, ChatMigrated, Forbidden):  # the user or the bot is not in it
+        return False
+    # Someone who left keeps their restrictions, and with them the status "restricted".
+    return member.status in _PRESENT or getattr(member, "is_member", False)
+
+
+def is_group(entry: str) -> bool:
+    return bool(re.fullmatch(r"-\d+", entry))

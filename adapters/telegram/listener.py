@@ -1,0 +1,97 @@
+"""Long polling, by hand: the SDK's poller confirms updates before they are handled."""
+
+import asyncio
+import logging
+
+from telegram import Bot, Update
+from telegram.error import Conflict, InvalidToken
+
+from adapters.network import describe
+from adapters.optional import OptionalCalls
+from adapters.telegram import api, events
+from bot.platform import Receiver
+
+logger = logging.getLogger(__name__)
+
+_WANTED = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
+_POLL_SECONDS = 25
+_LONGEST_PAUSE = 30
+_TOAST_SECONDS = 1.5
+
+
+class Listener:
+    def __init__(self, client: Bot, optional: OptionalCalls) -> None:
+        self._client = client
+        self._optional = optional
+        self._offset: int | None = None
+        self._unanswered: set[str] = set()
+        self.connected = False
+
+    async def run(self, receiver: Receiver) -> None:
+        pause = 0.0
+        try:
+            while True:
+                try:
+                    await self._poll(receiver)
+                    pause = 0
+                except InvalidToken:
+                    # A proxy's 404 is reported in the same way, so ask again before giving up.
+                    if pause >= 1:
+                        raise api.token_refused() from None
+                    pause = await self._rest(pause, "the token was refused")
+                except Conflict:
+                    cause = "another program polls with this token; stop it, or use another bot"
+                    pause = await self._rest(pause, cause)
+                except Exception as error:
+                    pause = await self._rest(pause, describe(error))
+        finally:
+            self.connected = False
+
+    def take_press(self, callback: str) -> bool:
+        """Claim the one answer that a button press may have."""
+        unanswered = callback in self._unanswered
+        self._unanswered.discard(callback)
+        return unanswered
+
+    async def _rest(self, pause: float, cause: str) -> float:
+        self.connected = False
+        logger.warning("telegram: cannot receive (%s); trying again", cause)
+        await asyncio.sleep(pause)
+        return min(2 * pause + 0.5, _LONGEST_PAUSE)
+
+    async def _poll(self, receiver: Receiver) -> None:
+        if not self.connected:
+            await self._optional.attempt("remove the webhook", self._client.delete_webhook())
+        updates = await self._client.get_updates(
+            offset=self._offset,
+            timeout=_POLL_SECONDS if self.connected else 0,
+            allowed_updates=_WANTED,
+        )
+        if self.connected and not updates:
+            await asyncio.sleep(0.05)  # in case something in between does not hold the poll open
+        self.connected = True
+        for update in updates:
+            await self._hand_over(update, receiver)
+            self._offset = update.update_id + 1  # the next poll acknowledges it
+
+    async def _hand_over(self, update: Update, receiver: Receiver) -> None:
+        if update.message and update.message.migrate_to_chat_id:
+            logger.warning(
+                "telegram: group %s is now %s. Change the id wherever the config names it.",
+                update.message.chat_id,
+                update.message.migrate_to_chat_id,
+            )
+        if query := update.callback_query:
+            self._unanswered.add(query.id)
+            self._optional.start("acknowledge a button", self._stop_spinner(query.id))
+        try:
+            if incoming := await events.from_update(update, self._client.bot, receiver):
+                await receiver.receive(incoming)
+        except ValueError as error:
+            # The fault is in this update, which would block all later ones if it were retried.
+            logger.error("telegram: skipped update %s (%s)", update.update_id, type(error).__name__)
+
+    async def _stop_spinner(self, callback: str) -> None:
+        await asyncio.sleep(_TOAST_SECONDS)  # the bot's time to answer with a toast
+        if self.take_press(callback):
+            await self._client.answer_callback_query(callback)

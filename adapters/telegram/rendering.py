@@ -1,0 +1,52 @@
+"""A reply, as Telegram messages."""
+
+import re
+from dataclasses import dataclass
+
+from adapters.markup import telegram
+from adapters.markup.document import Document
+from adapters.markup.splitting import split, utf16_length
+from adapters.markup.writing import plain_text
+from bot.messages import Button, Reply
+
+_TEXT_LIMIT = 4096
+_ENTITY_LIMIT = 100  # past it, Telegram silently drops links
+NAME_LENGTH = 30
+_PING_LENGTH = 50 + 5 * NAME_LENGTH  # a link around a name, escaped
+
+
+@dataclass(frozen=True)
+class Part:
+    html: str
+    plain: str
+    buttons: tuple[Button, ...] = ()
+    notify: tuple[str, ...] = ()
+    brief: bool = False
+
+
+def render(reply: Reply) -> list[Part]:
+    notify = tuple(target for target in reply.notify if re.fullmatch(r"@?\w+", target))
+
+    def fits(document: Document) -> bool:
+        html = telegram.write(document)
+        length = max(utf16_length(html), utf16_length(_plain(document)))
+        return (
+            length + _PING_LENGTH * len(notify) <= _TEXT_LIMIT
+            and html.count("</") + len(notify) <= _ENTITY_LIMIT
+        )
+
+    documents = split(reply.markdown, fits)
+    return [
+        Part(
+            html=telegram.write(document),
+            plain=_plain(document),
+            buttons=reply.buttons if number == len(documents) else (),
+            notify=notify if number == 1 else (),
+            brief=reply.brief and len(documents) == 1,
+        )
+        for number, document in enumerate(documents, 1)
+    ]
+
+
+def _plain(document: Document) -> str:
+    return telegram.without_mentions(plain_text(document))

@@ -1,0 +1,1 @@
+command.wiki: Search the wiki, or ask it a question
