@@ -1,0 +1,418 @@
+"""Slack's Web API and Socket Mode on loopback, with the documented limits."""
+
+import html
+import itertools
+import json
+import re
+import time
+
+from aiohttp import WSMsgType, web
+
+from tests.fakes.chat import FakeChat, Message
+from tests.fakes.chat_markup import Shown, read_slack, slack_entities, slack_pings
+
+TEAM = "T0HOME"
+SCOPES = {
+    "chat.postMessage": "chat:write",
+    "chat.postEphemeral": "chat:write",
+    "chat.update": "chat:write",
+    "chat.delete": "chat:write",
+    "conversations.info": "channels:read",
+    "conversations.replies": "channels:history",
+    "reactions.add": "reactions:write",
+    "usergroups.users.list": "usergroups:read",
+    "users.info": "users:read",
+}
+
+
+class RefusedError(Exception):
+    pass
+
+
+class FakeSlack(FakeChat):
+    name = "slack"
+    bot, other_bot = "U0BOT", "U0ROBOT"
+    member, colleague, stranger, outsider = "U0ANA", "U0BEN", "U0GUEST", "U0OUT"
+    group = "S0OPS"
+    channel, other_channel, foreign_channel = "C0GENERAL", "C0PEOPLE", "C0SHARED"
+    unjoined_channel = "C0CLOSED"
+    secrets = {"SLACK_BOT_TOKEN": "xoxb-fake-bot-secret", "SLACK_APP_TOKEN": "xapp-fake-app-secret"}
+    limit = 3000
+    operations = {
+        "apps.connections.open": "connect",
+        "chat.postMessage": "post",
+        "chat.update": "edit",
+        "chat.delete": "delete",
+        "conversations.info": "lookup",
+        "conversations.replies": "history",
+        "reactions.add": "sign",
+        "usergroups.users.list": "lookup",
+        "users.info": "lookup",
+    }
+
+    def __init__(self):
+        super().__init__()
+        self.retry_after = 0  # whole seconds
+        self.scopes = {*SCOPES.values(), "app_mentions:read", "commands"} | {
+            f"{kind}:{right}" for kind in ("groups", "im", "mpim") for right in ("read", "history")
+        }
+        self.group_members = [self.member]
+        self.errors: set[tuple[str, str]] = set()
+        self.response_uses: dict[str, int] = {}
+        self._numbers = itertools.count(1)
+        self._sockets = []
+        self._unacknowledged = {}
+        self._started = int(time.time())
+
+    @property
+    def settings(self):
+        return {"api_url": f"{self.url}/api/"}
+
+    @property
+    def connected(self):
+        return bool(self._sockets)
+
+    @property
+    def unacknowledged(self):
+        return len(self._unacknowledged)
+
+    def mention(self, user):
+        return f"<@{user}>"
+
+    def follows(self, post, question):
+        return (post.channel, post.thread) == (question.channel, question.thread or question.id)
+
+    # People
+
+    async def say(
+        self, text, *, user=None, channel=None, after=None, mention=True, attachment=False
+    ):
+        channel = after.channel if after else channel or self.channel
+        message = self._new(channel, user, after and (after.thread or after.id))
+        event = {"type": "message", "channel": channel, "user": message.author, "ts": message.id}
+        event["channel_type"] = "im" if channel.startswith("D") else "channel"
+        event["text"] = self._typed(text, mention)
+        if message.thread:
+            event["thread_ts"] = message.thread
+        if attachment:
+            event |= {"subtype": "file_share", "files": [{"id": "F1", "name": "scan.pdf"}]}
+        if message.author in (self.bot, self.other_bot):
+            event["bot_id"] = "B" + message.author
+        message.payload = event
+        await self._send_event(message, event)
+        return message
+
+    async def direct(self, text, *, user=None):
+        return await self.say(text, user=user, channel="D" + (user or self.member), mention=False)
+
+    async def command(self, text, *, user=None, channel=None, direct=False):
+        message = self._new("D" + (user or self.member) if direct else channel, user)
+        message.payload = {
+            "command": "/wiki",
+            "text": html.escape(text, quote=False),
+            "team_id": TEAM,
+            "channel_id": message.channel,
+            "user_id": message.author,
+            "user_name": message.author.lower(),
+            "trigger_id": f"trigger.{message.id}",
+            "response_url": self._response_url(message),
+        }
+        await self._send(message, "slash_commands", message.payload)
+        return message
+
+    async def press(self, message, label, *, user=None):
+        press = self._new(message.channel, user, message.thread)
+        ephemeral = message.payload == "ephemeral"
+        action = {"type": "button", "action_id": "any", "value": self.action(message, label)}
+        container = {"channel_id": message.channel, "message_ts": message.id}
+        press.payload = {
+            "type": "block_actions",
+            "team": {"id": TEAM},
+            "user": {"id": press.author, "team_id": self._team(press.author)},
+            "channel": {"id": message.channel},
+            "container": container | {"type": "message", "is_ephemeral": ephemeral},
+            "actions": [action | {"action_ts": press.id}],
+            "trigger_id": f"trigger.{press.id}",
+            "response_url": self._response_url(press),
+        }
+        if not ephemeral:
+            thread = {"thread_ts": message.thread} if message.thread else {}
+            press.payload["message"] = {"ts": message.id, **thread}
+        await self._send(press, "interactive", press.payload)
+        return press
+
+    async def redeliver(self, message):
+        if "ts" in message.payload:
+            await self._send_event(message, message.payload, retry=1)
+        else:
+            kind = "slash_commands" if "command" in message.payload else "interactive"
+            await self._send(message, kind, message.payload, retry=1)
+
+    async def edit(self, message, text, *, mention=True):
+        edited = {"text": self._typed(text, mention), "edited": {"ts": self._timestamp()}}
+        message.payload = message.payload | edited
+        change = {"type": "message", "subtype": "message_changed", "message": message.payload}
+        await self.emit(change | {"channel": message.channel, "ts": self._timestamp()})
+        if mention:
+            await self.emit(message.payload | {"type": "app_mention"})
+
+    async def emit(self, event, message=None, retry=0):
+        message = message or Message("", event.get("channel"), "")
+        payload = {
+            "type": "event_callback",
+            "team_id": TEAM,
+            "event_id": f"Ev{event['type']}{message.id or self._timestamp()}",
+            "is_ext_shared_channel": message.channel == self.foreign_channel,
+            "event": event,
+        }
+        await self._send(message, "events_api", payload, retry)
+
+    async def drop_connection(self):
+        sockets, self._sockets = self._sockets, []
+        for _, transport in sockets:
+            transport.abort()
+
+    async def refresh_connection(self):
+        """As Slack does every few hours."""
+        await self._sockets[-1][0].send_json({"type": "disconnect", "reason": "refresh_requested"})
+
+    def _timestamp(self):
+        return f"{self._started}.{next(self._numbers):06}"
+
+    def _team(self, user):
+        return "T0THEIRS" if user == self.outsider else TEAM
+
+    def _typed(self, text, mention):
+        text = re.sub(r"&lt;(@\w+)&gt;", r"<\1>", html.escape(text, quote=False))
+        return f"<@{self.bot}> {text}" if mention else text
+
+    def _new(self, channel, user, thread=None):
+        message = Message(self._timestamp(), channel or self.channel, user or self.member, thread)
+        self.said.append(message)
+        return message
+
+    def _response_url(self, message):
+        self.response_uses[message.id] = 5
+        return f"{self.url}/respond/{message.id}"
+
+    async def _send_event(self, message, event, retry=0):
+        await self.emit(event, message, retry)
+        if f"<@{self.bot}>" in event["text"] and event["channel_type"] != "im":
+            mention = {key: event[key] for key in event if key not in ("channel_type", "subtype")}
+            await self.emit(mention | {"type": "app_mention"}, message, retry)
+
+    async def _send(self, message, kind, payload, retry=0):
+        envelope = {"envelope_id": self._timestamp(), "type": kind, "payload": payload}
+        envelope |= {"retry_attempt": retry, "retry_reason": "timeout" if retry else ""}
+        self._unacknowledged[envelope["envelope_id"]] = (message, envelope, time.monotonic())
+        if self._sockets:
+            try:
+                await self._sockets[next(self._numbers) % len(self._sockets)][0].send_json(envelope)
+            except ConnectionError:
+                return  # it is sent again on the next socket
+
+    # The service
+
+    async def handle(self, request):
+        _, kind, name = request.path.split("/", 2)
+        if kind == "socket":
+            return await self._socket(request)
+        arguments = dict(request.query)
+        is_json = request.content_type == "application/json"
+        arguments |= await request.json() if is_json else await request.post()
+        if kind == "respond":
+            return self._respond(name, arguments)
+        self.calls.append((name, arguments))
+        fault = await self.take_fault(name)
+        if fault == "throttle":
+            headers = {"Retry-After": str(int(self.retry_after))}
+            return web.json_response(
+                {"ok": False, "error": "ratelimited"}, status=429, headers=headers
+            )
+        if fault == "outage":
+            return web.json_response({"ok": False, "error": "service_unavailable"}, status=503)
+        try:
+            self._authorize(name, request.headers.get("Authorization", ""))
+            if fault == "forbid":
+                raise RefusedError("missing_scope")
+            if fault == "markup" and arguments.get("blocks"):
+                raise RefusedError("invalid_blocks")
+            result = {"ok": True, **getattr(self, "_" + name.replace(".", "_"))(arguments)}
+        except RefusedError as error:
+            result = {"ok": False, "error": str(error)}
+            self.errors.add((name, str(error)))
+            if not fault:
+                self.refused.append(f"{name}: {error}")
+        return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _authorize(self, method, header):
+        variable = "SLACK_APP_TOKEN" if method == "apps.connections.open" else "SLACK_BOT_TOKEN"
+        token = header.removeprefix("Bearer ")
+        if token != self.secrets[variable]:
+            swapped = token in self.secrets.values()
+            raise RefusedError("not_allowed_token_type" if swapped else "invalid_auth")
+        if method in SCOPES and SCOPES[method] not in self.scopes:
+            raise RefusedError("missing_scope")
+
+    async def _socket(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        entry = (socket, request.transport)
+        await socket.send_json({"type": "hello"})
+        self._sockets.append(entry)
+        self.connections += 1
+        try:
+            waiting, self._unacknowledged = self._unacknowledged, {}
+            for message, envelope, _ in waiting.values():
+                await self._send(message, envelope["type"], envelope["payload"], retry=1)
+            async for frame in socket:
+                if frame.type is WSMsgType.TEXT:
+                    sent = self._unacknowledged.pop(json.loads(frame.data)["envelope_id"], None)
+                    if sent:
+                        self.acknowledge(sent[0], sent[2])
+        except ConnectionError:
+            pass
+        finally:
+            if entry in self._sockets:
+                self._sockets.remove(entry)
+        return socket
+
+    def _respond(self, origin, arguments):
+        if not self.response_uses[origin]:
+            return web.Response(status=404, text="used_url")
+        self.response_uses[origin] -= 1
+        asked = next(message for message in self.said if message.id == origin)
+        public = arguments.get("response_type") == "in_channel"
+        if "actions" in asked.payload and arguments.get("replace_original") is not False:
+            self.refused.append("response_url: the answer was replaced")
+        try:
+            self._add(
+                asked.channel, arguments, None if public else asked.author
+            ).payload = "ephemeral"
+        except RefusedError as error:
+            self.refused.append(f"response_url: {error}")
+            return web.Response(status=400, text=str(error))
+        return web.Response(text="ok")
+
+    def _auth_test(self, _):
+        return {"user_id": self.bot, "user": "wikibot", "team_id": TEAM, "team": "Home"}
+
+    def _apps_connections_open(self, _):
+        return {"url": f"{self.url.replace('http', 'ws')}/socket/?ticket=fake-ticket-secret"}
+
+    def _users_info(self, arguments):
+        user = arguments["user"]
+        flags = {"is_restricted": user == self.stranger, "is_ultra_restricted": False}
+        return {"user": {"id": user, "team_id": self._team(user), **flags}}
+
+    def _usergroups_users_list(self, arguments):
+        if arguments["usergroup"] != self.group:
+            raise RefusedError("no_such_subteam")
+        return {"users": self.group_members}
+
+    def _conversations_info(self, arguments):
+        channel = self._joined(arguments["channel"])
+        return {"channel": {"id": channel, "is_ext_shared": channel == self.foreign_channel}}
+
+    def _conversations_replies(self, arguments):
+        events = [message.payload for message in self.said if "ts" in message.payload]
+        events += [
+            {
+                "ts": post.id,
+                "thread_ts": post.thread,
+                "text": post.raw,
+                "bot_id": "B",
+                "user": self.bot,
+            }
+            for post in self.posts
+        ]
+        thread = sorted(
+            (
+                event
+                for event in events
+                if arguments["ts"] in (event["ts"], event.get("thread_ts"))
+                and event["ts"] < arguments.get("latest", "9")
+            ),
+            key=lambda event: event["ts"],
+        )
+        start = int(arguments.get("cursor") or 0)
+        end = start + min(int(arguments.get("limit", 1000)), 1000)
+        more = {"response_metadata": {"next_cursor": str(end)}} if end < len(thread) else {}
+        return {"messages": thread[start:end], **more}
+
+    def _reactions_add(self, arguments):
+        self.signs.append(arguments["channel"])
+        return {}
+
+    def _chat_postMessage(self, arguments):
+        channel = self._joined(re.sub("^U", "DU", arguments["channel"]))
+        post = self._add(channel, arguments, channel[1:] if channel.startswith("D") else None)
+        return {"channel": channel, "ts": post.id}
+
+    def _chat_postEphemeral(self, arguments):
+        post = self._add(self._joined(arguments["channel"]), arguments, arguments["user"])
+        post.payload, post.unfurls = "ephemeral", False
+        return {"message_ts": post.id}
+
+    def _chat_update(self, arguments):
+        if len(arguments.get("text", "")) > 4000:
+            raise RefusedError("msg_too_long")
+        post = self._find(arguments)
+        self._fill(post, {"parse": "client", **arguments})
+        post.edits += 1
+        return {"ts": post.id}
+
+    def _chat_delete(self, arguments):
+        self._find(arguments).deleted = True
+        return {}
+
+    def _joined(self, channel):
+        if channel == self.unjoined_channel:
+            raise RefusedError("channel_not_found")
+        return channel
+
+    def _find(self, arguments):
+        for post in self.posts:
+            here = (post.channel, post.id) == (arguments["channel"], arguments["ts"])
+            if here and not post.deleted and post.payload != "ephemeral":
+                return post
+        raise RefusedError("message_not_found")
+
+    def _add(self, channel, arguments, only_for):
+        post = Message(self._timestamp(), channel, self.bot, arguments.get("thread_ts"))
+        post.only_for = only_for
+        post.unfurls = any(
+            arguments.get(key) is not False for key in ("unfurl_links", "unfurl_media")
+        )
+        self._fill(post, arguments)
+        self.posts.append(post)
+        return post
+
+    def _fill(self, post, arguments):
+        text, blocks = arguments.get("text", ""), arguments.get("blocks") or []
+        if not text and not blocks:
+            raise RefusedError("no_text")
+        sections = [block["text"] for block in blocks if block["type"] == "section"]
+        buttons = [
+            one for block in blocks if block["type"] == "actions" for one in block["elements"]
+        ]
+        if (
+            len(blocks) > 50
+            or not all(0 < len(section["text"]) <= self.limit for section in sections)
+            or len({button["action_id"] for button in buttons}) < len(buttons)
+            or len(buttons) > 25
+            or not all(
+                0 < len(b["text"]["text"]) <= 75 and len(b["value"]) <= 2000 for b in buttons
+            )
+        ):
+            raise RefusedError("invalid_blocks")
+        post.raw = "\n".join(section["text"] for section in sections) or text
+        if sections or arguments.get("mrkdwn", True):
+            post.shown = read_slack(post.raw)
+        else:
+            post.shown = Shown(slack_entities(text))
+        post.shown.pings += [ping for ping in slack_pings(text) if ping not in post.pings]
+        linking = arguments.get("link_names") or arguments.get("parse", "none") != "none"
+        if linking or not all(section.get("verbatim") for section in sections):
+            post.shown.pings += re.findall(r"@(here|channel|everyone)\b", post.raw)
+        post.buttons = {button["text"]["text"]: button["value"] for button in buttons}
