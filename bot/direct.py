@@ -48,7 +48,8 @@ async def admit_question(
             pending=False,
             created_at=time.time(),
         )
-        await questions.charge(services, await services.database.call(inbox.record, row) or 0)
+        number = await services.database.call(inbox.record, row)
+        await questions.charge(services, number or 0)
     session = session or await services.database.call(sessions.start, way, owner=user)
     return Asking(text, address, session.id, session.id, language_of(text), scripted=scripted)
 

@@ -30,11 +30,12 @@ async def streamed(
 
     async def keep_up() -> None:
         draft = outbox_row(key, conversation, Post(address=address, reply=Reply(markdown="")))
-        draft.reply, draft.pending, stored = {}, False, None
+        draft.reply, draft.pending = {}, False
         while await grown.wait() and not done.is_set():
             grown.clear()
-            stored = stored or await services.database.call(outbox.add, draft)
-            await show(services, stored.id, address, platform.render(Reply(markdown=text)))
+            if not draft.id:
+                draft = await services.database.call(outbox.add, draft)
+            await show(services, draft.id, address, platform.render(Reply(markdown=text)))
             with suppress(TimeoutError):
                 await asyncio.wait_for(done.wait(), platform.edit_interval)
             if done.is_set():

@@ -17,13 +17,17 @@ def flag(database: Database, name: str) -> float:
 def set_flag(database: Database, name: str, value: float) -> None:
     insert = database.insert(Flag).values(name=name, value=value)
     with database.write() as session:
-        session.exec(insert.on_conflict_do_update(["name"], set_={"value": value}))
+        session.exec(insert.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
 
 
 def add_to_flag(database: Database, name: str, amount: float) -> None:
     insert = database.insert(Flag).values(name=name, value=amount)
     with database.write() as session:
-        session.exec(insert.on_conflict_do_update(["name"], set_={"value": Flag.value + amount}))
+        session.exec(
+            insert.on_conflict_do_update(
+                index_elements=["name"], set_={"value": Flag.value + amount}
+            )
+        )
 
 
 def hide(database: Database, source: str, path: str) -> None:

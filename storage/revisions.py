@@ -36,7 +36,9 @@ def save(database: Database, pages: Sequence[tuple[Revision, list[tuple[str, str
         for position, (text_hash, text) in enumerate(contents)
     ]
     insert = database.insert(Revision)
-    upsert = insert.on_conflict_do_update(["id"], set_={"stamp": insert.excluded.stamp})
+    upsert = insert.on_conflict_do_update(
+        index_elements=["id"], set_={"stamp": insert.excluded.stamp}
+    )
     with database.write() as session:
         connection = session.connection()
         connection.execute(upsert, [revision.model_dump() for revision, _ in pages])

@@ -76,7 +76,11 @@ def vote(database: Database, turn_id: str, user: str, helpful: bool) -> None:
     row = Feedback(turn_id=turn_id, user=user, helpful=helpful, created_at=time.time())
     insert = database.insert(Feedback).values(row.model_dump())
     with database.write() as session:
-        session.exec(insert.on_conflict_do_update(["turn_id", "user"], set_={"helpful": helpful}))
+        session.exec(
+            insert.on_conflict_do_update(
+                index_elements=["turn_id", "user"], set_={"helpful": helpful}
+            )
+        )
 
 
 def votes(database: Database, session_id: str, user: str) -> dict[str, bool]:

@@ -64,7 +64,9 @@ def _pages(session: Session, number: int | None) -> set[tuple[str, str, str]]:
 def note_changes(database: Database, session: Session, pages: Collection[tuple[str, str]]) -> None:
     now = time.time()
     upsert = database.insert(PageChange)
-    upsert = upsert.on_conflict_do_update(["source", "path"], set_={"changed_at": now})
+    upsert = upsert.on_conflict_do_update(
+        index_elements=["source", "path"], set_={"changed_at": now}
+    )
     if rows := [{"source": source, "path": path, "changed_at": now} for source, path in pages]:
         session.connection().execute(upsert, rows)
 
@@ -100,5 +102,5 @@ def save_receipt(database: Database, receipt: dict[str, Any]) -> None:
 
 def receipts(database: Database, limit: int) -> list[dict[str, Any]]:
     with database.read() as session:
-        query = select(IndexRun.receipt).order_by(col(IndexRun.id).desc()).limit(limit)
-        return list(session.exec(query))
+        query = select(IndexRun).order_by(col(IndexRun.id).desc()).limit(limit)
+        return [run.receipt for run in session.exec(query)]
