@@ -5,9 +5,9 @@ from typing import Any
 import discord
 
 from bot import catalogue
+from bot.commands.table import COMMAND_ACTIONS
 from bot.platform import COMMANDS
 
-_OPTIONAL_ARGUMENTS = {"option"}
 _DESCRIPTION_LIMIT = 100
 
 
@@ -27,7 +27,7 @@ def _subcommand(name: str, argument: str | None) -> dict[str, Any]:
             {
                 "name": argument,
                 "type": discord.AppCommandOptionType.string.value,
-                "required": argument not in _OPTIONAL_ARGUMENTS,
+                "required": name not in COMMAND_ACTIONS or COMMAND_ACTIONS[name].needs_argument,
                 **_description(name),
             }
         )

@@ -32,7 +32,7 @@ async def post(client: Listener, address: Address, part: Part) -> str | None:
             except discord.HTTPException as error:
                 if error.status not in _DEAD_TOKEN:  # it lasts 15 minutes
                     raise
-        if hidden:
+        if hidden or not address.channel:
             direct = await client.create_dm(discord.Object(int(address.user)))
             return f"{direct.id}/{await _send(client, address, part, direct.id)}"
         try:

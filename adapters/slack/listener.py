@@ -54,7 +54,7 @@ class Listener:
             async with asyncio.timeout(10):
                 await socket.connect()  # type: ignore[no-untyped-call]
             self.connected = True
-            while await socket.is_connected():  # noqa: ASYNC110 (the SDK has no event for it)
+            while await socket.is_connected():
                 await asyncio.sleep(0.1)
         finally:
             self.connected = False

@@ -31,7 +31,7 @@ class Part:
         return {"text": self.mrkdwn, "blocks": blocks}
 
     def unformatted(self) -> dict[str, Any]:
-        return {"text": self.plain, "blocks": [], "mrkdwn": False}
+        return {"text": self.plain, "blocks": []}
 
 
 def render(reply: Reply) -> list[Part]:

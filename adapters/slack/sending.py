@@ -42,6 +42,8 @@ _BAD_CONTENT = ("invalid_blocks", "invalid_arg", "msg_", "no_text", "too_many_at
 async def post(client: AsyncWebClient, address: Address, part: Part) -> str | None:
     if address.reach == "ephemeral" or (part.brief and address.reach == "channel" and address.user):
         return await _post_privately(client, address, part)
+    if not address.channel:
+        return await _post_to_user(client, address, part)
     posted = await _send(
         client.chat_postMessage, part, channel=address.channel, thread_ts=address.thread, **_QUIET
     )
@@ -70,6 +72,10 @@ async def _post_privately(client: AsyncWebClient, address: Address, part: Part) 
         place = {"channel": address.channel, "thread_ts": address.thread, "user": address.user}
         await _send(client.chat_postEphemeral, part, **place)
         return None
+    return await _post_to_user(client, address, part)
+
+
+async def _post_to_user(client: AsyncWebClient, address: Address, part: Part) -> str:
     posted = await _send(client.chat_postMessage, part, channel=address.user, **_QUIET)
     return f"{posted['channel']}/{posted['ts']}"
 
@@ -87,7 +93,9 @@ async def _respond(client: AsyncWebClient, url: str, address: Address, part: Par
 async def _send(
     method: Callable[..., Awaitable[AsyncSlackResponse]], part: Part, **arguments: Any
 ) -> AsyncSlackResponse:
-    for content in (part.formatted(), part.unformatted()):
+    # Of the three methods, only a post can be told to leave `*` and `_` alone.
+    literal = {"mrkdwn": False} if "unfurl_links" in arguments else {}
+    for content in (part.formatted(), part.unformatted() | literal):
         try:
             return await method(**content, **arguments)
         except SlackApiError as error:

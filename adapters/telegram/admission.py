@@ -7,20 +7,20 @@ from telegram import Bot, ChatMember
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from adapters.incoming import any_holds
+from adapters.telegram.api import chat_of
 from bot.messages import Address
 
 _PRESENT = (ChatMember.OWNER, ChatMember.ADMINISTRATOR, ChatMember.MEMBER)
 
 
 async def refusal(client: Bot, address: Address, allow: Collection[str]) -> str | None:
-    """A private chat's id is its user's. An allowed user does not make a group allowed."""
-    if address.channel in allow:
+    """An allowed user does not make a group allowed, since others read it too."""
+    chat = chat_of(address)
+    if chat in allow:
         return None
-    if address.private and await any_holds(
-        is_member(client, address.channel, group) for group in allow
-    ):
+    if address.private and await any_holds(is_member(client, chat, group) for group in allow):
         return None
-    return address.channel
+    return chat
 
 
 async def is_member(client: Bot, user: str, group: str) -> bool:

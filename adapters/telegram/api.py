@@ -10,6 +10,7 @@ from telegram.error import InvalidToken, TelegramError
 from telegram.request import HTTPXRequest
 
 from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
+from bot.messages import Address
 from bot.settings import TelegramSettings
 from storage.errors import ConfigError
 
@@ -56,6 +57,11 @@ async def log_in(client: Bot) -> None:
         await client.initialize()
     except InvalidToken:
         raise token_refused() from None  # the SDK's message quotes the token
+
+
+def chat_of(address: Address) -> str:
+    """A private chat's id is its user's."""
+    return address.channel or address.user
 
 
 def token_refused() -> ConfigError:

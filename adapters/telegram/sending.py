@@ -14,6 +14,7 @@ from telegram import (
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 
 from adapters.markup.telegram import escape, without_mentions
+from adapters.telegram.api import chat_of
 from adapters.telegram.rendering import NAME_LENGTH, Part
 from bot.messages import Address, Button
 from bot.platform import UndeliverableError
@@ -31,7 +32,7 @@ async def post(client: Bot, address: Address, part: Part) -> str:
             client.send_message,
             part,
             await _pings(client, address, part),
-            chat_id=address.channel,
+            chat_id=chat_of(address),
             message_thread_id=int(address.thread) if address.thread else None,
             reply_parameters=ReplyParameters(int(question), allow_sending_without_reply=True)
             if question
@@ -43,14 +44,14 @@ async def post(client: Bot, address: Address, part: Part) -> str:
 async def edit(client: Bot, address: Address, message_id: str, part: Part) -> None:
     with _refusals(address, harmless="message is not modified"):
         pings = await _pings(client, address, part)
-        place = {"chat_id": address.channel, "message_id": int(message_id)}
+        place = {"chat_id": chat_of(address), "message_id": int(message_id)}
         await _send(client.edit_message_text, part, pings, **place)
 
 
 async def delete(client: Bot, address: Address, message_id: str) -> None:
     with _refusals(address, harmless="message to delete not found"):
         try:
-            await client.delete_message(address.channel, int(message_id))
+            await client.delete_message(chat_of(address), int(message_id))
         except BadRequest as error:
             if "can't be deleted" not in error.message:
                 raise
@@ -80,7 +81,7 @@ async def _pings(client: Bot, address: Address, part: Part) -> str:
             continue
         name = target
         with suppress(TelegramError):
-            name = (await client.get_chat_member(address.channel, int(target))).user.full_name
+            name = (await client.get_chat_member(chat_of(address), int(target))).user.full_name
         label = escape(without_mentions(name)[:NAME_LENGTH])
         pings.append(f'<a href="tg://user?id={target}">{label}</a>')
     return " ".join(pings) + "\n" if pings else ""
@@ -117,5 +118,5 @@ def _refusals(address: Address, harmless: str | None = None) -> Iterator[None]:
             else "Check that the bot is in the group and may write there."
         )
         raise UndeliverableError(
-            f"Telegram refused a message in {address.channel} ({error.message}). {cure}"
+            f"Telegram refused a message in {chat_of(address)} ({error.message}). {cure}"
         ) from None

@@ -277,7 +277,10 @@ class FakeDiscord(FakeChat):
             "mention_everyone": "@everyone" in message.raw,
             "timestamp": now,
             "edited_timestamp": now if message.edits else None,
-            "attachments": [], "embeds": [], "pinned": False, "tts": False,
+            "attachments": [],
+            "embeds": [],
+            "pinned": False,
+            "tts": False,
             **message.payload,
         }
         if "guild_id" in channel:
@@ -372,8 +375,12 @@ class FakeDiscord(FakeChat):
     def _application(self, _):
         return {
             "id": self.bot,
-            "name": "wikibot", "description": "", "icon": None, "verify_key": "",
-            "bot_public": False, "bot_require_code_grant": False,
+            "name": "wikibot",
+            "description": "",
+            "icon": None,
+            "verify_key": "",
+            "bot_public": False,
+            "bot_require_code_grant": False,
             "owner": self._user(self.member),
             "flags": 1 << 19 if self.message_content else 0,
         }
