@@ -1,0 +1,31 @@
+"""What a probe asks. No token is needed."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from adapters.web.callers import RunningBot
+
+router = APIRouter(tags=["Health"])
+
+
+class Health(BaseModel):
+    status: str = "ok"
+
+
+class Readiness(BaseModel):
+    ready: bool = Field(description="Search answers.")
+    complete: bool = Field(description="The index is whole: every page is read and embedded.")
+
+
+@router.get("/health")
+async def health() -> Health:
+    """200 while the process is alive."""
+    return Health()
+
+
+@router.get("/ready", responses={503: {"model": Readiness}})
+async def ready(bot: RunningBot, response: Response) -> Readiness:
+    """200 once search answers, and 503 before that or while the database is away."""
+    answers, complete = await bot.readiness()
+    response.status_code = 200 if answers else 503
+    return Readiness(ready=answers, complete=complete)

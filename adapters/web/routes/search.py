@@ -1,0 +1,33 @@
+"""Search."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from adapters.web.callers import User
+from agent.answer import Source
+from bot import direct
+
+router = APIRouter(tags=["Search"])
+
+
+class SearchRequest(BaseModel):
+    query: str = Field(min_length=1, examples=["hotel allowance"])
+    k: int = Field(default=5, ge=1, le=100, description="How many pages.")
+    rerank: bool = Field(default=True, description="Off is quicker and less exact.")
+    sources: list[str] | None = Field(default=None, description="Search only these sources.")
+    since: float | None = Field(
+        default=None,
+        allow_inf_nan=False,
+        description="Only pages changed since then, in seconds since the epoch.",
+    )
+
+
+class SearchResults(BaseModel):
+    results: list[Source]
+
+
+@router.post("/search")
+async def search(body: SearchRequest, caller: User) -> SearchResults:
+    """The best section of each matching page, best first."""
+    found = await direct.search(caller.services, caller.user, **body.model_dump())
+    return SearchResults(results=found)

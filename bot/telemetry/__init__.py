@@ -1,0 +1,1 @@
+"""Logs, metrics and traces. Nothing leaves the machine unless it is configured to."""

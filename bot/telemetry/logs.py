@@ -1,0 +1,62 @@
+"""Log lines that carry the question's trace id, and no secret or personal detail."""
+
+import json
+import logging
+import os
+import re
+import sys
+from datetime import UTC, datetime
+
+from bot.tracing import trace_id
+from rag.masking import MASK, mask_personal, mask_secrets
+
+_SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|KEY(?![A-Z])|OTLP_\w*HEADERS")
+_SHORTEST_SECRET = 6  # shorter values are switches, such as TOKENIZERS_PARALLELISM=false
+_OWN_TOKEN = re.compile(r"wkb_[0-9a-f]{16,}")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Libraries log URLs and payloads at INFO, and these can hold tokens and what people asked.
+_OWN_PACKAGES = ("adapters", "agent", "bot", "rag", "storage")
+
+
+def configure_logging() -> None:
+    """JSON lines on stderr, or plain ones if a person is reading it."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Readable() if sys.stderr.isatty() else _Json())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    for package in _OWN_PACKAGES:
+        logging.getLogger(package).setLevel(logging.INFO)
+
+
+def scrub(text: str) -> str:
+    # Read each time, since a reloaded `.env` can add a secret.
+    values = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name.upper())}
+    for value in sorted(values, key=len, reverse=True):
+        if len(value.strip()) >= _SHORTEST_SECRET:
+            text = text.replace(value.strip(), MASK)
+    return mask_personal(mask_secrets(_OWN_TOKEN.sub(MASK, text)))
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": scrub(record.getMessage()),
+        }
+        if trace := trace_id.get():
+            line["trace_id"] = trace
+        if record.exc_info:
+            line["exception"] = scrub(self.formatException(record.exc_info))
+        return json.dumps(line)
+
+
+class _Readable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = "" if record.levelno == logging.INFO else f"{record.levelname.title()}: "
+        trace = f"  [{name}]" if (name := trace_id.get()) else ""
+        line = f"{self.formatTime(record, '%H:%M:%S')}  {level}{scrub(record.getMessage())}{trace}"
+        if record.exc_info:
+            line += f"\n{scrub(self.formatException(record.exc_info))}"
+        return _CONTROL.sub("", line)
