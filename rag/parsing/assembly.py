@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from rag.pages import Block, Link, Page, PageInfo, Section
 from rag.parsing.blocks import BlockWriter, Fold, Heading, Piece, is_hidden
@@ -13,6 +14,7 @@ NameAnchor = Callable[[str, str], str]
 """Gives a heading's anchor from its text and the anchor, if any, that the page gives it."""
 
 _LONGEST_HEADING = 300
+_EMBEDS = {"iframe": "embedded page", "video": "video", "audio": "audio"}
 
 
 def given_anchor(heading: str, given: str) -> str:
@@ -20,7 +22,12 @@ def given_anchor(heading: str, given: str) -> str:
 
 
 def assemble(
-    root: Element, info: PageInfo, follow: Follow, name_anchor: NameAnchor = given_anchor
+    root: Element,
+    info: PageInfo,
+    follow: Follow,
+    name_anchor: NameAnchor = given_anchor,
+    *,
+    omitted: Iterable[str] = (),
 ) -> Page:
     """Make a page. With no title in `info`, it is the opening H1 or else the file's name.
 
@@ -35,6 +42,8 @@ def assemble(
             links.setdefault(target, Link(target=target, text=text))
         return url
 
+    embeds = (_EMBEDS[part.tag] for part in root.descendants() if part.tag in _EMBEDS)
+    omitted = tuple(sorted({*omitted, *embeds}))
     root.prune(is_hidden)
     pieces = list(BlockWriter(locate).pieces([root]))
     title = " ".join(info.title.split())[:_LONGEST_HEADING]
@@ -49,7 +58,8 @@ def assemble(
             "links": tuple(links.values()),
         }
     )
-    return Page(info=info, sections=tuple(_sections(pieces, opening, info.url, name_anchor)))
+    sections = tuple(_sections(pieces, opening, info.url, name_anchor))
+    return Page(info=info, sections=sections, omitted=omitted)
 
 
 def title_from_path(path: str) -> str:
@@ -79,13 +89,13 @@ def _sections(
     trail: list[Heading] = []
     outside_folds: list[list[Heading]] = []
     blocks: list[Block] = []
-    is_new = False
+    is_new, place = False, ""
     for piece in (*pieces, None):
         if isinstance(piece, Block):
             blocks.append(piece)
             continue
         if blocks or is_new:
-            anchor = next((heading.anchor for heading in reversed(trail) if heading.anchor), "")
+            anchor = next((above.anchor for above in reversed(trail) if above.anchor), place)
             yield Section(
                 headings=tuple(heading.text for heading in trail),
                 url=with_anchor(url, anchor),
@@ -102,6 +112,10 @@ def _sections(
             return
         else:
             heading = Heading(piece.level, piece.text, name_anchor(piece.text, piece.anchor))
+            if piece.anchor and not piece.text:
+                # A mere place, such as a page of a PDF: the section goes on under a new link.
+                trail = [*trail[:-1], *(replace(last, anchor=piece.anchor) for last in trail[-1:])]
+                place = piece.anchor
         if piece is title or not heading.text:
             continue
         if len(heading.text) > _LONGEST_HEADING:

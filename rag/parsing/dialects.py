@@ -22,7 +22,7 @@ _CONSTRUCT = re.compile(
     r"|\{\{[<%](?P<shortcode>[^{}]{1,2000}+)\}\}"
     r"|(?<!\$)\{\{(?P<variable>[^{}\n]{1,200}+)\}\}"
     r"|\[\^(?P<footnote>[^\s\[\]]{1,50}+)\](?P<definition>:[ \t]*+)?"
-    r"|^(?P<indent>[ \t]*+):{3,}+(?P<container>.*)"
+    r"|^(?P<indent>[ \t>]*+):{3,}+(?P<container>.*)"
     r"""|^(?P<module>(?:import (?:[^\n{]{0,200}|\{[^{}]{0,1000}+\} from )['"][^'"\n]++['"];?"""
     r"|export (?:const \w++ ?=|default |function ).*(?:\n.+)*+)$)"
     r"|(?P<noise>\{::?[ \t.#\w/][^{}\n]{0,200}+\}|\{ ?\.[a-zA-Z][^{}\n]{0,200}+\}"
@@ -110,8 +110,8 @@ class Rewriter:
 
     def _simple(self, match: re.Match[str]) -> str:
         if call := match["tag"] or match["shortcode"]:
-            before = self._text[max(match.start() - 3, 0) : match.start()]
-            return _tag(call, is_address=before.endswith(("](", "]: ", '="', "='")))
+            before = self._text[max(match.start() - 12, 0) : match.start()].rstrip()
+            return _tag(call, is_address=before.endswith(("](", "]:", '="', "='")))
         if match["variable"]:
             return self._variable(match["variable"].strip(" -"), match[0])
         if match["footnote"] in self._footnotes:
@@ -119,7 +119,10 @@ class Rewriter:
                 return "\n"
             return match["definition"] or ""
         if match["container"] is not None:
-            return f"\n{match['indent']}{self._container(match['container'].strip())}\n"
+            return "\n".join(
+                match["indent"] + line
+                for line in ("", self._container(match["container"].strip()), "")
+            )
         if match["module"]:
             return "" if self._is_mdx or re.search("""['"]@(theme|site)/""", match[0]) else match[0]
         return "" if match["noise"] else match[0]
@@ -156,9 +159,9 @@ class Rewriter:
         if literal := re.match(r"""(["'])(.*?)\1""", expression):
             return literal[2]
         scope, _, key = expression.partition(".")
-        if scope in ("page", "$frontmatter") or not key:
-            if value := text_field(self._fields, (key or scope).lower()):
-                return value[:200]
+        value = text_field(self._fields, (key or scope).lower())
+        if value and (scope in ("page", "$frontmatter") or not key):
+            return value[:200]
         return "" if _SITE_VARIABLE.match(expression) else written
 
     def _container(self, opening: str) -> str:

@@ -1,27 +1,119 @@
-"""Which parser reads which file."""
+"""Which parser reads which file, and how large the file may be."""
 
+import logging
 import posixpath
 
-from rag.pages import Page
+from rag.pages import Page, PageInfo
+from rag.parsing.assembly import assemble
+from rag.parsing.html import declared_encoding, parse_html
+from rag.parsing.hyperlinks import Follow, follow_from_file
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
+from rag.parsing.spreadsheet import read_csv
+from rag.parsing.text import read_text_page
+from rag.parsing.tree import Element
 from rag.sources.base import SkipPageError
 from rag.sources.settings import FileLimits
 from rag.text_files import EncodingError, decode
+
+_HTML = (".html", ".htm", ".xhtml")
+_TEXT = (*MARKDOWN_SUFFIXES, *_HTML, ".txt", ".text", ".rst", ".rest", ".csv", ".tsv")
+_DOCUMENTS = (".pdf", ".docx")
 
 
 def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
 
 
-def refusal(path: str, size: int, limits: FileLimits) -> str | None:
-    if suffix_of(path) not in MARKDOWN_SUFFIXES:
-        return "its type is not supported"
-    return "it is too large" if size > limits.text_page_bytes else None
+def size_limit(suffix: str, limits: FileLimits) -> int:
+    return limits.text_page_bytes if suffix in _TEXT else limits.file_bytes
 
 
-def parse_file(data: bytes, *, path: str, site: Site, modified_at: float | None) -> Page:
+def refusal(suffix: str, size: int, limits: FileLimits) -> str | None:
+    """Why a file of this type and size is not read, if it is not."""
+    if suffix not in _TEXT + _DOCUMENTS:
+        return f"its type ({suffix or 'no extension'}) is not supported"
+    if size > (limit := size_limit(suffix, limits)):
+        key = "text_page_bytes" if suffix in _TEXT else "file_bytes"
+        return f"it is larger than the limit of {describe_size(limit)} ({key})"
+    return None
+
+
+def describe_size(size: int) -> str:
+    for unit, name in ((2**30, "GB"), (2**20, "MB"), (2**10, "KB")):
+        if size >= unit:
+            return f"{size / unit:.4g} {name}"
+    return f"{size} bytes"
+
+
+def page_text(data: bytes, declared: str | None = None) -> str:
+    if data.startswith(b"version https://git-lfs"):
+        raise SkipPageError("it is only a Git LFS pointer")
     try:
-        return parse_markdown(decode(data), path=path, site=site, modified_at=modified_at)
+        text = decode(data, declared)
     except EncodingError as error:
         raise SkipPageError(str(error)) from error
+    if not text.strip():
+        raise SkipPageError("it is empty")
+    return text
+
+
+def parse_file(
+    data: bytes,
+    limits: FileLimits,
+    *,
+    path: str,
+    site: Site | None = None,
+    url: str | None = None,
+    modified_at: float | None = None,
+    suffix: str | None = None,
+    encoding: str | None = None,
+    follow: Follow | None = None,
+) -> Page:
+    """Parse a file of any supported type, or raise SkipPageError. `suffix` overrides the path's."""
+    site = site or Site()
+    suffix = suffix or suffix_of(path)
+    if reason := refusal(suffix, len(data), limits):
+        raise SkipPageError(reason)
+    if suffix in MARKDOWN_SUFFIXES:
+        text = page_text(data, encoding)
+        return parse_markdown(text, path=path, url=url, site=site, modified_at=modified_at)
+    info = PageInfo(path=path, title="", url=url or site.page_url(path), modified_at=modified_at)
+    follow = follow or follow_from_file(path, info.url, site)
+    if suffix in _HTML:
+        return parse_html(page_text(data, encoding or declared_encoding(data)), info, follow)
+    omitted: list[str] = []
+    if suffix in (".csv", ".tsv"):
+        root = read_csv(page_text(data, encoding))
+    elif suffix in (".txt", ".text"):
+        root = read_text_page(page_text(data, encoding))
+    else:
+        root, omitted = _convert(data, suffix, limits)
+    return assemble(root, info, follow, omitted=omitted)
+
+
+def _convert(data: bytes, suffix: str, limits: FileLimits) -> tuple[Element, list[str]]:
+    """The formats that need a large library, which is loaded only when one turns up."""
+    if data.startswith(b"version https://git-lfs") or not data:
+        page_text(data)
+    try:
+        if suffix == ".pdf":
+            from rag.parsing.pdf import read_pdf
+
+            # It warns of every small flaw that it mends, without naming the file.
+            logging.getLogger("pypdf").setLevel(logging.ERROR)
+            return read_pdf(data)
+        if suffix == ".docx":
+            from rag.parsing.word import read_word
+
+            return read_word(data, largest=limits.file_bytes), []
+        from rag.parsing.restructured_text import read_restructured_text
+
+        return read_restructured_text(page_text(data)), []
+    except (SkipPageError, ImportError):
+        raise
+    except Exception as error:
+        # These libraries raise errors of every kind on a damaged file.
+        raise SkipPageError(
+            f"it is damaged, locked or not a {suffix} file ({type(error).__name__})"
+        ) from error

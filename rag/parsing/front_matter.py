@@ -10,7 +10,8 @@ import yaml
 from rag.sources.base import SkipPageError
 
 _FENCED = re.compile(
-    r"\s*+(?:-{3,}(?:ya?ml)?[ \t]*\n(?P<yaml>.*?)^(?:-{3,}|\.\.\.)|\+\+\+[ \t]*\n(?P<toml>.*?)^\+\+\+)"
+    r"\s*+(?:-{3,}(?:ya?ml)?[ \t]*\n(?P<yaml>.*?)^(?:-{3,}|\.\.\.)"
+    r"|\+\+\+[ \t]*\n(?P<toml>.*?)^\+\+\+)"
     r"[ \t]*$",
     re.DOTALL | re.MULTILINE,
 )

@@ -89,7 +89,9 @@ def _collect(nodes: Iterable[Node], look: Run, locate: Locate, runs: list[Run]) 
         elif node.tag == "br":
             runs.append(Run("\0"))
         elif node.tag == "img":
-            _collect([_caption(node)], look, locate, runs)
+            caption = f" {_caption(node)} "
+            if caption.strip() and not (runs and runs[-1].text == caption):
+                _collect([caption], look, locate, runs)
         elif node.tag in _CODE or node.tag == "pre":
             _collect([node.text], replace(look, code=True), locate, runs)
         elif node.tag in _STYLES:
@@ -119,7 +121,7 @@ def _collect_link(link: Element, look: Run, locate: Locate, runs: list[Run]) -> 
 
 def _caption(image: Element) -> str:
     name = image.get("src").rpartition("/")[2].rpartition(".")[0]
-    captions = dict.fromkeys(image.get(key).strip() for key in ("alt", "title"))
+    captions = dict.fromkeys(image.get(key).strip("[] ") for key in ("alt", "title"))
     return " ".join(text for text in captions if text != name and not _NO_CAPTION.fullmatch(text))
 
 

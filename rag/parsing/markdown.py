@@ -67,7 +67,8 @@ class MarkdownReader:
         self._site = site
         self._fields = fields
         self._is_mdx = is_mdx
-        self._is_markup = markup_test(text)
+        # Rewriting may add a fold of its own.
+        self._is_markup = markup_test(text + "</summary>" * (":::" in text))
         self._environment: dict[str, Any] = {"is_markup": self._is_markup}
         self._tree = TreeBuilder()
 
@@ -89,6 +90,8 @@ class MarkdownReader:
         self._blocks(parser.parse(text, self._environment))
 
     def _code_blocks(self, text: str, parser: MarkdownIt) -> list[tuple[int, int]]:
+        if not re.search(r"```|~~~|(?:^|\n[ \t>]*+\n)[ >]*?(?:    |\t)", text):
+            return []
         tokens: list[Token] = []
         parser.block.parse(text, parser, {"is_markup": self._is_markup}, tokens)
         starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]

@@ -16,13 +16,14 @@ _HTML = BLOCKS | names(
     "kbd label mark noscript option picture q rp rt ruby s samp script select small span strike "
     "strong style sub sup svg template textarea time title tt u var video"
 )
-_NEED_NO_END = names("br hr wbr p li tr td th dt dd")
+_NEED_NO_END = names("br hr wbr p li tr td th dt dd details")
 _TAG = re.compile(r"</?([A-Za-z][\w:.-]*+)")
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\s\[\]][^\[\]\n]{0,300}+)\]\](?!\()")
 _COMPONENT = re.compile(
     r"""<[A-Za-z][\w.-]*+\s(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"""
     r"""|[^<>{}"'])*+>"""
 )
+_PLAIN_TEXT = re.compile(r"(?:[^\n\\`*_~\[\]!<&]++|\\[-.()#+_!])++")
 _TAB = re.compile(r'===[+!]* +"(.+)"\s*$')
 
 
@@ -56,6 +57,8 @@ def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> 
     parser.block.ruler.at(
         "html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]}
     )
+    parser.block.ruler.before("table", "prose", _prose)
+    parser.inline.ruler.at("text", _text)
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
     parser.inline.ruler.after("html_inline", "component", _component)
     # Addresses are checked and encoded later, once, for every format.
@@ -70,6 +73,37 @@ def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> 
 
 def _line(state: StateBlock, number: int) -> str:
     return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+
+def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A shortcut for a paragraph in which no line could start anything else."""
+    if state.is_code_block(start) or not _line(state, start)[:1].isalpha():
+        return False
+    stop = start + 1
+    while stop < state.lineMax and not state.isEmpty(stop):
+        if not _line(state, stop)[0].isalpha():
+            return False
+        stop += 1
+    state.line = stop
+    state.push("paragraph_open", "p", 1)
+    inline = state.push("inline", "", 0)
+    inline.content, inline.children = (
+        state.getLines(start, stop, state.blkIndent, False).strip(),
+        [],
+    )
+    state.push("paragraph_close", "p", -1)
+    return True
+
+
+def _text(state: StateInline, silent: bool) -> bool:
+    """A shortcut past the punctuation and the escapes that no other rule cares about."""
+    match = _PLAIN_TEXT.match(state.src, state.pos, state.posMax)
+    if match is None:
+        return False
+    if not silent:
+        state.pending += match[0].replace("\\", "")
+    state.pos = match.end()
+    return True
 
 
 def _html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -32,6 +32,7 @@ class Site:
     style: SiteStyle = "plain"
     anchors: AnchorStyle | None = None  # None: as the style has it
     suffix: str | None = None  # what replaces ".md"; None: as the style has it
+    content_folder: str = ""  # the start of a path that addresses leave out
 
     @property
     def anchor_style(self) -> AnchorStyle:
@@ -44,6 +45,7 @@ class Site:
     def page_url(self, path: str, front_matter: Mapping[str, Any] | None = None) -> str | None:
         if self.url is None:
             return None
+        path = path.removeprefix(self.content_folder)
         route = quote(self._route(path, front_matter or {}), safe="/,@", errors="replace")
         if self.style == "obsidian":
             route = route.replace("%20", "+")

@@ -1,11 +1,13 @@
 """HTML tables as plain grids, in which each row can be read alone under its header."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from rag.parsing.tree import HEADINGS, Element, Node
 
 _MAX_SPAN = 200
+_LABEL = re.compile(r"[A-Z][A-Za-z ]{1,30}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +104,9 @@ def _continues_header(above: list[Cell], row: list[Cell]) -> bool:
     if len(set(row)) == 1:
         return False
     if not any(cell.markdown for cell in above):
-        return all(cell.markdown.startswith("**") for cell in row if cell.markdown)
+        # Under an empty header, a row of bold or of many short labels is the real one.
+        are_labels = len(row) > 2 and all(_LABEL.fullmatch(cell.markdown) for cell in row)
+        return are_labels or all(cell.markdown.startswith("**") for cell in row if cell.markdown)
     return all(cell.is_header or not cell.markdown for cell in row)
 
 

@@ -1,33 +1,139 @@
 """A folder of files."""
 
+import os
+import stat
+import unicodedata
+import zlib
 from collections.abc import Iterator
+from pathlib import Path
 
 from rag.pages import Page
-from rag.parsing.formats import parse_file, refusal
-from rag.parsing.sites import Site
+from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
 from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.selection import Patterns, is_clutter, is_page_of, site_of
 from rag.sources.settings import FileLimits, SourceSettings
+from rag.text_files import decode_name
+
+_LEAVES = "it is a link that leads out of the folder"
 
 
 class FolderSource:
     def __init__(self, settings: SourceSettings, limits: FileLimits) -> None:
-        if settings.path is None or not settings.path.is_dir():
-            raise SourceError(f"There is no folder at {settings.path}. Correct the source's path.")
-        self._root = settings.path
+        self._root = Path(os.path.realpath(settings.path or ""))
         self._limits = limits
-        self._site = Site(settings.url)
+        self._patterns = Patterns(settings)
+        inside = {child.name for child in self._children(self._root)}
+        beside = _names(self._root.parent)
+        self._site = site_of(settings, settings.url, inside, beside)
+        self._site_stamp = zlib.crc32(repr(self._site).encode())
+        self._files: dict[str, str] = {}
 
     def entries(self) -> Iterator[Entry | Skipped]:
-        for file in sorted(self._root.rglob("*")):
-            if file.is_file():
-                path, status = file.relative_to(self._root).as_posix(), file.stat()
-                reason = refusal(path, status.st_size, self._limits)
-                stamp = f"{status.st_mtime_ns}:{status.st_size}"
-                yield Skipped(path, reason) if reason else Entry(path, stamp)
+        self._files = {}
+        waiting = [(str(self._root), "")]
+        followed: set[Path] = set()
+        while waiting:
+            folder, prefix = waiting.pop()
+            for child in self._children(folder):
+                path = prefix + decode_name(os.fsencode(child.name))
+                is_folder = _is_folder(child)
+                if not self._wants(path, is_folder=is_folder):
+                    continue
+                if child.is_symlink() and (reason := self._link_refusal(child.path)):
+                    yield Skipped(path, reason)
+                elif not is_folder:
+                    yield from self._entry(child, path)
+                elif not child.is_symlink() or self._is_new_place(child.path, followed):
+                    waiting.append((child.path, f"{path}/"))
 
     def read(self, entry: Entry) -> Page:
+        file = Path(self._files.get(entry.path) or self._root / entry.path)
+        # The file may have been replaced since it was listed.
+        if reason := self._link_refusal(file):
+            raise SkipPageError(reason)
         try:
-            data = (self._root / entry.path).read_bytes()
+            with file.open("rb") as stream:
+                status = os.fstat(stream.fileno())
+                limit = size_limit(suffix_of(entry.path), self._limits)
+                data = stream.read(min(limit, status.st_size) + 1)
         except OSError as error:
-            raise SkipPageError(f"it cannot be read: {error.strerror}") from error
-        return parse_file(data, path=entry.path, site=self._site, modified_at=None)
+            self._children(self._root)  # raises if the whole folder has gone
+            raise SkipPageError(f"it cannot be read ({error.strerror})") from error
+        return parse_file(
+            data, self._limits, path=entry.path, site=self._site, modified_at=status.st_mtime
+        )
+
+    def _children(self, folder: str | Path) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(folder) as children:
+                return sorted(children, key=lambda child: child.name)
+        except (FileNotFoundError, NotADirectoryError) as error:
+            if Path(folder) != self._root and self._root.is_dir():
+                return []  # deleted while the rest was being listed
+            raise SourceError(
+                f"There is no folder at {folder}. Create it, or correct the source's `path`."
+            ) from error
+        except OSError as error:
+            raise SourceError(
+                f"Cannot list the folder {folder}: {error.strerror}. "
+                "Let the bot's user read it, or add it to the source's `exclude`."
+            ) from error
+
+    def _wants(self, path: str, *, is_folder: bool) -> bool:
+        if is_folder:
+            return not (
+                is_clutter(f"{path}/")
+                or path == "lost+found"
+                or self._patterns.excludes_folder(path)
+            )
+        return is_page_of(self._site, path) and self._patterns.select(path)
+
+    def _link_refusal(self, link: str | Path) -> str | None:
+        target = Path(os.path.realpath(link))
+        if not target.is_relative_to(self._root):
+            return _LEAVES
+        path = unicodedata.normalize("NFC", target.relative_to(self._root).as_posix())
+        # Kubernetes mounts each file as a link into a folder whose name starts with two dots.
+        path = path.partition("/")[2] if path.startswith("..") else path
+        if path != "." and (is_clutter(path) or self._patterns.excludes(path)):
+            return "it is a link to a file that is left out"
+        return None
+
+    def _is_new_place(self, link: str, followed: set[Path]) -> bool:
+        """Whether a linked folder is not also listed under its own name."""
+        target = Path(os.path.realpath(link))
+        is_new = target not in followed and str(target.relative_to(self._root)).startswith("..")
+        followed.add(target)
+        return is_new
+
+    def _entry(self, file: os.DirEntry[str], path: str) -> Iterator[Entry | Skipped]:
+        try:
+            status = file.stat()
+        except OSError as error:
+            yield Skipped(path, f"it cannot be read ({error.strerror})")
+            return
+        if path in self._files:
+            return  # the same name, with its accents stored another way
+        if not stat.S_ISREG(status.st_mode):
+            yield Skipped(path, "it is not an ordinary file")
+        elif reason := refusal(suffix_of(path), status.st_size, self._limits):
+            yield Skipped(path, reason)
+        else:
+            self._files[path] = file.path
+            # Tools that copy files keep the time of modification, but cannot keep that of change.
+            times = f"{status.st_mtime_ns}:{status.st_ctime_ns}"
+            yield Entry(path, f"{times}:{status.st_size}:{self._site_stamp}")
+
+
+def _is_folder(child: os.DirEntry[str]) -> bool:
+    try:
+        return child.is_dir()
+    except OSError:
+        return False  # a loop of links, which is then reported as an unreadable file
+
+
+def _names(folder: Path) -> set[str]:
+    try:
+        return {child.name for child in folder.iterdir()}
+    except OSError:
+        return set()

@@ -1,19 +1,54 @@
 """Opens the source that a config entry describes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rag.sources.base import Entry, Source
+from rag.sources.base import Entry, Source, SourceError
+from rag.sources.confluence import ConfluenceSource
 from rag.sources.folder import FolderSource
+from rag.sources.git import GitSource
+from rag.sources.mediawiki import MediaWikiSource
+from rag.sources.notion import NotionSource
 from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.web import WebSource
 
 
 @contextmanager
 def open_source(settings: SourceSettings, limits: FileLimits, cache_dir: Path) -> Iterator[Source]:
-    yield FolderSource(settings, limits)
+    """List with `entries` before calling `read`. `cache_dir` may be deleted between runs."""
+    source: ConfluenceSource | MediaWikiSource | NotionSource | WebSource
+    match settings.type:
+        case "folder":
+            yield FolderSource(settings, limits)
+            return
+        case "git":
+            yield GitSource(settings, limits, cache_dir)
+            return
+        case "confluence":
+            source = ConfluenceSource(settings, limits)
+        case "mediawiki":
+            source = MediaWikiSource(settings, limits)
+        case "notion":
+            source = NotionSource(settings, limits)
+        case "web":
+            source = WebSource(settings, limits)
+    with closing(source):
+        yield source
 
 
 def check_source(settings: SourceSettings, limits: FileLimits, cache_dir: Path) -> str:
+    """A short line on what the source holds, without reading its pages. Raises SourceError."""
     with open_source(settings, limits, cache_dir) as source:
-        return f"{sum(isinstance(entry, Entry) for entry in source.entries())} pages"
+        if isinstance(source, ConfluenceSource | WebSource):
+            pages, skipped = source.count(), 0
+        else:
+            listed = [isinstance(entry, Entry) for entry in source.entries()]
+            pages, skipped = listed.count(True), listed.count(False)
+    if not pages:
+        raise SourceError(
+            f"The source {settings.name} has no pages. Add some, or check where it points "
+            "and its `include` and `exclude`."
+        )
+    line = f"{pages:,} page{'s' * (pages != 1)}"
+    return f"{line}, {skipped:,} skipped" if skipped else line

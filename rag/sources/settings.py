@@ -1,10 +1,37 @@
 """How a source is configured."""
 
-from typing import Literal
+import os
+import re
+from typing import Literal, Self
 
-from pydantic import Field
+from pathspec import GitIgnoreSpec
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from rag.parsing.anchors import AnchorStyle
+from rag.parsing.sites import SiteStyle
 from rag.settings import ConfigPath, Settings
+from rag.sources.base import SourceError
+
+_FILE_KEYS = {"path", "include", "exclude", "site", "anchors", "url_suffix"}
+_LOGIN_KEYS = {"username", "token_env"}
+_KEYS_OF_TYPE = {
+    "folder": _FILE_KEYS,
+    "git": _FILE_KEYS | _LOGIN_KEYS | {"repository", "branch", "folder"},
+    "confluence": _LOGIN_KEYS | {"spaces", "attachments", "edition", "api_url"},
+    "mediawiki": _LOGIN_KEYS | {"namespaces", "include", "exclude"},
+    "notion": {"path", "include", "exclude"},
+    "web": _LOGIN_KEYS | {"pages", "sitemap", "include", "exclude"},
+}
+# Each type needs one key out of each of its groups.
+_REQUIRED: dict[str, list[tuple[str, ...]]] = {
+    "folder": [("path",)],
+    "git": [("repository", "url", "path")],
+    "confluence": [("url",), ("spaces",)],
+    "mediawiki": [("url",)],
+    "notion": [("path",)],
+    "web": [("pages", "sitemap", "url")],
+}
+_WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+", re.IGNORECASE)
 
 
 class VisibleTo(Settings):
@@ -13,12 +40,95 @@ class VisibleTo(Settings):
 
 
 class SourceSettings(Settings):
+    # A secret may have been pasted where a name or an address belongs.
+    model_config = ConfigDict(hide_input_in_errors=True)
+
     name: str = Field(pattern=r"^[\w][\w .-]*$", max_length=64)
     type: Literal["folder", "git", "confluence", "mediawiki", "notion", "web"] = "folder"
     path: ConfigPath | None = None
     url: str | None = None
     visible_to: VisibleTo | None = None
     poll_minutes: float | None = Field(default=None, gt=0)
+
+    include: list[str] = Field(default_factory=list)
+    exclude: list[str] = Field(default_factory=list)
+    site: SiteStyle | None = None
+    anchors: AnchorStyle | None = None
+    url_suffix: str | None = None
+
+    username: str | None = None
+    token_env: str | None = None
+
+    repository: str | None = None
+    branch: str | None = Field(default=None, pattern=r"^[^\s:*+^~-][^\s:*^~]*$")
+    folder: str | None = None
+
+    spaces: list[str] = Field(default_factory=list)
+    attachments: bool = False
+    edition: Literal["cloud", "data-center"] | None = None
+    api_url: str | None = None
+
+    namespaces: list[str] = Field(default_factory=list)
+
+    pages: list[str] = Field(default_factory=list)
+    sitemap: str | None = None
+
+    @field_validator("include", "exclude")
+    @classmethod
+    def _check_patterns(cls, patterns: list[str]) -> list[str]:
+        cleaned = [
+            pattern.removeprefix(".") if pattern[:2] == "./" else pattern for pattern in patterns
+        ]
+        try:
+            GitIgnoreSpec.from_lines(cleaned)
+        except (ValueError, re.error) as error:
+            raise ValueError(f"write patterns as in .gitignore ({error})") from error
+        return cleaned
+
+    @field_validator("token_env")
+    @classmethod
+    def _check_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError(
+                "give the name of an environment variable, such as WIKI_TOKEN, not the secret"
+            )
+        return name
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        for key in sorted(set().union(*_KEYS_OF_TYPE.values()) - _KEYS_OF_TYPE[self.type]):
+            if getattr(self, key):
+                raise ValueError(f"a {self.type} source takes no `{key}`; remove it or set `type`")
+        for group in _REQUIRED[self.type]:
+            if not any(getattr(self, key) for key in group):
+                raise ValueError(f"a {self.type} source needs `{'` or `'.join(group)}`")
+        if self.username and not self.token_env:
+            raise ValueError("`username` needs `token_env`, the variable that holds its secret")
+        return self
+
+    @model_validator(mode="after")
+    def _check_addresses(self) -> Self:
+        clones_url = self.type == "git" and not (self.repository or self.path)
+        addresses = [("url", self.url), ("api_url", self.api_url), ("sitemap", self.sitemap)]
+        addresses += [("repository", self.repository), *(("pages", page) for page in self.pages)]
+        for key, address in addresses:
+            origin = _WEB_ADDRESS.match(address or "")
+            if origin and "@" in origin[0]:
+                raise ValueError(f"take the login out of `{key}`; use `username` and `token_env`")
+            if address and not (origin or key == "repository" or (key == "url" and clones_url)):
+                raise ValueError(f"`{key}` must start with https:// or http://")
+        return self
+
+    def token(self) -> str | None:
+        """The secret, read from the environment only when it is needed."""
+        if self.token_env is None:
+            return None
+        token = os.environ.get(self.token_env, "").strip()
+        if not token:
+            raise SourceError(f"{self.token_env} is not set. Set it in the environment or in .env.")
+        if not token.isprintable():
+            raise SourceError(f"{self.token_env} holds a line break. Set it to the token alone.")
+        return token
 
 
 class FileLimits(Settings):

@@ -1,0 +1,69 @@
+"""reStructuredText, with the parts of Sphinx that hold text."""
+
+import re
+
+from docutils.core import publish_parts
+from docutils.parsers.rst.languages.en import directives, roles
+
+from rag.parsing.html import remove_furniture
+from rag.parsing.tree import Element, read_html
+
+_SETTINGS = {
+    "_disable_config": True,
+    # A page may not pull in files of this machine or of the network.
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "traceback": True,
+    "doctitle_xform": False,
+    "initial_header_level": 1,
+    "syntax_highlight": "none",
+    "embed_stylesheet": False,
+    "strip_comments": True,
+    "line_length_limit": 10**7,
+}
+_ROLE = re.compile(r"(?<![\w`]):([\w:-]{1,30}):`([^`]{1,500}+)`")
+_DIRECTIVE = re.compile(
+    r"^(?P<indent> *+)\.\. ++(?P<name>[\w:-]{1,40}?)::(?P<argument>(?: .*)?)$"
+    r"(?:\n ++:[\w-]++:(?: .*)?$)*+",
+    re.MULTILINE,
+)
+_WITHOUT_TEXT = ("toctree", "index", "highlight", "contents", "todo", "include", "literalinclude")
+_CODE = ("code", "code-block", "sourcecode")
+
+
+def read_restructured_text(text: str) -> Element:
+    text = _DIRECTIVE.sub(_plain_directive, _ROLE.sub(_plain_role, text))
+    parts = publish_parts(text, writer="html5", settings_overrides=_SETTINGS)
+    root = read_html(parts["docinfo"] + parts["body"])
+    for element in root.descendants():
+        if element.tag == "span" and "literal" in element.classes:
+            element.tag = "code"
+        elif element.tag == "pre" and element.classes[:1] == ["code"] and len(element.classes) > 2:
+            element.attributes["class"] = f"language-{element.classes[1]}"
+    root.prune(lambda element: "system-message" in element.classes)
+    remove_furniture(root)
+    return root
+
+
+def _plain_role(match: re.Match[str]) -> str:
+    role, content = match.groups()
+    if role in roles:
+        return match[0]
+    label, _, target = content.removesuffix(">").partition(" <")
+    if role == "doc":
+        return f"`{label} <{target or label}.rst>`__"
+    return label if target or role in ("ref", "term", "guilabel") else f"``{label.lstrip('~')}``"
+
+
+def _plain_directive(match: re.Match[str]) -> str:
+    """Docutils drops a directive, body and all, if it does not know its name or an option."""
+    indent, name, argument = match["indent"], match["name"], match["argument"].strip()
+    if name in _WITHOUT_TEXT:
+        return f"{indent}.. {name}"
+    if name in _CODE:
+        return f"{indent}.. code:: {argument}"
+    if name in directives:
+        return match[0]
+    return f"{indent}.. container::\n\n{indent}   {argument}"

@@ -1,0 +1,165 @@
+"""Spaces of Confluence Cloud or Data Center. A page's path is its space and id: ENG/1234."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rag.pages import Page, PageInfo
+from rag.parsing.confluence import parse_storage
+from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
+from rag.parsing.hyperlinks import Destination, web_url
+from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.confluence_api import ConfluenceApi, Content, NotVisibleError
+from rag.sources.http import Http, authorization
+from rag.sources.settings import FileLimits, SourceSettings
+
+
+class ConfluenceSource:
+    def __init__(self, settings: SourceSettings, limits: FileLimits) -> None:
+        self._settings = settings
+        self._limits = limits
+        # People paste the address of any page.
+        url = re.sub(r"/(?:spaces|display|pages)/.*", "", settings.url or "").rstrip("/")
+        looks_like_cloud = bool(re.search(r"\.atlassian\.net(?:/|$)", url) or settings.api_url)
+        looks_like_cloud |= url.endswith("/wiki") and settings.username is not None
+        self._is_cloud = settings.edition == "cloud" if settings.edition else looks_like_cloud
+        self._site = self._with_context(url)
+        base = self._with_context(settings.api_url or url)
+        self._http = Http(base, authorization(settings))
+        self._api = ConfluenceApi(self._http, base, is_cloud=self._is_cloud)
+        self._parents: dict[str, tuple[tuple[str, str], ...]] = {}
+        self._attachments: dict[str, Content] = {}
+        self._titles: dict[tuple[str, str], Destination] = {}
+        self._restricted: dict[str, bool] = {}
+
+    def close(self) -> None:
+        self._http.close()
+
+    def entries(self) -> Iterator[Entry | Skipped]:
+        self._restricted, self._parents = {}, {}
+        for space, page in self._listed_pages():
+            path = f"{space}/{page.id}"
+            with _expected_shape():
+                reason = self._reason_to_leave_out(page)
+                if reason:
+                    yield Skipped(path, reason)
+                    continue
+                yield Entry(path, f"{page.version}:{page.link}")
+                if self._settings.attachments:
+                    yield from self._attachment_entries(path, page)
+
+    def count(self) -> int:
+        """Pages before restrictions, which take a request each to check."""
+        return sum(1 for _ in self._listed_pages())
+
+    def read(self, entry: Entry) -> Page:
+        space, page_id, *file = entry.path.split("/", 2)
+        try:
+            with _expected_shape():
+                return self._attachment(entry.path, page_id) if file else self._page(space, page_id)
+        except NotVisibleError as error:
+            raise SkipPageError("it was deleted or restricted during the run") from error
+
+    def _with_context(self, url: str) -> str:
+        url = url.rstrip("/")
+        return url.removesuffix("/wiki") + "/wiki" if self._is_cloud else url
+
+    def _listed_pages(self) -> Iterator[tuple[str, Content]]:
+        for space in dict.fromkeys(self._settings.spaces):
+            try:
+                with _expected_shape():
+                    for page in self._api.pages(space):
+                        self._parents[page.id] = page.ancestors
+                        address = web_url(self._site + page.link)
+                        self._titles[space, page.title] = Destination(address, f"{space}/{page.id}")
+                        yield space, page
+            except NotVisibleError as error:
+                raise SourceError(
+                    f"Confluence at {self._site} shows no space with the key {space}. Check "
+                    "`spaces`, `url` and `edition`, and that the token's account may see the space."
+                ) from error
+
+    def _reason_to_leave_out(self, page: Content) -> str | None:
+        if page.status != "current":
+            return f"it is {page.status}"
+        try:
+            if self._is_restricted(page.id):
+                return "it is restricted"
+            if any(self._is_restricted(above) for above in self._ancestors(page)):
+                return "it is under a restricted page"
+        except (NotVisibleError, KeyError, TypeError):
+            return "its restrictions cannot be checked"
+        return None
+
+    def _is_restricted(self, content_id: str) -> bool:
+        if content_id not in self._restricted:
+            self._restricted[content_id] = self._api.has_read_restriction(content_id)
+        return self._restricted[content_id]
+
+    def _ancestors(self, page: Content) -> Iterator[str]:
+        waiting, seen = list(page.ancestors), {page.id}
+        while waiting:
+            above, kind = waiting.pop(0)
+            if above in seen:
+                continue
+            seen.add(above)
+            yield above
+            if self._is_cloud:
+                if above not in self._parents:
+                    self._parents[above] = self._api.parent(above, kind)
+                waiting += self._parents[above]
+
+    def _attachment_entries(self, page_path: str, page: Content) -> Iterator[Entry | Skipped]:
+        try:
+            attachments = list(self._api.attachments(page))
+        except NotVisibleError:
+            yield Skipped(f"{page_path}/", "its attachments cannot be listed")
+            return
+        for attachment in attachments:
+            path = f"{page_path}/{attachment.title}"
+            if attachment.status != "current":
+                continue
+            if reason := refusal(suffix_of(path), attachment.size, self._limits):
+                yield Skipped(path, reason)
+            else:
+                self._attachments[path] = attachment
+                yield Entry(path, f"{attachment.id}:{attachment.version}")
+
+    def _page(self, space: str, page_id: str) -> Page:
+        page, storage = self._api.page(page_id)
+        if page.status != "current":
+            raise SkipPageError(f"it is {page.status}")
+        if reason := refusal(".html", len(storage.encode(errors="replace")), self._limits):
+            raise SkipPageError(reason)
+        info = PageInfo(
+            path=f"{space}/{page_id}",
+            title=page.title,
+            url=self._site + page.link,
+            modified_at=page.modified_at,
+        )
+
+        def find_page(key: str, title: str) -> Destination:
+            unlisted = Destination(
+                target=title if (key or space) in self._settings.spaces else None
+            )
+            return self._titles.get((key or space, title), unlisted)
+
+        return parse_storage(storage, info, find_page, is_cloud=self._is_cloud)
+
+    def _attachment(self, path: str, page_id: str) -> Page:
+        attachment = self._attachments[path]
+        data = self._api.download(page_id, attachment, size_limit(suffix_of(path), self._limits))
+        url = self._site + attachment.link
+        return parse_file(
+            data, self._limits, path=path, url=url, modified_at=attachment.modified_at
+        )
+
+
+@contextmanager
+def _expected_shape() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        raise SourceError(
+            f"Confluence sent a reply that lacks {error}. Check the source's `url` and `edition`."
+        ) from error

@@ -1,0 +1,212 @@
+"""A Git repository, read from a bare copy so that nothing in it is ever checked out or run."""
+
+import base64
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from rag.pages import Page
+from rag.parsing.formats import parse_file, refusal, suffix_of
+from rag.sources.base import Entry, Skipped, SourceError
+from rag.sources.retries import TemporaryError, with_retries
+from rag.sources.selection import Patterns, is_page_of, site_of
+from rag.sources.settings import FileLimits, SourceSettings
+from rag.text_files import decode_name
+
+_TIMEOUT = 900
+_REF = "refs/heads/wiki"
+_TEMPORARY = re.compile(
+    r"error: (?:429|5\d\d)|timed out|connect|resolve host|reset by|early EOF|RPC failed|too slow",
+    re.IGNORECASE,
+)
+_DAMAGED = re.compile(
+    r"corrupt|bad object|is empty|not a git repository: |bad config|unable to read"
+    r"|necessary objects"
+)
+_REMOTE = re.compile(
+    r"(?:(https?)://|ssh://(?:[^@/]+@)?|[^@/]+@)([^/:]+)(:\d+(?=/))?[:/](.+?)(?:\.git)?/?"
+)
+
+
+class GitSource:
+    def __init__(self, settings: SourceSettings, limits: FileLimits, cache_dir: Path) -> None:
+        self._settings = settings
+        self._limits = limits
+        self._patterns = Patterns(settings)
+        self._repository = settings.repository or str(settings.path or settings.url)
+        self._folder = "".join(
+            f"{part}/" for part in Path(settings.folder or "").parts if part != "/"
+        )
+        key = hashlib.sha256(f"{self._repository} {settings.branch}".encode()).hexdigest()[:16]
+        self._copy = cache_dir.absolute() / f"git-{key}"
+        self._commit = self._update()
+        self._files = self._list()
+        inside, beside = (
+            self._names(self._folder),
+            self._names(re.sub(r"[^/]+/$", "", self._folder)),
+        )
+        if self._folder and not inside:
+            raise SourceError(f"{self._repository} has no folder {self._folder}. Correct `folder`.")
+        url = settings.url if settings.repository or settings.path else None
+        style = settings.site
+        if url is None:
+            url = _web_address(self._repository, settings.branch, self._folder)
+            style = style or ("github-wiki" if url and url.endswith("/wiki/") else None)
+        self._site = site_of(settings.model_copy(update={"site": style}), url, inside, beside)
+
+    def entries(self) -> Iterator[Entry | Skipped]:
+        site_stamp = zlib.crc32(repr(self._site).encode())
+        for full_path, (mode, blob, size) in self._files.items():
+            path = full_path.removeprefix(self._folder)
+            if not full_path.startswith(self._folder) or not is_page_of(self._site, path):
+                continue
+            if not self._patterns.select(path):
+                continue
+            if not mode.startswith("100"):
+                yield Skipped(path, "it is a link" if mode == "120000" else "it is a submodule")
+            elif reason := refusal(suffix_of(path), int(size), self._limits):
+                yield Skipped(path, reason)
+            else:
+                yield Entry(path, f"{blob}:{site_stamp}")
+
+    def read(self, entry: Entry) -> Page:
+        return parse_file(
+            self._git("cat-file", "blob", entry.stamp.partition(":")[0]),
+            self._limits,
+            path=entry.path,
+            site=self._site,
+            modified_at=self._times.get(self._folder + entry.path),
+        )
+
+    def _update(self) -> str:
+        self._copy.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self._copy}.lock"):
+            # A killed fetch leaves its locks behind.
+            for lock in (*self._copy.glob("*.lock"), *self._copy.glob("refs/**/*.lock")):
+                lock.unlink()
+            try:
+                return with_retries(self._fetch)
+            except SourceError as error:
+                if not _DAMAGED.search(str(error)):
+                    raise
+            shutil.rmtree(self._copy, ignore_errors=True)
+            return with_retries(self._fetch)
+
+    def _fetch(self) -> str:
+        self._git("init", "--quiet", "--bare")
+        refspec = f"+{self._settings.branch or 'HEAD'}:{_REF}"
+        self._git(
+            "fetch", "--quiet", "--no-tags", "--update-shallow", "--", self._repository, refspec
+        )
+        return self._git("rev-parse", _REF).decode().strip()
+
+    def _list(self) -> dict[str, tuple[str, str, str]]:
+        files = {}
+        for line in self._git("ls-tree", "-r", "-l", "-z", self._commit).split(b"\0")[:-1]:
+            details, _, name = line.partition(b"\t")
+            mode, _, blob, size = details.decode().split()
+            files[decode_name(name)] = (mode, blob, size)
+        return files
+
+    def _names(self, folder: str) -> set[str]:
+        paths = (path for path in self._files if path.startswith(folder))
+        return {path.removeprefix(folder).partition("/")[0] for path in paths}
+
+    @cached_property
+    def _times(self) -> dict[str, float]:
+        """When each file last changed, from one pass over the history."""
+        log = self._git(
+            "log",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--no-show-signature",
+            "--format=/%ct",
+            self._commit,
+        )
+        times: dict[str, float] = {}
+        time = 0.0
+        for field in log.split(b"\0"):
+            if field.startswith(b"/"):
+                time = float(field[1:])
+            elif field:
+                times.setdefault(decode_name(field.removeprefix(b"\n")), time)
+        return times
+
+    def _git(self, *arguments: str) -> bytes:
+        try:
+            result = subprocess.run(
+                ["git", f"--git-dir={self._copy}", *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env=self._environment(),
+                timeout=_TIMEOUT,
+                # With no terminal, ssh fails instead of asking a question that nobody sees.
+                start_new_session=True,
+            )
+        except FileNotFoundError as error:
+            raise SourceError("A git source needs the program git. Install it.") from error
+        except subprocess.TimeoutExpired as error:
+            raise SourceError(
+                f"Fetching {self._repository} took over {_TIMEOUT} s. Check the network."
+            ) from error
+        if result.returncode == 0:
+            return result.stdout
+        detail = " ".join(result.stderr.decode(errors="replace").split())[:400]
+        if token := self._settings.token():
+            detail = detail.replace(token, "***")
+        kind = (
+            TemporaryError
+            if _TEMPORARY.search(detail.replace(self._repository, ""))
+            else SourceError
+        )
+        raise kind(
+            f"Cannot read {self._repository}: {detail} Check the address and `branch`. "
+            "A private repository needs `token_env` or an SSH key."
+        )
+
+    def _environment(self) -> dict[str, str]:
+        config = {
+            "protocol.ext.allow": "never",
+            "gc.autoDetach": "false",
+            "log.showRoot": "true",
+            "http.lowSpeedLimit": "100",
+            "http.lowSpeedTime": "60",
+        }
+        if token := self._settings.token():
+            login = base64.b64encode(f"{self._settings.username or 'oauth2'}:{token}".encode())
+            config["http.extraHeader"] = f"Authorization: Basic {login.decode()}"
+            # Git would send the header to wherever it is redirected.
+            config["http.followRedirects"] = "false"
+        # The environment, unlike the command line, is hidden from other users.
+        environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        for name in ("GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"):
+            environment.pop(name, None)  # set when a Git hook runs us
+        if bundle := os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE"):
+            environment.setdefault("GIT_SSL_CAINFO", bundle)
+        first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        for number, (key, value) in enumerate(config.items(), first):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return environment | {"GIT_CONFIG_COUNT": str(first + len(config))}
+
+
+def _web_address(repository: str, branch: str | None, folder: str) -> str | None:
+    """Where GitHub or GitLab shows the files of this repository."""
+    match = _REMOTE.fullmatch(repository)
+    if match is None or not re.search("github|gitlab", match[2]):
+        return None
+    scheme, host, port, project = match.groups()
+    home = f"{scheme or 'https'}://{host}{(port or '') if scheme else ''}/{project}"
+    is_gitlab = "gitlab" in host
+    if home.endswith(".wiki"):
+        return home.removesuffix(".wiki") + ("/-/wikis/" if is_gitlab else "/wiki/")
+    return f"{home}{'/-' * is_gitlab}/blob/{quote(branch or 'HEAD')}/{quote(folder)}"

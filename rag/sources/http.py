@@ -1,0 +1,177 @@
+"""How remote sources make requests: with retries, size limits and guarded credentials."""
+
+import base64
+import json
+import os
+import ssl
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from rag.sources.base import SourceError
+from rag.sources.retries import TemporaryError, with_retries
+from rag.sources.settings import SourceSettings
+
+USER_AGENT = "wikibot (a team's wiki indexer)"
+_LONGEST_DOWNLOAD = 600
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    url: httpx.URL  # after redirects
+    headers: httpx.Headers
+    content: bytes  # one byte longer than the limit if there was more
+    encoding: str | None
+
+    @property
+    def modified_at(self) -> float | None:
+        return _http_time(self.headers.get("last-modified", ""))
+
+    @property
+    def retry_after(self) -> float:
+        value = self.headers.get("retry-after", "").strip()
+        with suppress(ValueError):
+            return max(0, float(value))
+        return max(0, (_http_time(value) or 0) - time.time())
+
+    def json(self) -> dict[str, Any] | None:
+        with suppress(ValueError, RecursionError):
+            if isinstance(value := json.loads(self.content), dict):
+                return value
+        return None
+
+
+class Http:
+    """`authorization` is sent to the origin of `home`, and nowhere else."""
+
+    def __init__(self, home: str, authorization: str | None = None) -> None:
+        try:
+            self._home = httpx.URL(home)
+            self._client = httpx.Client(
+                headers={"User-Agent": USER_AGENT},
+                timeout=httpx.Timeout(60, connect=10),
+                verify=trusted_certificates(),
+            )
+        except (httpx.InvalidURL, ValueError, ImportError) as error:
+            raise SourceError(
+                f"Cannot use {home}. Check that address and the proxy variables (HTTPS_PROXY)."
+            ) from error
+        self._authorization = authorization
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(
+        self,
+        url: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        limit: int,
+        method: str = "GET",
+    ) -> Reply:
+        """Any reply but a passing failure, which is retried and at last raised."""
+        return with_retries(lambda: self.request_once(url, parameters, limit=limit, method=method))
+
+    def request_once(
+        self, url: str, parameters: Mapping[str, Any] | None, *, limit: int, method: str
+    ) -> Reply:
+        is_form = method == "POST"
+        try:
+            # Redirects drop the Authorization header when they leave the origin, but would
+            # repeat a form, which may hold a password.
+            request = self._client.build_request(
+                method,
+                url,
+                params=None if is_form else parameters,
+                data=parameters if is_form else None,
+            )
+            if self._authorization and same_origin(request.url, self._home):
+                request.headers["Authorization"] = self._authorization
+            response = self._client.send(request, stream=True, follow_redirects=not is_form)
+            reply = read_reply(response, limit, time.monotonic() + _LONGEST_DOWNLOAD)
+        except (
+            httpx.TooManyRedirects,
+            httpx.InvalidURL,
+            httpx.UnsupportedProtocol,
+            UnicodeError,
+        ) as error:
+            raise SourceError(f"Cannot follow {url}: {error}. Check the address.") from error
+        except httpx.HTTPError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise SourceError(
+                    f"The certificate of {url} is not trusted. "
+                    "Set SSL_CERT_FILE to the file of your certificate authority."
+                ) from error
+            raise TemporaryError(
+                f"Cannot reach {url} ({type(error).__name__}). "
+                "Check the address, the network and the proxy variables."
+            ) from error
+        if reply.status in (408, 429) or (reply.status >= 500 and reply.status != 501):
+            raise TemporaryError(
+                f"{url} answers HTTP {reply.status}. Try again when the site has recovered.",
+                reply.retry_after,
+            )
+        return reply
+
+
+def read_reply(response: httpx.Response, limit: int, deadline: float) -> Reply:
+    """Read and close a streamed response. `deadline` is on the monotonic clock."""
+    content = bytearray()
+    with closing(response):
+        for piece in response.iter_bytes():
+            content += piece[: limit + 1 - len(content)]
+            if len(content) > limit:
+                break
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("The download is too slow.")
+    return Reply(
+        response.status_code,
+        response.url,
+        response.headers,
+        bytes(content),
+        response.charset_encoding,
+    )
+
+
+def authorization(settings: SourceSettings) -> str | None:
+    """Basic with a `username`, else a bearer token."""
+    token = settings.token()
+    if token is None:
+        return None
+    if settings.username:
+        return "Basic " + base64.b64encode(f"{settings.username}:{token}".encode()).decode()
+    if not token.isascii():
+        raise SourceError(f"{settings.token_env} holds odd characters. Copy the token again.")
+    return f"Bearer {token}"
+
+
+def same_origin(one: httpx.URL, other: httpx.URL) -> bool:
+    return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
+
+
+def trusted_certificates() -> ssl.SSLContext:
+    """The usual public authorities, the system's, and any that the environment names."""
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_default_certs()
+    for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        try:
+            if bundle := os.environ.get(name):
+                context.load_verify_locations(bundle)
+        except OSError as error:
+            raise SourceError(
+                f"{name} names no file of certificates. Correct or unset it."
+            ) from error
+    return context
+
+
+def _http_time(text: str) -> float | None:
+    try:
+        return parsedate_to_datetime(text).timestamp()
+    except (ValueError, OverflowError):
+        return None

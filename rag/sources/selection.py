@@ -1,0 +1,82 @@
+"""Which files of a folder or repository are pages, and what kind of site shows them."""
+
+import re
+from collections.abc import Collection
+
+from pathspec import GitIgnoreSpec
+
+from rag.parsing.sites import Site, SiteStyle
+from rag.sources.settings import SourceSettings
+
+# Hidden files, lock files of editors, and what tools leave behind.
+_NEVER = re.compile(r"(?:^|/)(?:\.|~\$|(?:node_modules|__MACOSX|__pycache__)/)|(?:~|Thumbs\.db)$")
+_MENUS = re.compile(r"(?:^|/)_(?:sidebar|footer|header|navbar)\.\w+$", re.IGNORECASE)
+_NOT_PAGES: dict[SiteStyle, re.Pattern[str]] = {
+    "gitlab-wiki": re.compile(r"^templates/"),
+    "docusaurus": re.compile(r"(?:^|/)_"),
+}
+_MARKERS: dict[SiteStyle, tuple[str, ...]] = {
+    "obsidian": (".obsidian",),
+    "vitepress": (".vitepress",),
+    "mkdocs": ("mkdocs.yml", "mkdocs.yaml"),
+    "docusaurus": ("docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs"),
+}
+
+
+class Patterns:
+    """The `include` and `exclude` of a source. They ignore case, so that *.md finds A.MD."""
+
+    def __init__(self, settings: SourceSettings) -> None:
+        self._include = GitIgnoreSpec.from_lines(line.lower() for line in settings.include)
+        self._exclude = GitIgnoreSpec.from_lines(line.lower() for line in settings.exclude)
+        self._has_exceptions = any(line.startswith("!") for line in settings.exclude)
+
+    def excludes(self, path: str) -> bool:
+        return bool(self._exclude) and self._exclude.match_file(path.lower())
+
+    def excludes_folder(self, path: str) -> bool:
+        return not self._has_exceptions and self.excludes(f"{path}/")
+
+    def select(self, path: str) -> bool:
+        return not self.excludes(path) and (
+            not self._include or self._include.match_file(path.lower())
+        )
+
+
+def is_clutter(path: str) -> bool:
+    return _NEVER.search(path) is not None
+
+
+def is_page_of(site: Site, path: str) -> bool:
+    not_pages = _NOT_PAGES.get(site.style)
+    return not (is_clutter(path) or _MENUS.search(path) or (not_pages and not_pages.search(path)))
+
+
+def site_of(
+    settings: SourceSettings, url: str | None, inside: Collection[str], beside: Collection[str]
+) -> Site:
+    """`inside` names what the wiki's folder holds, and `beside` what its parent does."""
+    style = settings.site or _style_of_url(url or "") or _style_of_files(inside, beside)
+    # A generator's project keeps its pages in docs/, which is no part of their address.
+    is_project = style in ("mkdocs", "docusaurus") and any(
+        name in inside for name in _MARKERS[style]
+    )
+    return Site(url, style, settings.anchors, settings.url_suffix, "docs/" if is_project else "")
+
+
+def _style_of_url(url: str) -> SiteStyle | None:
+    if re.search(r"/(?:blob|tree|src/branch)/", url):
+        return "files"
+    if re.search(r"//github\.[^/]+/[^/]+/[^/]+/wiki/?$", url):
+        return "github-wiki"
+    if re.search(r"/-/wikis/?$", url):
+        return "gitlab-wiki"
+    return "obsidian" if "//publish.obsidian.md/" in url else None
+
+
+def _style_of_files(inside: Collection[str], beside: Collection[str]) -> SiteStyle:
+    for names in (inside, beside):
+        for style, markers in _MARKERS.items():
+            if any(marker in names for marker in markers):
+                return style
+    return "plain"

@@ -1,0 +1,171 @@
+"""Web pages from a list or a sitemap. A page's path is its address without the scheme."""
+
+import time
+import zlib
+from collections.abc import Iterator
+from urllib.parse import unquote, urldefrag, urlsplit
+
+from rag.pages import Page
+from rag.parsing.formats import parse_file, refusal, suffix_of
+from rag.parsing.front_matter import parse_time
+from rag.parsing.hyperlinks import Destination, web_url
+from rag.parsing.tree import read_html
+from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.http import Http, Reply, authorization
+from rag.sources.selection import Patterns
+from rag.sources.settings import FileLimits, SourceSettings
+
+_LARGEST_SITEMAP = 50 * 2**20  # as the sitemap protocol has it
+_MOST_SITEMAPS = 1000
+_SUFFIXES = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+    "text/csv": ".csv",
+    "application/pdf": ".pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+}
+
+
+class WebSource:
+    def __init__(self, settings: SourceSettings, limits: FileLimits) -> None:
+        self._limits = limits
+        self._patterns = Patterns(settings)
+        self._listed, self._sitemap = settings.pages, settings.sitemap
+        if settings.url and not (self._listed or self._sitemap):
+            if urlsplit(settings.url).path.endswith((".xml", ".xml.gz")):
+                self._sitemap = settings.url
+            else:
+                self._listed = [settings.url]
+        self._http = Http(settings.url or self._sitemap or self._listed[0], authorization(settings))
+        self._pages: dict[str, tuple[str, str]] = {}
+
+    def close(self) -> None:
+        self._http.close()
+
+    def entries(self) -> Iterator[Entry | Skipped]:
+        self._pages = {}
+        for url, modified, is_foreign in self._addresses():
+            path = path_of(url)
+            if path in self._pages or not self._patterns.select(path.partition("/")[2] or "index"):
+                continue
+            self._pages[path] = url, modified
+            if is_foreign:
+                yield Skipped(path, "it is not on the sitemap's site")
+            else:
+                # A date alone would hide a second edit on the same day.
+                yield Entry(path, modified) if "T" in modified else self._ask_for_stamp(path, url)
+
+    def count(self) -> int:
+        if not self._sitemap and (reason := _failure(self._http.request(self._listed[0], limit=0))):
+            raise SourceError(
+                f"Cannot read {self._listed[0]}: {reason}. Check the address and the token."
+            )
+        return len({path_of(url) for url, _, is_foreign in self._addresses() if not is_foreign})
+
+    def read(self, entry: Entry) -> Page:
+        url, modified = self._pages[entry.path]
+        reply = self._http.request(
+            url, limit=max(self._limits.file_bytes, self._limits.text_page_bytes)
+        )
+        if reply.url.host.removeprefix("www.") != _host(url):
+            raise SkipPageError(f"it redirects to {reply.url.host}, perhaps to a login")
+        return page_from_reply(reply, entry.path, self._limits, parse_time(modified))
+
+    def _addresses(self) -> Iterator[tuple[str, str, bool]]:
+        """Each address, when it last changed if that is known, and whether it is off the site."""
+        for url in self._listed:
+            yield url, "", False
+        waiting = [self._sitemap] if self._sitemap else []
+        for sitemap in waiting:
+            for kind, url, modified in self._read_sitemap(sitemap):
+                is_foreign = _host(url) != _host(waiting[0])
+                if kind == "url":
+                    yield url, modified, is_foreign
+                elif is_foreign or len(waiting) > _MOST_SITEMAPS:
+                    raise SourceError(
+                        f"{sitemap} leads to another site or to too many sitemaps. "
+                        "Set `sitemap` to one that lists pages."
+                    )
+                elif url not in waiting:
+                    waiting.append(url)
+
+    def _read_sitemap(self, url: str) -> Iterator[tuple[str, str, str]]:
+        reply = self._http.request(url, limit=_LARGEST_SITEMAP)
+        data = reply.content
+        if data.startswith(b"\x1f\x8b"):
+            try:
+                data = zlib.decompressobj(wbits=31).decompress(data, _LARGEST_SITEMAP)
+            except zlib.error:
+                data = b""
+        # This reader expands no entities. A sitemap without its last tag was cut short.
+        text = data.decode(errors="replace")
+        root = read_html(text).find("urlset", "sitemapindex")
+        if reply.status != 200 or root is None or (root.children and f"</{root.tag}" not in text):
+            raise SourceError(
+                f"{url} (HTTP {reply.status}) is not a whole sitemap. Check `sitemap`."
+            )
+        for item in root.elements():
+            fields = {field.tag: field.text.strip() for field in item.elements()}
+            if address := web_url(fields.get("loc") or "-:", url):
+                yield item.tag, address, fields.get("lastmod", "")
+
+    def _ask_for_stamp(self, path: str, url: str) -> Entry | Skipped:
+        reply = self._http.request(url, limit=0, method="HEAD")
+        if reply.status == 410:
+            return Skipped(path, "the site answers HTTP 410")
+        stamp = reply.headers.get("etag") or reply.headers.get("last-modified")
+        # Some servers refuse HEAD, so only fetching the page settles a failure.
+        return Entry(path, stamp if stamp and reply.status == 200 else str(time.time_ns()))
+
+
+def path_of(url: str) -> str:
+    parts = urlsplit(url)
+    query = f"?{parts.query}" if parts.query else ""
+    return parts.netloc.lower() + unquote(parts.path.rstrip("/") + query).replace("\0", "")
+
+
+def page_from_reply(
+    reply: Reply, path: str, limits: FileLimits, modified_at: float | None = None
+) -> Page:
+    if reason := _failure(reply):
+        raise SkipPageError(reason)
+    url = urldefrag(str(reply.url)).url
+    media_type = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+    suffix = _SUFFIXES.get(media_type) or suffix_of(reply.url.path)
+    if refusal(suffix, 0, limits):
+        if media_type not in ("text/plain", ""):
+            raise SkipPageError(f"its type ({media_type}) is not supported")
+        suffix = ".txt" if media_type else ".html"
+    if suffix == ".html" and path_of(url) != path and b'type="password"' in reply.content:
+        raise SkipPageError("it redirects to a login")
+
+    def follow(href: str) -> Destination:
+        address = web_url(href, url)
+        is_page = address and not href.startswith("#") and _host(address) == _host(url)
+        return Destination(address, path_of(address) if address and is_page else None)
+
+    page = parse_file(
+        reply.content,
+        limits,
+        path=path,
+        url=url,
+        modified_at=modified_at or reply.modified_at,
+        suffix=suffix,
+        encoding=reply.encoding,
+        follow=follow,
+    )
+    if not any(section.blocks for section in page.sections):
+        raise SkipPageError("it has no text; it may need JavaScript or a login")
+    return page
+
+
+def _failure(reply: Reply) -> str | None:
+    return None if reply.status == 200 else f"the site answers HTTP {reply.status}"
+
+
+def _host(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
