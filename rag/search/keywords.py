@@ -62,8 +62,9 @@ class TermCounts:
 
 @dataclass(frozen=True)
 class KeywordScores:
-    """BM25 as a share of the most that the query could score, so from 0 to 1. A query whose
-    words the wiki lacks scores low everywhere, and leaves the ranking to the vectors."""
+    """BM25 over the square root of the most that the query could score, which puts short and
+    long queries on one scale. Nothing is stretched to fit a range: a query whose words the wiki
+    lacks scores low everywhere, and leaves the ranking to the vectors."""
 
     chunks: np.ndarray
     pages: np.ndarray
@@ -142,7 +143,7 @@ class Keywords:
             rarity = weight * _idf(int(np.count_nonzero(page_counts)), self._page_count)
             pages += rarity * page_counts / (page_counts + self._page_damping)
             page_most += rarity
-        return KeywordScores(chunks / most, pages / page_most)
+        return KeywordScores(chunks / most**0.5, pages / page_most**0.5)
 
 
 def _damping(lengths: np.ndarray, count: int) -> np.ndarray:

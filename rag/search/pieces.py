@@ -58,20 +58,23 @@ def split_block(block: Block) -> list[Piece]:
 
 
 def join(block: Block, pieces: Sequence[Piece]) -> Block:
-    """Valid Markdown for some of a block's pieces, given in order. They must be adjacent,
-    unless they are rows or start list items."""
+    """Valid Markdown for some of a block's pieces, given in order. Those of a paragraph must
+    be adjacent."""
     text = block.markdown
-    body = "".join(text[piece.start : piece.end] for piece in pieces)
     if block.kind == "table":
         header = "\n".join(text.split("\n", 2)[:2])
-        return Block(kind="table", markdown=f"{header}\n{body}".rstrip())
-    if block.kind == "list":
-        first = pieces[0]
-        if first.start != first.line:
-            marker = ITEM.match(text, first.line)
-            body = (marker[0] if marker else "") + body
-        return Block(kind="list", markdown=_outdent(body.rstrip()))
-    return Block(kind=block.kind, markdown=body.strip().removesuffix("\\"))
+        rows = "".join(text[piece.start : piece.end] for piece in pieces)
+        return Block(kind="table", markdown=f"{header}\n{rows}".rstrip())
+    if block.kind != "list":
+        return Block(kind=block.kind, markdown=text[pieces[0].start : pieces[-1].end].strip())
+    body, reached = "", -1
+    for piece in pieces:
+        if piece.start != reached:
+            marker = ITEM.match(text, piece.line) if piece.start != piece.line else None
+            body = f"{body.rstrip()}\n{marker[0] if marker else ''}"
+        body += text[piece.start : piece.end]
+        reached = piece.end
+    return Block(kind="list", markdown=_outdent(body.removeprefix("\n").rstrip()))
 
 
 def sentence_ranges(text: str) -> list[tuple[int, int]]:

@@ -33,13 +33,15 @@ def fuse(
 ) -> list[Candidate]:
     snapshot = scope.snapshot
     keywords = scope.keywords.score(query.weights)
-    lexical = (keywords.chunks + 0.5 * keywords.pages[snapshot.page_of]) * allowed
+    lexical = (2.9 * keywords.chunks + 1.1 * keywords.pages[snapshot.page_of]) * allowed
     rows = _best(lexical, count)
     rows = rows[lexical[rows] > 0]
-    scores = 12 * lexical[rows]
+    scores = lexical[rows]
     if vector is not None and snapshot.vectors is not None:
         rows = np.union1d(rows, _nearest(snapshot.vectors, vector, allowed, nearest, count))
-        scores = 12 * lexical[rows] + 10 * _cosines(snapshot.vectors[rows], vector)
+        usual = _cosines(snapshot.vectors[scope.sample], vector)
+        closeness = (_cosines(snapshot.vectors[rows], vector) - usual.mean()) / max(usual.std(), 0.01)
+        scores = lexical[rows] + 1.7 * closeness
     return [
         Candidate(int(rows[i]), int(snapshot.page_of[rows[i]]), float(scores[i]))
         for i in np.argsort(-scores, kind="stable")
