@@ -9,7 +9,7 @@ from functools import partial
 
 from cachetools import TTLCache
 
-from bot import catalogue, chores, dispatch
+from bot import catalogue, chores, dispatch, notices
 from bot.chat import reply_key
 from bot.connections import keep_connected
 from bot.delivery import deliver, outbox_row
@@ -170,8 +170,21 @@ class Bot:
 
     async def _lead(self) -> None:
         await asyncio.gather(
-            self._reindexer.run(), chores.repeat(partial(chores.expire, self.services), 3600)
+            self._reindexer.run(),
+            chores.repeat(self._send_notices, 2),
+            chores.repeat(partial(chores.expire, self.services), 3600),
+            chores.repeat(self._send_digest, 600),
         )
+
+    async def _send_notices(self) -> None:
+        tried = self._opened | self.services.connection_errors.keys()
+        if self._loaded and tried >= self.services.platforms.keys():
+            await notices.send_notices(self.services)
+
+    async def _send_digest(self) -> None:
+        while not (self._loaded and self._opened):
+            await asyncio.sleep(1)
+        await notices.send_digest(self.services)
 
     def _stand_by(self) -> None:
         self._reindexer.catching_up = False

@@ -60,9 +60,8 @@ async def add(services: Services, admin: str, url_or_note: str) -> PageInfo:
 
 
 def _page_from(services: Services, text: str) -> Page:
-    from rag.sources.added import fetch_public_page
-
     from rag.parsing.markdown import parse_markdown
+    from rag.sources.added import fetch_public_page
 
     if len(text.split()) == 1 and "://" in text:
         page = fetch_public_page(text.strip("<>"), services.config.limits)

@@ -175,7 +175,7 @@ async def _decide(
             use_model=not (spent or asking.unprompted),
             approved_calls=asking.approved_calls,
         )
-        outcome = await asyncio.to_thread(approved_answer, services.database, question, view)
+        outcome = await asyncio.to_thread(approved_answer, services, question, view)
         outcome = outcome or await services.agent.ask(question, view, listener)
     if spent and outcome.answer.status == "answered" and outcome.answer.mode == "quoted":
         outcome.answer.warnings.append("budget")

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from agent.curator.settings import CuratorSettings
 from agent.settings import LlmSettings, ToolSettings
 from rag.models.settings import ModelSettings
 from rag.search.settings import SearchSettings
@@ -137,6 +138,7 @@ class Config(Settings):
     search: SearchSettings = Field(default_factory=SearchSettings)
     llm: LlmSettings = Field(default_factory=LlmSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
+    curator: CuratorSettings = Field(default_factory=CuratorSettings)
     server: ServerSettings = Field(default_factory=ServerSettings)
     database_url: str | None = Field(default=None, repr=False)
     chroma_url: str | None = Field(default=None, pattern=r"^https?://")
@@ -146,6 +148,8 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
+        if self.notices.weekly_digest and not self.admin_channel:
+            raise ValueError("notices.weekly_digest needs an admin_channel to post in")
         names = [source.name for source in self.sources]
         for source in self.sources:
             if source.name == ADDED:

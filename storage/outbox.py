@@ -29,13 +29,14 @@ def add(database: Database, row: Outbox) -> Outbox:
         return put(session, row)
 
 
-def add_notice(database: Database, about: str, notice: Turn, rows: Sequence[Outbox]) -> bool:
+def add_notice(database: Database, about: str, notice: Turn | None, rows: Sequence[Outbox]) -> bool:
     """Queue a notice that supersedes the turn `about`, unless one has already."""
     with database.write() as session:
         open_turn = update(Turn).where(col(Turn.id) == about, ~col(Turn.superseded))
         if not session.exec(open_turn.values(superseded=True)).rowcount:
             return False
-        turns.put(session, notice)
+        if notice:
+            turns.put(session, notice)
         for row in rows:
             put(session, row)
         return True

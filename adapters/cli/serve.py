@@ -29,9 +29,8 @@ def serve(
     ] = None,
 ) -> None:
     """Answer in chat and in the browser, and keep the index fresh."""
-    from bot.telemetry.logs import configure_logging
-
     from bot.config import LiveConfig
+    from bot.telemetry.logs import configure_logging
 
     config = LiveConfig(context.obj, wiki=wiki)
     configure_logging()
@@ -39,11 +38,10 @@ def serve(
 
 
 async def _serve(config: "LiveConfig") -> None:
-    from bot.tokens import admin_link
-
     from adapters.web.server import serving
     from bot.core import Bot
     from bot.services import Services
+    from bot.tokens import admin_link
     from storage.locks import Lock
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()

@@ -1,6 +1,8 @@
 """Which handler serves each command and button."""
 
-from bot.commands import admin, buttons, everyone
+import re
+
+from bot.commands import admin, approving, buttons, everyone
 from bot.commands.call import Action
 
 COMMAND_ACTIONS = {
@@ -12,6 +14,8 @@ COMMAND_ACTIONS = {
     "memory": Action(everyone.memory, private=True),
     "forget": Action(everyone.forget),
     "reindex": Action(admin.reindex, admin=True),
+    "gaps": Action(approving.gaps, admin=True, private=True),
+    "approved": Action(approving.manage, admin=True, private=True),
     "add": Action(admin.add, admin=True, needs_argument=True),
     "hide": Action(admin.hide, admin=True, private=True, needs_argument=True),
     "unhide": Action(admin.unhide, admin=True, private=True),
@@ -25,10 +29,17 @@ BUTTON_ACTIONS = {
     "share": Action(buttons.share),
     "person": Action(buttons.person),
     "show": Action(buttons.show, while_paused=False),
+    "approve": Action(approving.approve, admin=True),
+    "reject": Action(approving.reject, admin=True),
     "allow": Action(buttons.allow, admin=True, while_paused=False),
 }
 
 
 def spoken_action(text: str) -> tuple[str, Action, str] | None:
     """The name, action and argument of a message that is an order and not a question."""
+    if re.fullmatch(r"\s*(approve(?: this)?|批准)[\s.!。]*", text, re.IGNORECASE):
+        return "nominate", Action(approving.nominate, admin=True, while_paused=False), ""
+    if match := re.match(r"\s*(?:correction|更正)\s*[:：]\s*(\S.*)", text, re.I | re.DOTALL):
+        action = Action(approving.correction, charged=True, while_paused=False)
+        return "correction", action, match[1]
     return None

@@ -1,0 +1,32 @@
+"""`gaps`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from adapters.cli.shared import AsJson, AsUser, run, show, show_json
+
+if TYPE_CHECKING:
+    from bot.gaps import Gap
+    from bot.services import Services
+
+
+def gaps(context: typer.Context, user: AsUser = "web:local", as_json: AsJson = False) -> None:
+    """List what people asked that the wiki could not answer."""
+    from bot import catalogue
+    from bot.gaps import find_gaps
+    from bot.messages import direct_address
+    from bot.wording import day, excerpt
+
+    async def work(services: "Services") -> list["Gap"]:
+        return await find_gaps(services, await services.view(direct_address(user)))
+
+    found = run(context, work)
+    if as_json:
+        show_json({"gaps": found})
+        return
+    show("People  Asked  Last        Question" if found else catalogue.text("gaps.none", "en"))
+    for gap in found:
+        show(f"{gap.people:>6} {gap.times:>6}  {day(gap.last_asked_at)}  {excerpt(gap.question)}")
+        for variant in gap.variants:
+            show(f"{'':29}{excerpt(variant)}")

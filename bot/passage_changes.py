@@ -1,0 +1,141 @@
+"""Whether a quote still stands in the wiki, and what stands there instead."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import DamerauLevenshtein
+
+from agent.answer import Source
+from agent.words import CJK, fold, stems
+from rag.library import View
+from rag.pages import Block, Section
+from rag.parsing.markdown import parse_markdown
+from rag.parsing.plain import plain_text
+from rag.search.pieces import join, split_block
+
+_TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[{CJK}]|[^\W\d_{CJK}]+|[€$£¥%<>≤≥]")
+# Dropping or swapping one of these changes no fact. "Not", "may", "must" and "or" are not here.
+_FILLERS = frozenset(
+    re.findall(r"\w+", "a an the is are be of in on at for per please 的 了 是 为")
+)
+_SAME_PASSAGE = 60  # percent alike
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str  # Markdown of what stands there now; empty if it is gone
+    source: Source | None  # the whole quote as it now reads
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """A sentence, a table row with its header, or a block of code."""
+
+    markdown: str
+    tokens: tuple[str, ...]
+    section: Section
+    fence: bool
+
+
+def changed_quote(source: Source, view: View) -> Change | None:
+    """None if the quote was only reformatted, moved, or mended in its spelling."""
+    quoted = list(_units(parse_markdown(f"# Quote\n\n{source.snippet}", path="quote.md").sections))
+    page = view.page(source.source, source.path)
+    here = list(_units(page.sections)) if page else []
+    now: list[_Unit] = []
+    new: list[_Unit] = []
+    gone = False
+    for old in quoted:
+        if _stands(old, here):
+            now.append(old)
+            continue
+        successor = _successor(old, [each for each in here if not _stands(each, quoted)], source)
+        # A copy on another page is a move, unless this page now gives other figures for it.
+        revised = successor and _shape(successor) == _shape(old)
+        if not revised and _stands(old, _elsewhere(old, source, view)):
+            now.append(old)
+        elif successor:
+            now.append(successor)
+            new.append(successor)
+        else:
+            gone = True
+    if not new:
+        return Change("", None) if gone else None
+    section, info = new[0].section, view.info(source.source, source.path)
+    updated = {
+        "snippet": _joined(now),
+        "section": " > ".join(section.headings),
+        "url": section.url,
+        "modified_at": info and info.modified_at,
+    }
+    return Change(_joined(new), source.model_copy(update=updated))
+
+
+def _units(sections: Iterable[Section]) -> Iterator[_Unit]:
+    for section in sections:
+        for block in section.blocks:
+            for piece in split_block(block):
+                shown = join(block, [piece])
+                if tokens := _tokens(shown):
+                    yield _Unit(shown.markdown, tokens, section, block.kind == "code")
+
+
+def _tokens(block: Block) -> tuple[str, ...]:
+    text = plain_text(block.markdown)
+    if block.kind == "code":
+        return tuple(text.split())
+    if block.kind == "table":
+        text = text.rpartition("\n")[2]
+    return tuple(stems([each for each in _TOKEN.findall(fold(text)) if each not in _FILLERS]))
+
+
+def _stands(old: _Unit, units: list[_Unit]) -> bool:
+    """It may also have been split into several units, as when a sentence becomes a list."""
+    wanted = [each for each in old.tokens if each != "and"]
+    for start in range(len(units)):
+        tokens: list[str] = []
+        for unit in units[start : start + 8]:
+            tokens += [each for each in unit.tokens if each != "and"]
+            if len(tokens) >= len(wanted):
+                break
+        alike = str.__eq__ if old.fence else _same_word
+        if len(tokens) == len(wanted) and all(map(alike, tokens, wanted)):
+            return True
+    return False
+
+
+def _same_word(first: str, second: str) -> bool:
+    if first == second:
+        return True
+    long_words = first.isalpha() and min(len(first), len(second)) > 5
+    return long_words and DamerauLevenshtein.distance(first, second) == 1
+
+
+def _successor(old: _Unit, candidates: list[_Unit], source: Source) -> _Unit | None:
+    """The unit that reads most like the old one. Figures are what usually changes, so they count
+    little, but the names must stay: Lisbon's row does not succeed Berlin's."""
+
+    def likeness(unit: _Unit) -> float:
+        nearby = " > ".join(unit.section.headings) == source.section
+        return fuzz.ratio(_shape(old), _shape(unit)) + 5 * nearby
+
+    is_row = old.markdown.startswith("|")
+    fitting = [each for each in candidates if not is_row or old.tokens[0] in each.tokens]
+    best = max(fitting, key=likeness, default=None)
+    return best if best and likeness(best) >= _SAME_PASSAGE else None
+
+
+def _shape(unit: _Unit) -> list[str]:
+    return ["0" if token[0].isdigit() else token for token in unit.tokens]
+
+
+def _elsewhere(old: _Unit, source: Source, view: View) -> list[_Unit]:
+    hits = view.search(plain_text(old.markdown), rerank=False)
+    pages = (view.page(hit.source, hit.info.path) for hit in hits if hit.info.path != source.path)
+    return [unit for page in pages if page for unit in _units(page.sections)]
+
+
+def _joined(units: Iterable[_Unit]) -> str:
+    return "\n\n".join(dict.fromkeys(unit.markdown for unit in units))
