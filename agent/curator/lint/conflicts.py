@@ -1,0 +1,196 @@
+"""Passages on different pages that give different figures for the same thing."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from itertools import combinations
+
+from agent.curator.lint.figures import Figure, figures, periods
+from agent.curator.lint.findings import Document, Finding
+from rag.chunking import Chunk
+from rag.library import View
+from rag.parsing.plain import plain_text
+from rag.search.pieces import sentence_ranges
+from rag.search.terms import terms
+
+_LEAST_OVERLAP = 0.35  # of their words, to be worth embedding
+_LEAST_SIMILARITY = 0.6
+_LARGEST_RATIO = 5  # figures further apart are about different things
+_COMMON = 60  # a term beside more figures of one kind than this pairs none of them
+_MOST_EMBEDDED = 500
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]*|\b\w{0,40}(?:[A-Za-z_]\d|[a-z][A-Z])\w*")
+_EXAMPLE = re.compile(r"\be\.g\.|\bexample\b|\bfor instance\b|例如|比如", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Claim:
+    document: Document
+    chunk: Chunk
+    sentence: str
+    figure: Figure
+    values: frozenset[float]  # every figure in its passage, or in its table row
+    weights: dict[str, float]  # of the sentence's terms; rare ones near the figure count most
+    subject: frozenset[str]  # the names in its page's title
+    names: frozenset[str]  # those in the sentence, and a table row's label
+    acronyms: frozenset[str]  # among the names
+    said: frozenset[str]  # the terms of the sentence and its headings
+    setting: frozenset[str]  # those of the whole passage
+
+    @property
+    def gist(self) -> str:
+        before, after = self.sentence[: self.figure.start], self.sentence[self.figure.end :]
+        return f"{before}N {self.figure.kind}{after}"
+
+
+def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
+    common = {  # the words that the wiki writes in lower case, which are no names
+        word
+        for document in documents
+        for chunk in document.chunks
+        for word in re.findall(r"(?<= )[a-z]+(?=[ ,])", chunk.text)
+    }
+    claims = [claim for document in documents for claim in _claims(document, common, view)]
+    pairs = [(claims[first], claims[second]) for first, second in sorted(_candidates(claims))]
+    reported: set[object] = set()
+    for similarity, pair in _similar([pair for pair in pairs if _disagree(*pair)], view):
+        # The same two figures on the same page are one job for an editor.
+        values = frozenset(claim.figure.value for claim in pair)
+        jobs = {(claim.document.key, values) for claim in pair}
+        if not jobs & reported:
+            yield Finding(
+                kind="conflict",
+                places=tuple(claim.document.place(claim.chunk, claim.sentence) for claim in pair),
+                facts={"first": pair[0].figure.text, "second": pair[1].figure.text},
+                weight=similarity,
+            )
+        reported |= jobs
+
+
+def _claims(document: Document, common: Set[str], view: View) -> Iterator[_Claim]:
+    title = document.info.title
+    subject = _subject(title, common, view)
+    for chunk in (chunk for chunk in document.chunks if figures(chunk.text)):
+        found = [
+            (sentence, label, figure)
+            for sentence, label in _sentences(chunk)
+            if not _EXAMPLE.search(sentence)
+            for figure in figures(sentence)
+        ]
+        setting = frozenset(terms(chunk.embedding_text(title)))
+        for sentence, label, figure in found:
+            names = _NAME.findall(sentence.rpartition(": ")[2] if label else sentence)
+            yield _Claim(
+                document=document,
+                chunk=chunk,
+                sentence=sentence,
+                figure=figure,
+                values=frozenset(each.value for _, row, each in found if row == label),
+                weights=_weights(sentence, figure, view),
+                subject=subject,
+                names=frozenset(terms(" ".join([label, *names]))),
+                acronyms=frozenset(terms(" ".join(filter(str.isupper, names)))),
+                said=frozenset(terms(f"{chunk.heading_path(title)} {sentence}")),
+                setting=setting,
+            )
+
+
+def _subject(title: str, common: Set[str], view: View) -> frozenset[str]:
+    """The names in a title, as in "Berlin office". Chinese has no capitals, so its rarest term."""
+    names = [
+        word for word in re.findall(r"[A-Za-z]\w*", title, re.ASCII) if word.lower() not in common
+    ]
+    pairs = [term for term in terms(title) if not term.isascii() and len(term) > 1]
+    return frozenset([*terms(" ".join(names)), *sorted(pairs, key=view.rarity)[-1:]])
+
+
+def _sentences(chunk: Chunk) -> Iterator[tuple[str, str]]:
+    """Each sentence, and each table cell with its column's header and its row's label."""
+    for block in chunk.blocks:
+        lines = [] if block.kind == "code" else plain_text(block.markdown).splitlines()
+        if block.kind != "table":
+            for line in lines:
+                yield from ((line[start:end].strip(), "") for start, end in sentence_ranges(line))
+            continue
+        for line in lines[1:]:
+            label, *cells = line.split(" | ")
+            for header, cell in zip(lines[0].split(" | ")[1:], cells, strict=False):
+                yield f"{label}, {header}: {cell}", label
+
+
+def _weights(sentence: str, figure: Figure, view: View) -> dict[str, float]:
+    nearness: dict[str, float] = {}
+    for side in (terms(sentence[: figure.start])[::-1], terms(sentence[figure.end :])):
+        for distance, term in enumerate(side):
+            nearness[term] = max(nearness.get(term, 0), 0.3 + 0.7 * 0.9**distance)
+    return {t: near * view.rarity(t) for t, near in nearness.items() if not t[0].isdigit()}
+
+
+def _candidates(claims: Sequence[_Claim]) -> set[tuple[int, int]]:
+    """Pairs that share one of their weightiest terms, which spares comparing all with all."""
+    holders = defaultdict(list)
+    for number, claim in enumerate(claims):
+        for term in sorted(claim.weights, key=claim.weights.__getitem__, reverse=True)[:8]:
+            holders[claim.figure.kind, term].append(number)
+    return {
+        pair
+        for numbers in holders.values()
+        if len(numbers) <= _COMMON
+        for pair in combinations(numbers, 2)
+    }
+
+
+def _disagree(first: _Claim, second: _Claim) -> bool:
+    smaller, larger = sorted((first.figure.value, second.figure.value))
+    if first.document is second.document or larger > smaller * _LARGEST_RATIO:
+        return False
+    # A passage that gives both figures knows that they are for different things.
+    if first.figure.value in second.values or second.figure.value in first.values:
+        return False
+    rates = periods(first.sentence), periods(second.sentence)
+    return not (all(rates) and rates[0].isdisjoint(rates[1]))
+
+
+def _similar(
+    pairs: Sequence[tuple[_Claim, _Claim]], view: View
+) -> list[tuple[float, tuple[_Claim, _Claim]]]:
+    """Those that are about the same thing by their words and by their meaning, surest first."""
+    scored = [(overlap, pair) for pair in pairs if (overlap := _overlap(*pair)) >= _LEAST_OVERLAP]
+    scored = sorted(scored, key=lambda each: -each[0])[:_MOST_EMBEDDED]
+    gists = [claim.gist for _, pair in scored for claim in pair]
+    if gists and (vectors := view.embed(gists)) is not None:
+        cosines = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
+        scored = [
+            ((overlap + cosine) / 2 if view.understands(pair[0].gist) else overlap, pair)
+            for (overlap, pair), cosine in zip(scored, cosines, strict=True)
+        ]
+    return sorted((each for each in scored if each[0] >= _LEAST_SIMILARITY), key=lambda e: -e[0])
+
+
+def _overlap(first: _Claim, second: _Claim) -> float:
+    if len(first.weights.keys() & second.weights.keys()) < 2 or _name_other_things(first, second):
+        return 0
+    # The more figures a sentence has, the less its words say about any one of them.
+    others = len(figures(first.sentence)) + len(figures(second.sentence)) - 2
+    return math.sqrt(_coverage(first, second) * _coverage(second, first)) * 0.85**others
+
+
+def _name_other_things(first: _Claim, second: _Claim) -> bool:
+    """Berlin's allowance is not Lisbon's, whether the sentence or its page's title says so."""
+    sides = ((first, second), (second, first))
+    return all(claim.names - other.said for claim, other in sides) or all(
+        (claim.subject | (claim.names - claim.acronyms)) - other.said for claim, other in sides
+    )
+
+
+def _coverage(claim: _Claim, other: _Claim) -> float:
+    """How much of what one says the other says too, or has in its surroundings."""
+
+    def credit(term: str) -> float:
+        if term in other.said:
+            return 1
+        return 0.4 if term in other.setting else 0
+
+    total = sum(claim.weights.values()) or 1
+    return sum(weight * credit(term) for term, weight in claim.weights.items()) / total

@@ -1,0 +1,130 @@
+"""One evaluation: every question goes the way that a user's would."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agent.answer import Answer
+from agent.llm.messages import ModelUnavailable
+from bot import direct, questions
+from bot.evaluation import fitting
+from bot.evaluation.cases import Case, Result
+from bot.evaluation.judge import faithfulness
+from bot.evaluation.measures import Measure, summarise
+from bot.evaluation.searching import locate_pages, search
+from bot.evaluation.thresholds import Threshold
+from bot.refusals import RefusedError
+from bot.services import Services
+from rag.indexing.receipt import Progress
+from rag.library import View
+from storage import erasure
+from storage.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class Plan:
+    user: str
+    search_only: bool = False
+    judge: bool = False
+    fit: bool = False
+    thresholds: Sequence[Threshold] = ()
+    progress: Progress = lambda stage, done, total: None
+
+
+@dataclass
+class Evaluation:
+    results: list[Result] = field(default_factory=list)
+    measures: dict[str, Measure] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)  # of thresholds
+    warnings: list[str] = field(default_factory=list)
+    fit: fitting.Fit | None = None
+
+
+async def evaluate(services: Services, cases: Sequence[Case], plan: Plan) -> Evaluation:
+    _check(services, cases, plan)
+    view = await direct.view(services, plan.user)
+    cases, unknown = locate_pages(cases, view)
+    to_fit = set(fitting.cases_to_fit(cases) if plan.fit else ())
+    evaluation, trials = Evaluation(), []
+    if unknown:
+        evaluation.warnings.append(
+            f"These name no one page that {plan.user} may see, so they count as missed: "
+            f"{', '.join(unknown[:10])}{', …' if len(unknown) > 10 else ''}"
+        )
+    # Loading the models is no part of any question's time.
+    await asyncio.to_thread(services.library.warm_up)
+    if not plan.search_only:
+        await asyncio.to_thread(services.agent.warm_up, view.language)
+    for done, case in enumerate(cases):
+        plan.progress("Asking", done, len(cases))
+        result = await asyncio.to_thread(search, case, view)
+        if not plan.search_only:
+            result.answer, result.answer_ms = await _converse(services, plan.user, case)
+            evaluation.warnings += result.answer.warnings
+        if case in to_fit:
+            trials.append(await asyncio.to_thread(fitting.try_quoting, case, view))
+        evaluation.results.append(result)
+    if view.keywords_only:
+        evaluation.warnings.append("Search used keywords only. Run `wikibot doctor` to see why.")
+    if plan.judge:
+        await _judge(services, evaluation, view, plan.progress)
+    evaluation.fit = fitting.fit(trials, view.settings.min_confidence) if plan.fit else None
+    evaluation.measures = summarise(evaluation.results)
+    failures = (threshold.failure(evaluation.measures) for threshold in plan.thresholds)
+    evaluation.failures = [failure for failure in failures if failure]
+    evaluation.warnings = list(dict.fromkeys(evaluation.warnings))
+    return evaluation
+
+
+def _check(services: Services, cases: Sequence[Case], plan: Plan) -> None:
+    """Refuse at the start what would otherwise fail after a long run."""
+    if plan.judge and plan.search_only:
+        raise ConfigError("--judge scores answers, so it cannot go with --search-only.")
+    if plan.judge and not services.config.llm.model:
+        raise ConfigError("--judge needs a language model. Set llm.model in the config.")
+    if plan.search_only and not any(case.searchable for case in cases):
+        raise ConfigError("--search-only needs questions that name their `pages`.")
+    for case in cases:
+        try:
+            for text in (*case.history, case.question):
+                questions.check_text(services, text)
+        except RefusedError as error:
+            raise ConfigError(f"Question {case.id}: {error}") from error
+
+
+async def _converse(services: Services, user: str, case: Case) -> tuple[Answer, float]:
+    """The session is erased afterwards, so that it becomes no gap and counts as no citation."""
+    session_id = None
+    try:
+        for text in (*case.history, case.question):
+            started = time.perf_counter()
+            answer = await direct.ask(services, user, text, session_id, scripted=True)
+            elapsed = round((time.perf_counter() - started) * 1000, 1)
+            session_id = answer.session_id
+    finally:
+        if session_id:
+            await services.database.call(erasure.erase_session, session_id)
+    return answer, elapsed
+
+
+async def _judge(
+    services: Services, evaluation: Evaluation, view: View, progress: Progress
+) -> None:
+    model = services.agent.model
+    answered = [
+        (result, result.answer)
+        for result in evaluation.results
+        if result.answer and result.answer.status == "answered"
+    ]
+    cause = "Its verdict was not the JSON that was asked for."
+    for done, (result, answer) in enumerate(answered):
+        progress("Judging", done, len(answered))
+        try:
+            result.faithfulness = await faithfulness(model, answer, view) if model else None
+        except ModelUnavailable as error:
+            cause = str(error)
+    if unjudged := sum(result.faithfulness is None for result, _ in answered):
+        evaluation.warnings.append(
+            f"The judge did not score {unjudged} of {len(answered)} answers. {cause}"
+        )
