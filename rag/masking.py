@@ -14,7 +14,7 @@ _TOKEN = re.compile(
       | sk-(?:proj|ant|svcacct|admin|or)-[\w-]{20,} | sk-[A-Za-z0-9]{20,}
       | [sr]k_(?:live|test)_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
       | AIza[\w-]{35} | ya29\.[\w-]{30,} | GOCSPX-[\w-]{20,}   # Google
-      | (?:hf|npm|ntn|secret|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}
+      | (?:wkb|hf|npm|ntn|secret|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}
       | pypi-AgE[\w-]{40,} | tvly-[\w-]{20,} | hv[sb]\.[\w-]{24,} | ATATT[\w=-]{30,}
       | SG\.[\w-]{20,24}\.[\w-]{40,}                           # SendGrid
       | (?<![_/-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}      # JWT, unless it is a link's path
