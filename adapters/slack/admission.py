@@ -1,8 +1,9 @@
-"""Who may have wiki text in Slack. A failed look-up raises, so nobody is let in by mistake."""
+"""Who may have wiki text in Slack."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
+from cachetools import TTLCache
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -10,51 +11,66 @@ from adapters.slack.api import Identity, error_code
 from bot.messages import Address
 
 
-async def refusal(
-    client: AsyncWebClient, identity: Identity, address: Address, allow: Collection[str]
-) -> str | None:
-    shared = address.reach != "direct" and await _is_shared(client, address)
-    if shared and address.channel not in allow and "shared_channels" not in allow:
-        return address.channel
-    if not address.user or address.user in allow:
-        return None
-    user: dict[str, Any] = (await client.users_info(user=address.user)).get("user", {})
-    if _is_outsider(user, address, identity):
-        # Allowing a shared channel lets its outsiders read what is said there, and nothing else.
-        return None if shared and address.reach == "channel" else address.user
-    guest = user.get("is_restricted") or user.get("is_ultra_restricted")
-    return address.user if user.get("deleted") or (guest and "guests" not in allow) else None
+class Admission:
+    """A look-up that fails raises, so that nobody is let in by mistake."""
 
+    def __init__(self, client: AsyncWebClient, identity: Identity) -> None:
+        self._client = client
+        self._identity = identity
+        # Slack allows 50 to 100 such look-ups a minute, which a burst of questions would use up.
+        self._users: TTLCache[str, dict[str, Any]] = TTLCache(10_000, ttl=60)
+        self._shared: TTLCache[str, bool] = TTLCache(10_000, ttl=10)
 
-async def is_member(client: AsyncWebClient, user: str, group: str) -> bool:
-    if not group.startswith("S"):
-        return False
-    try:
-        response = await client.usergroups_users_list(usergroup=group)
-    except SlackApiError as error:
-        if error_code(error) == "no_such_subteam":
+    async def refusal(self, address: Address, allow: Collection[str]) -> str | None:
+        shared = address.reach != "direct" and await self._is_shared(address)
+        if shared and address.channel not in allow and "shared_channels" not in allow:
+            return address.channel
+        if not address.user or address.user in allow:
+            return None
+        user = await self._user(address.user)
+        if self._is_outsider(user, address):
+            # Allowing a shared channel lets its outsiders read what is said there, and no more.
+            return None if shared and address.reach == "channel" else address.user
+        guest = user.get("is_restricted") or user.get("is_ultra_restricted")
+        return address.user if user.get("deleted") or (guest and "guests" not in allow) else None
+
+    async def is_member(self, user: str, group: str) -> bool:
+        if not group.startswith("S"):
             return False
-        raise
-    return user in response["users"]
+        try:
+            response = await self._client.usergroups_users_list(usergroup=group)
+        except SlackApiError as error:
+            if error_code(error) == "no_such_subteam":
+                return False
+            raise
+        return user in response["users"]
 
+    async def _user(self, name: str) -> dict[str, Any]:
+        user = self._users.get(name)
+        if user is None:
+            user = self._users[name] = (await self._client.users_info(user=name))["user"] or {}
+        return user
 
-async def _is_shared(client: AsyncWebClient, address: Address) -> bool:
-    if "shared" in address.details:
-        return True
-    try:
-        response = await client.conversations_info(channel=address.channel)
-    except SlackApiError as error:
-        # `/wiki` also works in conversations that the bot cannot see. Only the asker reads that.
-        if address.private and error_code(error) == "channel_not_found":
+    async def _is_shared(self, address: Address) -> bool:
+        if "shared" in address.details:  # each event says so, and is never stale
+            return True
+        if (known := self._shared.get(address.channel)) is not None:
+            return known
+        try:
+            response = await self._client.conversations_info(channel=address.channel)
+        except SlackApiError as error:
+            # `/wiki` also works in conversations that the bot cannot see. Only the asker reads it.
+            if address.private and error_code(error) == "channel_not_found":
+                return False
+            raise
+        channel = response["channel"] or {}
+        shared = bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+        self._shared[address.channel] = shared
+        return shared
+
+    def _is_outsider(self, user: dict[str, Any], address: Address) -> bool:
+        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        if self._identity.enterprise and enterprise == self._identity.enterprise:
             return False
-        raise
-    channel: dict[str, Any] = response.get("channel", {})
-    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
-
-
-def _is_outsider(user: Mapping[str, Any], address: Address, identity: Identity) -> bool:
-    enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
-    if identity.enterprise and enterprise == identity.enterprise:
-        return False
-    teams = {user.get("team_id"), address.details.get("team")} - {None, identity.team}
-    return bool(user.get("is_stranger") or teams)
+        teams = {user.get("team_id"), address.details.get("team")} - {None, self._identity.team}
+        return bool(user.get("is_stranger") or teams)

@@ -8,7 +8,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.incoming import EARLIER_MESSAGES
 from adapters.optional import OptionalCalls
-from adapters.slack import admission, api, events, rendering, sending
+from adapters.slack import api, events, rendering, sending
+from adapters.slack.admission import Admission
 from adapters.slack.listener import Listener
 from adapters.slack.rendering import Part
 from bot.messages import Address, Incoming, Reply, ThreadMessage
@@ -29,6 +30,7 @@ class SlackPlatform:
 
     _client: AsyncWebClient
     _identity: api.Identity
+    _admission: Admission
 
     def __init__(self, settings: SlackSettings, secrets: Mapping[str, str]) -> None:
         self._settings = settings
@@ -48,6 +50,7 @@ class SlackPlatform:
         self._session = api.new_session()
         self._client = api.new_client(self._settings, self._session)
         self._identity = await api.log_in(self._client, bot_token)
+        self._admission = Admission(self._client, self._identity)
         self._listener = Listener(self._client, app_token, self._identity)
 
     async def listen(self, receiver: Receiver) -> None:
@@ -60,10 +63,10 @@ class SlackPlatform:
             await self._session.close()
 
     async def refusal(self, address: Address, allow: Collection[str]) -> str | None:
-        return await admission.refusal(self._client, self._identity, address, allow)
+        return await self._admission.refusal(address, allow)
 
     async def is_member(self, user: str, group: str) -> bool:
-        return await admission.is_member(self._client, user, group)
+        return await self._admission.is_member(user, group)
 
     async def begin(self, incoming: Incoming) -> Address:
         address = incoming.address

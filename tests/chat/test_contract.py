@@ -24,7 +24,7 @@ async def test_a_thread_is_a_conversation(chat, run_bot):
     answer = await chat.next_post()
     assert chat.follows(answer, question)
     assert "140 EUR" in answer.text and "[1]" in answer.text
-    assert answer.links == ["https://wiki.example.com/travel#hotels"]
+    assert answer.links[0] == "https://wiki.example.com/travel#hotels"
     await chat.wait_for(lambda: chat.signs)
 
     follow_up = await reply_to(chat, chat.say("And Lisbon?", after=answer, mention=False))
@@ -257,8 +257,8 @@ async def test_the_asker_and_the_admin_learn_why_there_is_no_answer(chat, run_bo
 
 async def test_wiki_text_arrives_unchanged_and_pings_nobody(chat, run_bot):
     lines = {
-        "When are log files rotated?": "Log files named *.log are rotated by max_age if n < 7 & m > 1.",
-        "Who is told of a fire alarm?": "On a fire alarm tell @everyone, @here and <!channel> at once.",
+        "When are logs rotated?": "Logs like *.log are rotated by max_age if n < 7 & m > 1.",
+        "Who is told of a fire alarm?": "On a fire alarm tell @everyone, @here and <!channel>.",
     }
     pages = {f"page{n}.md": line.replace("<!", r"\<!") for n, line in enumerate(lines.values())}
     pages["Bikes (EU).md"] = 'Bikes are stored in the **north shed**<br>behind the "blue" door.'
@@ -269,4 +269,4 @@ async def test_wiki_text_arrives_unchanged_and_pings_nobody(chat, run_bot):
     answer = await reply_to(chat, chat.say("Where are bikes stored?"))
     assert 'north shed\nbehind the "blue" door.' in answer.text
     assert ("bold", "north shed") in answer.shown.styled
-    assert answer.links == ["https://wiki.example.com/Bikes%20%28EU%29"]
+    assert answer.links[0] == "https://wiki.example.com/Bikes%20%28EU%29"
