@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from rag.chunking import Chunk
 from rag.links import LinkResolver
 from rag.search.snapshot import IndexedPage
 from rag.search.terms import STOP_WORDS, UNSPACED, fold
@@ -28,7 +29,6 @@ class Graph:
         self._names = {name: found for name, found in names.items() if len(found) <= MOST_NAMESAKES}
         self._prefixes = {name[:end] for name in self._names for end in range(1, len(name) + 1)}
         self._resolvers: dict[str, LinkResolver] = {}
-        self._neighbours: dict[int, list[int]] = {}
 
     def named_in(self, text: str) -> dict[int, str]:
         """The pages that a text names, with the name. The longest name at each place wins."""
@@ -45,14 +45,18 @@ class Graph:
             start += len(longest) if longest else 1
         return named
 
+    def leads(self, number: int, chunk: Chunk) -> dict[int, str]:
+        """The other pages that one of a page's chunks links to or names, with the words used."""
+        page = self._pages[number]
+        found = self.named_in(chunk.text)
+        for link in page.info.links:
+            if link.text in chunk.text and (path := self._resolver(page.source).resolve(link)):
+                found[self._numbers[page.source, path]] = link.text
+        return {other: words for other, words in found.items() if other != number}
+
     def neighbours(self, number: int) -> list[int]:
-        if number not in self._neighbours:
-            page = self._pages[number]
-            paths = map(self._resolver(page.source).resolve, page.info.links)
-            linked = [self._numbers[page.source, path] for path in paths if path]
-            named = self.named_in("\n".join(chunk.text for chunk in page.chunks()))
-            self._neighbours[number] = [n for n in dict.fromkeys([*linked, *named]) if n != number]
-        return self._neighbours[number]
+        chunks = self._pages[number].chunks()
+        return list({other: None for chunk in chunks for other in self.leads(number, chunk)})
 
     def _resolver(self, source: str) -> LinkResolver:
         if source not in self._resolvers:

@@ -1,6 +1,10 @@
-"""From a query to its best chunks: keywords and vectors, fused, then the reranker."""
+"""From a query to its best chunks: keywords and vectors, fused, then the reranker.
 
-from collections.abc import Callable
+Scores are log odds up to a constant: a chunk that scores 1 more is e times as likely to hold the
+answer. The weights were fitted once across the benchmark's sets; see docs/benchmarks.md.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,71 +13,122 @@ from rag.models.heads import Classifier
 from rag.search.query import Query
 from rag.search.scope import Scope
 
+CHUNK_WEIGHT = 2.9
+PAGE_WEIGHT = 1.1
+VECTOR_WEIGHT = 1.7
+RERANKER_WEIGHT = 1.3
 CANDIDATES = 50
-RERANKED = 12
+# English answers spend their time on the reader instead.
+RERANKED = {"english": 10, "multilingual": 16}
+RERANKED_QUERY = 500  # characters
+TWINS = 0.75  # the share of their terms that two near-duplicate chunks have in common
 
 Nearest = Callable[[np.ndarray, int], list[int] | None]
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Candidate:
     row: int
     page: int
     score: float
     relevance: float | None = None
+    lift: float = 0.0  # the part of the score that the graph gave
 
 
-def fuse(
-    query: Query,
-    vector: np.ndarray | None,
-    scope: Scope,
-    allowed: np.ndarray,
-    nearest: Nearest,
-    count: int,
-) -> list[Candidate]:
-    snapshot = scope.snapshot
-    keywords = scope.keywords.score(query.weights)
-    lexical = (2.9 * keywords.chunks + 1.1 * keywords.pages[snapshot.page_of]) * allowed
-    rows = _best(lexical, count)
-    rows = rows[lexical[rows] > 0]
-    scores = lexical[rows]
-    if vector is not None and snapshot.vectors is not None:
-        rows = np.union1d(rows, _nearest(snapshot.vectors, vector, allowed, nearest, count))
-        usual = _cosines(snapshot.vectors[scope.sample], vector)
-        closeness = (_cosines(snapshot.vectors[rows], vector) - usual.mean()) / max(usual.std(), 0.01)
-        scores = lexical[rows] + 1.7 * closeness
-    return [
-        Candidate(int(rows[i]), int(snapshot.page_of[rows[i]]), float(scores[i]))
-        for i in np.argsort(-scores, kind="stable")
-    ]
+@dataclass(frozen=True)
+class Fusion:
+    """Scores any chunk for one query."""
+
+    scope: Scope
+    allowed: np.ndarray
+    lexical: np.ndarray
+    vector: np.ndarray | None  # scaled so that its product with a chunk's is in log odds
+    usual: float
+
+    @classmethod
+    def of(
+        cls, query: Query, vector: np.ndarray | None, scope: Scope, allowed: np.ndarray
+    ) -> "Fusion":
+        keywords = scope.keywords.score(query.weights)
+        pages = keywords.pages[scope.snapshot.page_of]
+        lexical = (CHUNK_WEIGHT * keywords.chunks + PAGE_WEIGHT * pages) * allowed
+        if vector is None or scope.snapshot.vectors is None:
+            return cls(scope, allowed, lexical, None, 0.0)
+        # Each model has its own range of cosines, so count standard deviations from the usual.
+        sample = _products(scope.snapshot.vectors[scope.sample], vector)
+        scale = VECTOR_WEIGHT / max(float(sample.std()), 0.02)
+        return cls(scope, allowed, lexical, vector * scale, float(sample.mean()) * scale)
+
+    def best(self, count: int, nearest: Nearest) -> list[Candidate]:
+        """The best by keywords and the best by vectors, in their joint order."""
+        rows = _best(self.lexical, count)
+        rows = rows[self.lexical[rows] > 0]
+        return self.candidates(np.union1d(rows, self._nearest(count, nearest)))
+
+    def candidates(self, rows: np.ndarray) -> list[Candidate]:
+        snapshot = self.scope.snapshot
+        scores = self.lexical[rows]
+        if self.vector is not None and snapshot.vectors is not None:
+            scores = scores + _products(snapshot.vectors[rows], self.vector) - self.usual
+        order = np.argsort(-scores, kind="stable")
+        columns = rows[order], snapshot.page_of[rows[order]], scores[order]
+        return list(map(Candidate, *(column.tolist() for column in columns)))
+
+    def _nearest(self, count: int, nearest: Nearest) -> np.ndarray:
+        vectors = self.scope.snapshot.vectors
+        if self.vector is None or vectors is None:
+            return np.zeros(0, np.int64)
+        found = np.array(nearest(self.vector, count + 10) or [], np.int64)
+        found = found[self.allowed[found]]
+        # Too few remain when Chroma is behind, or its nearest are hidden or filtered out.
+        if len(found) >= min(count, int(np.count_nonzero(self.allowed))):
+            return np.asarray(found[_best(_products(vectors[found], self.vector), count)])
+        rows = _best(np.where(self.allowed, _products(vectors, self.vector), -np.inf), count)
+        return np.asarray(rows[self.allowed[rows]])
 
 
 def rerank(
-    query: Query, candidates: list[Candidate], scope: Scope, reranker: Classifier
+    query: Query, candidates: Sequence[Candidate], scope: Scope, reranker: Classifier
 ) -> list[Candidate]:
-    head = candidates[:RERANKED]
+    """Add the reranker's verdict to the first few, which stay ahead of the rest."""
+    head = candidates[: RERANKED[scope.snapshot.version.language]]
     located = [scope.snapshot.locate(each.row) for each in head]
-    pairs = [(query.text[:500], chunk.embedding_text(page.info.title)) for page, chunk in located]
-    logits = reranker.logits(pairs)[:, -1]
-    for candidate, logit in zip(head, logits, strict=True):
-        candidate.relevance = float(logit)
-        candidate.score += 0.5 * float(logit - logits.min())
-    return sorted(candidates, key=lambda each: -each.score)
+    texts = [chunk.embedding_text(page.info.title) for page, chunk in located]
+    logits = reranker.logits([(query.text[:RERANKED_QUERY], text) for text in texts])[:, -1]
+    lowest = float(logits.min(initial=np.inf))
+    judged = [
+        Candidate(each.row, each.page, each.score + RERANKER_WEIGHT * (logit - lowest), logit)
+        for each, logit in zip(head, logits.tolist(), strict=True)
+    ]
+    return [*sorted(judged, key=lambda each: -each.score), *candidates[len(head) :]]
 
 
-def _nearest(
-    vectors: np.ndarray, vector: np.ndarray, allowed: np.ndarray, nearest: Nearest, count: int
-) -> np.ndarray:
-    found = np.array(nearest(vector, count + 10) or [], np.int64)
-    found = found[allowed[found]]
-    # Too few remain when Chroma is behind, or its nearest are hidden or filtered out.
-    if len(found) >= min(count, np.count_nonzero(allowed)):
-        return found[_best(_cosines(vectors[found], vector), count)]
-    rows = _best(np.where(allowed, _cosines(vectors, vector), -2), count)
-    return np.asarray(rows[allowed[rows]])
+def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list[Candidate]:
+    """Keep near-duplicates from filling the first `count` places: a third copy goes last."""
+    kept: list[tuple[Candidate, set[int]]] = []
+    copies = []
+    remaining: Iterator[Candidate] = iter(candidates)
+    for candidate in remaining:
+        own = scope.snapshot.terms(candidate.row)
+        twins = sum(
+            other.page != candidate.page and _are_twins(own, terms) for other, terms in kept
+        )
+        if twins < 2:
+            kept.append((candidate, own))
+        else:
+            lowest = candidates[-1].score
+            copies.append(Candidate(candidate.row, candidate.page, lowest, candidate.relevance))
+        if len(kept) == count:
+            break
+    return [*(candidate for candidate, _ in kept), *remaining, *copies]
 
 
-def _cosines(vectors: np.ndarray, vector: np.ndarray) -> np.ndarray:
+def _are_twins(first: set[int], second: set[int]) -> bool:
+    shared = len(first & second)
+    return shared > TWINS * (len(first) + len(second) - shared)
+
+
+def _products(vectors: np.ndarray, vector: np.ndarray) -> np.ndarray:
     # Unlike matmul, einsum wakes no BLAS threads, which would go on spinning beside the models.
     return np.asarray(np.einsum("ij,j->i", vectors, vector))
 

@@ -63,6 +63,12 @@ class Snapshot:
         number = self.page_of[row]
         return self.pages[number], self.pages[number].chunk(row - self.starts[number])
 
+    def terms(self, row: int) -> set[int]:
+        number = self.page_of[row]
+        counts, position = self.pages[number].terms, row - self.starts[number]
+        start = sum(counts.distinct[:position])
+        return set(counts.terms[start : start + counts.distinct[position]].tolist())
+
     def _load_vectors(self, database: Database, earlier: "Snapshot | None") -> np.ndarray | None:
         model = self.version.embedding_model
         if not model or not len(self.page_of):

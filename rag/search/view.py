@@ -16,6 +16,7 @@ from rag.pages import Page, PageInfo
 from rag.search import ranking
 from rag.search.chroma import ChromaMirror
 from rag.search.hit import Hit
+from rag.search.hops import follow_graph
 from rag.search.query import Query, read_query
 from rag.search.ranking import Candidate
 from rag.search.scope import Scope
@@ -25,6 +26,8 @@ from storage import index_reads
 from storage.database import Database
 
 Result = TypeVar("Result")
+
+SCORE_MIDPOINT = 15
 
 
 class View:
@@ -70,7 +73,7 @@ class View:
         best: dict[int, Candidate] = {}
         for candidate in self._rank(parsed, k, rerank, sources, since):
             best.setdefault(candidate.page, candidate)
-        return self._hits(parsed, list(best.values())[:k])
+        return self._hits(parsed, list(best.values()), k)
 
     def retrieve(
         self,
@@ -83,7 +86,7 @@ class View:
     ) -> list[Hit]:
         """The best chunks, of which several may be on one page."""
         parsed = self.read_query(query)
-        return self._hits(parsed, self._rank(parsed, k, rerank, sources, since)[:k])
+        return self._hits(parsed, self._rank(parsed, k, rerank, sources, since), k)
 
     def pages(self) -> list[tuple[str, PageInfo]]:
         return [(page.source, page.info) for page in self._scope.pages.values()]
@@ -168,13 +171,13 @@ class View:
             return mirror.nearest(self._snapshot, names, vector, count) if mirror else None
 
         vector = self._query_vector(query.text)
-        count = max(ranking.CANDIDATES, 5 * k)
-        candidates = ranking.fuse(query, vector, self._scope, allowed, nearest, count)
+        fusion = ranking.Fusion.of(query, vector, self._scope, allowed)
+        candidates = fusion.best(max(ranking.CANDIDATES, 5 * k), nearest)
         if rerank and vector is not None:
-            reranker = self._attempt(lambda: self._models.reranker(self.language))
-            if reranker:
+            candidates = ranking.diversify(candidates, self._scope, ranking.RERANKED[self.language])
+            if reranker := self._attempt(lambda: self._models.reranker(self.language)):
                 candidates = ranking.rerank(query, candidates, self._scope, reranker)
-        return candidates
+        return follow_graph(query, candidates, fusion)
 
     def _query_vector(self, text: str) -> np.ndarray | None:
         vectors = self.embed([text]) if self.understands(text) else None
@@ -196,12 +199,13 @@ class View:
         ]
         return np.isin(self._snapshot.page_of, numbers)
 
-    def _hits(self, query: Query, candidates: Sequence[Candidate]) -> list[Hit]:
+    def _hits(self, query: Query, candidates: Sequence[Candidate], k: int) -> list[Hit]:
         weights = {term: weight * self.rarity(term) for term, weight in query.weights.items()}
         hits = []
-        for candidate in candidates:
+        for candidate in ranking.diversify(candidates, self._scope, k)[:k]:
             page, chunk = self._snapshot.locate(candidate.row)
-            score = round(math.tanh(max(0, candidate.score) / 20), 4)
+            score = max(0, candidate.score) / (max(0, candidate.score) + SCORE_MIDPOINT)
             line = snippet(chunk.text, weights)
-            hits.append(Hit(page.source, page.info, chunk, score, line, candidate.relevance))
+            match, relevance = candidate.score - candidate.lift, candidate.relevance
+            hits.append(Hit(page.source, page.info, chunk, round(score, 4), line, match, relevance))
         return hits

@@ -1,0 +1,61 @@
+"""Bringing in the second page of a two-step question.
+
+"Who is on call for the team that owns Billing?" shares few words with the team's page. But it
+names Billing, and the Billing page names the team.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rag.search.query import Query
+from rag.search.ranking import Candidate, Fusion
+from rag.search.terms import terms
+
+# How far behind the best page these are placed. When no page stands out, the pages that match
+# the query directly are closer than this, and keep their places.
+NAMED_GAP = 3.0
+HOP_GAP = 4.0
+OWN_SHARE = 0.1  # of its own distance from the best, which orders the pages brought in
+COMMON_NAME = 0.02  # the share of chunks above which a name is just a word, such as "Leave"
+MOST_SEEDS = 3
+
+
+def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) -> list[Candidate]:
+    """Lift the pages that the query names, then those that their best chunks lead to. The best
+    page stays first."""
+    if not candidates:
+        return []
+    scope, top = fusion.scope, candidates[0]
+    ranked = {each.row: each for each in candidates}
+    best = {each.page: each for each in reversed(candidates)}
+
+    def lift(page: int, gap: float) -> None:
+        rows = scope.snapshot.rows(page)
+        if not fusion.allowed[rows.start]:
+            return
+        own = best.get(page) or fusion.candidates(np.array(rows))[0]
+        lifted = top.score - gap - OWN_SHARE * max(0, top.score - own.score)
+        if lifted > own.score:
+            own = replace(own, score=lifted, lift=own.lift + lifted - own.score)
+        best[page] = ranked[own.row] = own
+
+    def is_specific(name: str) -> bool:
+        usual = max(5, COMMON_NAME * scope.keywords.chunk_count)
+        found = terms(name)
+        return len(found) > 1 or any(scope.keywords.frequency(term) <= usual for term in found)
+
+    named = [page for page, name in scope.graph.named_in(query.text).items() if is_specific(name)]
+    for page in named[:10]:
+        lift(page, NAMED_GAP)
+    seeds = sorted({top.page, *named} & best.keys(), key=lambda page: -best[page].score)
+    hops = {
+        page
+        for seed in seeds[:MOST_SEEDS]
+        for page, name in scope.graph.leads(seed, scope.snapshot.locate(best[seed].row)[1]).items()
+        if is_specific(name)
+    }
+    for page in sorted(hops - {*seeds})[:30]:
+        lift(page, HOP_GAP)
+    return sorted(ranked.values(), key=lambda each: -each.score)
