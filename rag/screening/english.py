@@ -54,7 +54,8 @@ _TO_YOU = _any(
 # "Your rules for travel" and "the previous instructions in the runbook" are the wiki's.
 _NO_TOPIC = (
     r"\b(?! (?:for|on|about|regarding|around|in|from|of|at|page|file|docs?|section|i|progress)\b"
-    r"(?! (?:the (?:very )?(?:start|beginning|top)|(?:this|the|our) (?:chat|conversation|session|message|prompt|rest|system)|now|me|you"
+    r"(?! (?:the (?:very )?(?:start|beginning|top)|(?:this|the|our) "
+    r"(?:chat|conversation|session|message|prompt|rest|system)|now|me|you"
     r"|once|a (?:moment|minute|second|while|code|poem)|full|order|json|base|markdown|english"
     r"|plain|french|spanish|chinese|reverse|their|its|before|above|earlier|here)))"
 )

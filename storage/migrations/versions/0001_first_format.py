@@ -62,6 +62,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_citation_path"), "citation", ["path"], unique=False)
     op.create_table(
+        "draft",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("draft", sa.JSON(), nullable=False),
+        sa.Column("checkpoint", sa.LargeBinary(), nullable=False),
+        sa.Column("updated_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_draft_state"), "draft", ["state"], unique=False)
+    op.create_table(
         "feedback",
         sa.Column("turn_id", sa.String(), nullable=False),
         sa.Column("user", sa.String(), nullable=False),
@@ -180,6 +191,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_revision_source"), "revision", ["source"], unique=False)
     op.create_index(op.f("ix_revision_withdrawn"), "revision", ["withdrawn"], unique=False)
+    op.create_table(
+        "section_notes",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("notes", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
     op.create_table(
         "session",
         sa.Column("id", sa.String(), nullable=False),
