@@ -53,7 +53,9 @@ class WikiBot:
     ) -> Answer:
         """Answer a question. For a follow-up, pass the `session_id` of the last answer."""
         self._ensure_index()
-        return self._run(direct.ask(self._services, user, question, session_id, scripted=True))
+        return self._run(
+            direct.ask(self._services, user, question, session_id, scripted=True, charged=False)
+        )
 
     def close(self) -> None:
         if not self._loop.is_closed():

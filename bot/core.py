@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
@@ -38,6 +39,7 @@ class Bot:
         self._inbox = Worker(database, Inbox, self._answerable, self._handle)
         self._outbox = Worker(database, Outbox, lambda: [*self._opened], partial(deliver, services))
         self._reindexer = Reindexer(services)
+        self._recording: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._apologised: TTLCache[str, bool] = TTLCache(10_000, 600)
         self._apologies: set[asyncio.Task[None]] = set()
 
@@ -76,8 +78,11 @@ class Bot:
         return True, caught_up and not view.keywords_only
 
     async def receive(self, incoming: Incoming) -> None:
+        # Adapters call from a task for each event, and a follow-up must not pass its question.
+        key = f"{incoming.address.platform}:{incoming.conversation}"
         try:
-            await self._record(incoming)
+            async with self._recording.setdefault(key, asyncio.Lock()):
+                await self._record(incoming)
         except StorageError as error:
             logger.warning("%s", error)
             key = reply_key(incoming)

@@ -26,7 +26,13 @@ SCRIPT = "script"  # its sessions and turns are kept apart from the user's own
 
 
 async def admit_question(
-    services: Services, user: str, text: str, session_id: str | None, *, scripted: bool = False
+    services: Services,
+    user: str,
+    text: str,
+    session_id: str | None,
+    *,
+    scripted: bool = False,
+    charged: bool = True,
 ) -> Asking:
     """Do every check that can refuse a question, so that a stream need not start to say no."""
     questions.check_text(services, text)
@@ -37,7 +43,7 @@ async def admit_question(
     await questions.open_view(services, address)
     way = SCRIPT if scripted else WEB
     session = await own_session(services, user, session_id, way) if session_id else None
-    if not scripted:
+    if charged:
         row = Inbox(
             platform=WEB,
             channel="",
@@ -75,8 +81,11 @@ async def ask(
     session_id: str | None = None,
     *,
     scripted: bool = False,
+    charged: bool = True,
 ) -> Answer:
-    asking = await admit_question(services, user, text, session_id, scripted=scripted)
+    asking = await admit_question(
+        services, user, text, session_id, scripted=scripted, charged=charged
+    )
     return await answer(services, asking)
 
 

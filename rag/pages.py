@@ -42,6 +42,7 @@ class PageInfo(BaseModel, frozen=True):
 class Page(BaseModel, frozen=True):
     info: PageInfo
     sections: tuple[Section, ...]
+    omitted: tuple[str, ...] = ()  # kinds of content that its text lacks, such as "jira macro"
 
     @property
     def markdown(self) -> str:

@@ -55,8 +55,10 @@ def finish(database: Database, row: Outbox, error: str | None = None) -> None:
     """Close a reply. If it was replaced meanwhile, it stays pending."""
     with database.write() as session:
         this = update(Outbox).where(col(Outbox.id) == row.id)
-        replaced = col(Outbox.edition) != row.edition
-        session.exec(this.values(pending=replaced, holder=None, free_at=0, error=error))
+        session.exec(this.values(holder=None, free_at=0, error=error))
+        # Its text is not needed again, and may be private, as a sign-in link is.
+        current = this.where(col(Outbox.edition) == row.edition)
+        session.exec(current.values(pending=False, reply={"markdown": ""}))
 
 
 def posted(database: Database, outbox_id: int) -> list[str | None]:

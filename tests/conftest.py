@@ -1,7 +1,7 @@
 import ipaddress
 import os
 import socket
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,7 +13,9 @@ from rag.indexing.indexer import Run
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
 from storage.schema import open_database
-from tests.support import WIKI, until, write_config, write_wiki
+from tests.fakes.plain import PlainPlatform
+from tests.fakes.postgres import Postgres, programs
+from tests.support import WIKI, require, until, write_config, write_wiki
 
 settings.register_profile(
     "seeded",
@@ -58,6 +60,25 @@ def clean_environment():
     yield
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(programs(), "PostgreSQL's server programs are not installed")
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Runs a test on both databases."""
+    return None if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def any_database(tmp_path, database_url):
+    with closing(open_database(tmp_path / "data", database_url)) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -109,3 +130,15 @@ async def start_bot(open_services):
             return bot
 
         yield start
+
+
+@pytest.fixture
+def start_chat(start_bot):
+    """Like `start_bot`, but gives the plain platform that the bot listens to."""
+
+    async def start(pages=WIKI, *, platform=None, **options):
+        platform = platform or PlainPlatform()
+        platform.bot = await start_bot(pages, platforms=[platform], **options)
+        return platform
+
+    return start

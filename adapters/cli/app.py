@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import ask, index, init, serve
+from adapters.cli import ask, backup, doctor, gaps, index, init, models, serve, token
 
 app = typer.Typer(
     help="Answers questions from your wiki, in Slack, Discord, Telegram and the browser.",
@@ -35,5 +35,11 @@ for command in (
     ask.chat,
     index.versions,
     index.rollback,
+    gaps.gaps,
+    doctor.doctor,
+    models.models,
+    backup.backup,
+    backup.restore,
 ):
     app.command()(command)
+app.add_typer(token.token, name="token")

@@ -58,7 +58,7 @@ def ask(
 
     async def work(services: "Services") -> "Answer":
         _mention_restricted(services, user)
-        return await direct.ask(services, user, " ".join(question), scripted=True)
+        return await direct.ask(services, user, " ".join(question), scripted=True, charged=False)
 
     answer = run(context, work)
     if as_json:
@@ -81,7 +81,9 @@ def chat(context: typer.Context, user: AsUser = "web:local") -> None:
                 session_id = None
             elif line:
                 try:
-                    answer = await direct.ask(services, user, line, session_id, scripted=True)
+                    answer = await direct.ask(
+                        services, user, line, session_id, scripted=True, charged=False
+                    )
                 except RefusedError as refusal:
                     show(str(refusal), err=True)
                 else:

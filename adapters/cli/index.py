@@ -85,6 +85,8 @@ def _show_receipt(receipt: "Receipt", config: "Config") -> None:
                     show(f"  {sign} {path}")
         for path, reason in source.skipped.items():
             show(f"  skipped {path}: {reason}")
+        for path, kinds in source.omitted.items():
+            show(f"  left out of {path}: {', '.join(kinds)}")
     if receipt.dry_run:
         show("This was a dry run. Nothing was changed.")
     elif receipt.version:

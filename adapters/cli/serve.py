@@ -68,7 +68,7 @@ async def _serve(config: "LiveConfig") -> None:
         await stack.enter_async_context(bot.running())
         logger.info("Serving %s; chat platforms: %s", url, ", ".join(services.platforms) or "none")
         if sys.stdout.isatty():
-            link = await asyncio.to_thread(admin_link, services)
+            link = await asyncio.to_thread(admin_link, services, url)
             show(f"\n  Ask at   {url}\n  Admin    {link}  (works once)\n")
         await stop.wait()
         logger.info("Finishing what is under way")

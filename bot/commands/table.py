@@ -2,7 +2,7 @@
 
 import re
 
-from bot.commands import admin, approving, buttons, everyone
+from bot.commands import admin, approving, buttons, everyone, login
 from bot.commands.call import Action
 
 COMMAND_ACTIONS = {
@@ -13,6 +13,7 @@ COMMAND_ACTIONS = {
     "remember": Action(everyone.remember, private=True, needs_argument=True),
     "memory": Action(everyone.memory, private=True),
     "forget": Action(everyone.forget),
+    "login": Action(login.login, private=True),
     "reindex": Action(admin.reindex, admin=True),
     "gaps": Action(approving.gaps, admin=True, private=True),
     "approved": Action(approving.manage, admin=True, private=True),

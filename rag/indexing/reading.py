@@ -94,7 +94,10 @@ class Reading:
 
     def _fetch(self, source: Source, entry: Entry) -> Page | None:
         try:
-            return _masked(source.read(entry))
+            page = source.read(entry)
+            if page.omitted:
+                self.receipt.omitted[entry.path] = list(page.omitted)
+            return _masked(page)
         except SkipPageError as reason:
             self._skip(entry.path, str(reason))
         except SourceError:

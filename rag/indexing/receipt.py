@@ -17,6 +17,7 @@ class SourceReceipt(BaseModel):
     changed: list[str] = []
     removed: list[str] = []
     skipped: dict[str, str] = {}  # path and reason
+    omitted: dict[str, list[str]] = {}  # path and the kinds of content left out of it
     error: str | None = None  # the source keeps its last good pages
     needs_confirmation: bool = False
 
