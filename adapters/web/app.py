@@ -2,20 +2,48 @@
 
 from fastapi import FastAPI
 
+from adapters.web.cache import ViewCache
 from adapters.web.errors import documented, handle_errors
 from adapters.web.guards import Guards
-from adapters.web.routes import chat, health, search
+from adapters.web.measuring import Measuring
+from adapters.web.routes import (
+    account,
+    activity,
+    chat,
+    console,
+    health,
+    knowledge,
+    mcp,
+    operations,
+    pages,
+    search,
+    sessions,
+)
 from bot.core import Bot
+from bot.telemetry.metrics import Metrics
 
 
-def create_app(bot: Bot, *, loopback: bool) -> FastAPI:
+def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     """`loopback` tells whether only this machine can reach the socket."""
-    app = FastAPI(title="wikibot", docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="wikibot",
+        summary="Cited answers from your wiki.",
+        version="1",
+        # FastAPI's own pages load scripts from another host, and its telemetry records bodies.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
     app.state.bot, app.state.loopback = bot, loopback
+    app.state.metrics, app.state.cache = metrics, ViewCache()
     handle_errors(app)
     app.add_middleware(Guards, services=bot.services, loopback=loopback)
-    app.include_router(health.router)
-    for module in (search, chat):
-        failures = documented(401, 403, 404, 413, 422, 503)
-        app.include_router(module.router, prefix="/api", responses=failures)
+    app.add_middleware(Measuring, metrics=metrics)
+    for module in (chat, search, sessions, pages, account, activity, knowledge, operations):
+        app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))
+    for module in (health, mcp, console):
+        app.include_router(module.router)
+    app.mount("/console", console.ConsoleFiles())
     return app

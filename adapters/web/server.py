@@ -4,7 +4,7 @@ import asyncio
 import errno
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from ipaddress import ip_address
 
 import uvicorn
@@ -12,6 +12,7 @@ import uvicorn
 from adapters.web.app import create_app
 from bot.core import Bot
 from bot.settings import ServerSettings
+from bot.telemetry.observing import observing
 from storage.errors import WikiBotError
 
 _SHUTDOWN_SECONDS = 20
@@ -27,16 +28,18 @@ class _Server(uvicorn.Server):
 async def serving(bot: Bot) -> AsyncIterator[str]:
     """Listen, and yield the base URL. Leaving lets open requests finish."""
     settings = bot.services.config.server
-    with _listen(settings) as listener:
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(_listen(settings))
+        metrics = await stack.enter_async_context(observing(bot))
         address, port = listener.getsockname()[:2]
         config = uvicorn.Config(
-            create_app(bot, loopback=ip_address(address).is_loopback),
+            create_app(bot, metrics, loopback=ip_address(address).is_loopback),
             log_config=None,
             access_log=False,
             server_header=False,
             proxy_headers=False,
             ws="none",
-            lifespan="on",
+            lifespan="off",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         server = _Server(config)

@@ -1,6 +1,8 @@
-"""What a probe asks. No token is needed."""
+"""What probes and scrapers ask. No token is needed."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import RunningBot
@@ -29,3 +31,9 @@ async def ready(bot: RunningBot, response: Response) -> Readiness:
     answers, complete = await bot.readiness()
     response.status_code = 200 if answers else 503
     return Readiness(ready=answers, complete=complete)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> Response:
+    """Prometheus metrics: numbers only, and no page's or person's text."""
+    return Response(await request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

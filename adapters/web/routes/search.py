@@ -7,7 +7,7 @@ from adapters.web.callers import User
 from agent.answer import Source
 from bot import direct
 
-router = APIRouter(tags=["Search"])
+router = APIRouter(prefix="/api", tags=["Search"])
 
 
 class SearchRequest(BaseModel):

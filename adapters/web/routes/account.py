@@ -1,0 +1,103 @@
+"""Signing in, and what the bot keeps about the caller."""
+
+import asyncio
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from adapters.web.callers import RunningBot, User, unauthorized
+from adapters.web.errors import HttpError
+from adapters.web.fields import Name, Text
+from bot import feedback, tokens
+
+router = APIRouter(prefix="/api", tags=["Account"])
+
+
+class Me(BaseModel):
+    user: str
+    admin: bool
+    signed_in: bool = Field(description="False for a local caller without a token.")
+    writes_answers: bool = Field(description="A language model is configured.")
+    retention_days: float = Field(description="0 means for ever.")
+    admins_read_direct_messages: bool
+
+
+class Link(BaseModel):
+    code: Name = Field(description="The last part of a sign-in link.")
+
+
+class SignedIn(BaseModel):
+    token: str
+    user: str
+    expires_at: float | None
+
+
+class Memory(BaseModel):
+    facts: list[str]
+    questions: list[str] = Field(description="Earlier questions that may help with later ones.")
+
+
+class Fact(BaseModel):
+    fact: Text
+
+
+@router.get("/me")
+async def who_am_i(caller: User) -> Me:
+    """Who the server takes the caller to be."""
+    config = caller.services.config
+    return Me(
+        user=caller.user,
+        admin=await caller.is_admin(),
+        signed_in=caller.token is not None,
+        writes_answers=bool(config.llm.model),
+        retention_days=config.privacy.retention_days,
+        admins_read_direct_messages=config.privacy.admins_read_direct_messages,
+    )
+
+
+@router.delete("/me", status_code=204)
+async def erase_me(caller: User) -> None:
+    """Erase the caller's memory, sessions, questions and votes, as `/wiki forget` does."""
+    await feedback.forget(caller.services, caller.user)
+
+
+@router.post("/login")
+async def sign_in(body: Link, bot: RunningBot) -> SignedIn:
+    """Exchange a sign-in link, once, for a token that lasts 12 hours."""
+    redeemed = await asyncio.to_thread(tokens.redeem, bot.services, body.code)
+    if redeemed is None:
+        detail = "That link has been used or has expired. `/wiki login` in chat gives a new one."
+        raise HttpError(401, "spent_link", detail, {"WWW-Authenticate": "Bearer"})
+    secret, token = redeemed
+    return SignedIn(token=secret, user=token.user, expires_at=token.expires_at)
+
+
+@router.post("/logout", status_code=204)
+async def sign_out(caller: User) -> None:
+    """End a sign-in that came from a link. A token from `wikibot token` stays valid."""
+    if caller.token and caller.token.kind == "console":
+        await asyncio.to_thread(tokens.revoke, caller.services, caller.token.id)
+
+
+@router.get("/memory")
+async def read_memory(caller: User) -> Memory:
+    """What the bot remembers of the caller, newest first."""
+    memory = caller.services.memory
+    return Memory(
+        facts=await asyncio.to_thread(memory.facts, caller.user),
+        questions=await asyncio.to_thread(memory.exchanges, caller.user),
+    )
+
+
+@router.post("/memory", status_code=204)
+async def remember(body: Fact, caller: User) -> None:
+    """Remember a fact about the caller, for private answers only."""
+    if caller.token is None:
+        raise unauthorized("Nothing is remembered of a caller without a token.")
+    await asyncio.to_thread(caller.services.memory.remember, caller.user, body.fact)
+
+
+@router.delete("/memory", status_code=204)
+async def erase_memory(caller: User) -> None:
+    """Erase the caller's memory. Sessions stay."""
+    await asyncio.to_thread(caller.services.memory.forget, caller.user)

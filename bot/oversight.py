@@ -1,0 +1,125 @@
+"""Which of other people's questions an admin may read."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from agent.answer import Answer
+from bot.messages import Address
+from bot.refusals import RefusedError
+from bot.services import Services
+from bot.stored_answers import reread
+from rag.library import View
+from rag.masking import mask_personal
+from storage import statistics, turns
+from storage.conversation_tables import Turn
+
+
+class Asked(BaseModel):
+    created_at: float
+    platform: str
+    channel: str | None = Field(description="Null for a direct message.")
+    user: str
+    question: str
+    answer: Answer
+    latency_ms: float
+    helpful: int
+    not_helpful: int
+
+
+class Recent(BaseModel):
+    questions: list[Asked]
+    withheld: int = Field(description="How many in this stretch the caller may not read.")
+    next: float | None = Field(description="Pass as `before` for older ones.")
+
+
+class WaitingCall(BaseModel):
+    turn_id: str
+    user: str
+    description: str
+    created_at: float
+
+
+async def recent(
+    services: Services,
+    admin: str,
+    view: View,
+    *,
+    status: str | None = None,
+    before: float | None = None,
+    limit: int = 100,
+) -> Recent:
+    stretch = await services.database.call(statistics.latest, status, before, limit)
+    readable = await _readable(services, admin, view, stretch)
+    votes = Counter(await services.database.call(statistics.votes_on, [t.id for t in readable]))
+    questions = [
+        Asked(
+            created_at=turn.created_at,
+            platform=turn.platform,
+            channel=None if turn.private else turn.address["channel"],
+            user=turn.user,
+            question=mask_personal(turn.question),
+            answer=_answer(turn, admin, view),
+            latency_ms=turn.latency_ms,
+            helpful=votes[turn.id, True],
+            not_helpful=votes[turn.id, False],
+        )
+        for turn in readable
+    ]
+    older = stretch[-1].created_at if len(stretch) == limit else None
+    return Recent(questions=questions, withheld=len(stretch) - len(readable), next=older)
+
+
+async def readable_turn(services: Services, admin: str, view: View, turn_id: str) -> Turn:
+    turn = await services.database.call(turns.get, turn_id)
+    if turn is None or not await _readable(services, admin, view, [turn]):
+        raise RefusedError("gone")
+    return turn
+
+
+async def waiting_calls(services: Services, view: View) -> list[WaitingCall]:
+    """A call asks for an admin, so even one from a direct message is listed, though never
+    one that may repeat a page which this admin cannot see."""
+    return [
+        WaitingCall(
+            turn_id=turn.id,
+            user=request.user,
+            description=request.call["description"],
+            created_at=request.created_at,
+        )
+        for request, turn in await services.database.call(statistics.waiting_calls)
+        if await _sees_all_of(services, view, Address.model_validate(turn.address))
+    ]
+
+
+async def _readable(
+    services: Services, admin: str, view: View, stretch: Sequence[Turn]
+) -> list[Turn]:
+    """Where restricted pages can be read, even a question may repeat them."""
+    reads_direct = services.config.privacy.admins_read_direct_messages
+    open_places: dict[tuple[str, str], bool] = {}
+    readable = []
+    for turn in stretch:
+        if turn.private and (turn.shared or turn.user == admin):
+            readable.append(turn)
+        elif reads_direct or not turn.private:
+            address = Address.model_validate(turn.address)
+            place = (address.platform, turn.user if turn.private else address.channel)
+            if place not in open_places:
+                open_places[place] = await _sees_all_of(services, view, address)
+            if open_places[place]:
+                readable.append(turn)
+    return readable
+
+
+async def _sees_all_of(services: Services, view: View, address: Address) -> bool:
+    return (await services.access.audience(address)).restricted <= view.audience.sources
+
+
+def _answer(turn: Turn, admin: str, view: View) -> Answer:
+    answer = reread(turn, view)
+    if turn.private and turn.shared and turn.user != admin:
+        # Its author shared one question. The trace also holds their memories and earlier ones.
+        answer.trace = [step.model_copy(update={"detail": ""}) for step in answer.trace]
+    return answer
