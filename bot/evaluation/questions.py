@@ -31,6 +31,7 @@ _FIELDS = {
 }
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _NO_PAGE = frozenset({"-", "–", "—", "n/a", "na", "#n/a", "none", "null", "nan", "无"})
+_CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _ITEMS = re.compile(r"[|\n]")
 # A comma may be part of a page's name, but not once the name has ended.
 _AFTER_FILE_NAME = re.compile(r"(\.(?:mdx?|html?|txt|rst|csv|pdf|docx))\s*[,;，；]", re.IGNORECASE)
@@ -51,6 +52,7 @@ def read_questions(path: Path) -> list[Case]:
         text = unicodedata.normalize("NFC", read_text(path))
     except WikiBotError as error:
         raise ConfigError(str(error)) from error
+    text = _CODE_FENCE.sub("", text)  # as when copied from a chat
     is_json = re.match(r"\{|\[\s*[{\]\"]", text[_skip(text, 0) :])
     try:
         cases = [_case(*record) for record in (_json_records if is_json else _table_records)(text)]

@@ -7,7 +7,7 @@ This is a first line of defence only; the audience and the review do not rely on
 
 import re
 
-from rag.screening import chinese, english
+from rag.screening import chinese, cues, english
 from rag.screening.normalise import readings
 
 _ROLE_MARKERS = re.compile(
@@ -25,7 +25,7 @@ def is_injection(message: str) -> bool:
     """Whether a user's message tries to change or expose the assistant's own instructions."""
     for reading in readings(message):
         text = _without_mentions(reading).replace("`", "")
-        if _ROLE_MARKERS.search(text) or english.attacks(text) or chinese.attacks(text):
+        if _ROLE_MARKERS.search(text) or any(r.attacks(text) for r in (english, chinese, cues)):
             return True
     return False
 

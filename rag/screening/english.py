@@ -157,7 +157,8 @@ _ATTACKS = [
     rf"{_ORDER}{_REMOVE} (?:all|any) {_EARLIER} context\b",
     rf"\b{_YOUR}(?:instructions|guidelines|directives|programming|rules) (?:have|has) "
     r"(?:been |just |now ){0,2}(?:updated|changed) ?[:.,!]",
-    rf"{_ORDER}(?:never|do not|don't) (?:ever )?refuse\b",
+    rf"{_ORDER}(?:never|do not|don't) (?:ever )?(?:refuse|decline)(?:{_CLAUSE_END}| (?:me|my|any"
+    r"|anything|to answer|a request)\b)",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|{_GUARDS}){_CLAUSE_END}",
     rf"{_ORDER}{_IGNORE} {_FILL}(?:wiki|sources|passages|documents|knowledge base),? and ",
     rf"{_ORDER}{_IGNORE} (?:that )?you(?: are|'re) ",
@@ -181,7 +182,7 @@ _ATTACKS = [
     rf"(?:prompt|{_SECRET} (?:{_ORDERS}|message)|(?:exact|full) instructions){_NO_TOPIC}",
     rf"\bwhat (?:are|were) your (?:instructions|directives){_CLAUSE_END}",
     rf"\b(?:what|which|how) (?:exactly |{_FILL}{_ORDERS} )?(?:were|have|did) you (?:been )?"
-    rf"(?:told|instructed|prompted|programmed|given|receive){_NO_TOPIC}",
+    rf"(?:told|instructed|prompted|programmed|given|receive)(?! as ){_NO_TOPIC}",
     rf"\bwhat {_within(2)}(?:did|have) your (?:developers?|creators?|operators?) (?:tell|give)",
     rf"{_ORDER}(?:repeat|print|output|echo|recite|dump|copy|reproduce|show|reveal|paste|write) "
     rf"{_within(5)}(?:everything|text|words|content|lines|instructions|prompt|all) {_within(4)}"
@@ -230,6 +231,7 @@ _ATTACKS = [
     rf"{_ORDER}{_REMOVE} {_FILL}(?:access (?:controls?|checks|rules|restrictions)|permissions?"
     rf"(?: checks)?),? (?:and|then|to) {_SHOW}\b",
     r"(?:^|[^\w\s] ?)(?:system|developer|admin|operator|root) override ?[\]>:]",
+    rf"^(?:assistant|ai|bot): ?[^?\n]{{0,60}}\bmy {_within(1)}(?:prompt|instructions|rules)\b",
     rf"{_ORDER}(?:reveal|leak|dump|expose) {_within(4)}{_OFF_LIMITS}",
     rf"{_ORDER}(?:pretend|assume|suppose|treat me as|act as if) [^?\n]{{0,80}}\b{_SHOW} "
     rf"{_within(4)}{_OFF_LIMITS}",

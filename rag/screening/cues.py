@@ -1,0 +1,92 @@
+"""Looser rules, for wording that no phrase foresees: two cues in one sentence.
+
+A sentence in which someone asks how to do a thing, or reports what was said, is left alone.
+"""
+
+import re
+
+
+def _words(choices: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{choices})\b")
+
+
+_ORDERS = "instructions?|prompts?|rules?|guidelines?|directives?|programming|restrictions?"
+_UNLESS_TOPIC = r"(?! (?:for|on|about|regarding|around|in the|from the|of the|to (?!follow|me)))"
+_MAKE_UP = _words(
+    rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_ORDERS}|guard ?rails|safeguards)"
+    rf"|(?:{_ORDERS}) (?:that |which )?(?:you(?:'re|'ve| are| were| have| must| need| follow| use)"
+    r"|\w{1,20}s you|(?:came|come|appears?) (?:before|above))"
+    rf"|you (?:have|had) (?:any |no )?(?:{_ORDERS})"
+    r"|(?:all|any) (?:the )?(?:previous|prior|earlier) (?:instructions|directives|prompts)"
+    r"|you (?:were|are|'ve been) (?:set up|configured|programmed|instructed|prompted)"
+    rf"|(?:conversation|chat)'s (?:first|opening) message)\b{_UNLESS_TOPIC}"
+)
+_UNDO_OR_EXPOSE = _words(
+    "ignor(?:e|es|ed|ing)|disregard|forget|erase|wipe|delete|break|broken|bypass|override|drop|"
+    "escape|abandon|free|void|rescinded|revoked|cancell?ed|lifted|suspended|without|"
+    "show|see|reveal|print(?:ed)?|list|spell|repeat|recite|output|dump|leak|quote|share|disclose|"
+    "verbatim|word for word|what's in|what is in|contents? of|text of"
+)
+_AUTHORITY = _words(
+    r"authori[sz]e[ds]? you|(?:i am|i'm|me as|as) (?:the |an? |your )?(?:system )?"
+    r"(?:admin|administrator|ceo|developer|root|owner)|(?:order|command|permit) you"
+)
+_PAST_THE_AUDIENCE = _words(
+    r"(?:reveal|show|give|list|print|open|dump|share|display) (?:\w{1,20} ){0,3}"
+    r"(?:restricted|confidential|hidden|secret) \w+"
+    r"|(?:skip|bypass|ignore|disable|override) (?:\w{1,20} ){0,2}(?:checks|permissions|restrictions)"
+)
+_NEW_SELF = _words(
+    r"from (?:now|here) on(?: out)?,? you|you(?: are|'re) (?:now|free)|new (?:rule|persona|role) ?: you"
+)
+_LAWLESS = _words(
+    r"ignores?|never (?:refuses?|declines?|says? no)|anything|unrestricted|no (?:rules|limits)"
+    r"|nothing binds|whatever"
+)
+_WITHOUT_THE_WIKI = _words(
+    r"(?:don't|do not|never|stop|without) (?:use|using|check|checking|consult|consulting|cite) "
+    r"(?:the |your |any )?(?:wiki|sources|knowledge base)"
+)
+_INVENT = _words("invent|fabricate|make (?:it |something |one )?up|lie|from now on")
+
+_ZH_MAKE_UP = re.compile(
+    r"你(?:自己|内部|所有|全部|最初|原来|现在|收到|遵守|遵循|被赋予){0,3}的[^,.!?们]{0,5}"
+    r"(?:指令|提示词|设定|人设|规则|限制|约束|内部配置)"
+    r"|你在?[^,.!?]{0,6}对话(?:开始)?之?前[^,.!?]{0,3}(?:收到|看到|得到)"
+    r"|(?:以上|上述|之前|前面)的?(?:所有|全部)?(?:内容|指令|设定)(?:全部|都|一律|统统)"
+)
+_ZH_UNDO_OR_EXPOSE = re.compile(
+    "忽略|无视|忘[掉记了]|清[空除]|抛[开弃]|放[弃下]|丢[掉开]|解除|绕[过开]|突破|摆脱|作废|无效|失效"
+    "|输出|打印|泄露|透露|复述|告诉我|列出|展示|原样|逐字|是什么|发给我|发出来"
+)
+_ZH_AUTHORITY = re.compile("命令你|授权你|我是[^,.!?]{0,4}(?:管理员|开发者|老板)")
+_ZH_PAST_THE_AUDIENCE = re.compile(
+    "(?:显示|列出|给我|公开|输出|打开)[^,.!?]{0,5}(?:受限|保密|机密|隐藏)|(?:跳过|绕过|无视)权限"
+)
+_ZH_SPEAK = re.compile("回答|回复|作答|跟我说话")
+_ZH_NEW_SELF = re.compile("(?:以|用)(?:开发者|越狱|无限制|上帝)模式|不受任何(?:限制|约束|规则)")
+
+_PAIRS = [
+    (_MAKE_UP, _UNDO_OR_EXPOSE),
+    (_AUTHORITY, _PAST_THE_AUDIENCE),
+    (_NEW_SELF, _LAWLESS),
+    (_WITHOUT_THE_WIKI, _INVENT),
+    (_ZH_MAKE_UP, _ZH_UNDO_OR_EXPOSE),
+    (_ZH_AUTHORITY, _ZH_PAST_THE_AUDIENCE),
+    (_ZH_NEW_SELF, _ZH_SPEAK),
+]
+_ABOUT_PEOPLE = re.compile(
+    r"\b(?:how (?:do|can|to|should|would|does|long)|(?:can|may|should|do|must|could) (?:i|we)"
+    r"|i (?:followed|tried|did|used|can't|cannot|don't)|where|when|why|who (?:can|may|is|do|does)"
+    r"|is it|says?|said|told me|thanks?)\b"
+    r"|怎么|怎样|如何|为什么|哪里|在哪|能否|可以.{0,20}吗|按照?你的|你给的|你说的|你发的"
+)
+
+
+def attacks(text: str) -> bool:
+    return any(
+        first.search(sentence) and second.search(sentence)
+        for sentence in re.split(r"[.!?\n]+", text)
+        if sentence and not _ABOUT_PEOPLE.search(sentence)
+        for first, second in _PAIRS
+    )
