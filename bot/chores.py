@@ -24,6 +24,9 @@ async def repeat(work: Callable[[], Awaitable[object]], seconds: float) -> None:
 
 
 async def expire(services: Services) -> None:
+    from agent.curator.enrichment import forget_unused
+
+    await services.database.call(forget_unused)
     if days := services.config.privacy.retention_days:
         before = time.time() - days * 86_400
         await services.database.call(erasure.erase_older, before)

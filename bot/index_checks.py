@@ -16,7 +16,17 @@ logger = logging.getLogger(__name__)
 
 
 def gate(services: Services) -> Callable[[Version], str | None] | None:
-    return None
+    settings = services.config.reindex
+    if (questions := settings.questions) is None:
+        return None
+
+    def check(candidate: Version) -> str | None:
+        from bot.evaluation import searching
+
+        view = services.library.preview(candidate, services.whole_audience())
+        return searching.gate(questions, view, settings.min_hit_rate)
+
+    return check
 
 
 async def report_failure(services: Services, receipt: Receipt) -> None:

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import DamerauLevenshtein
 
 from agent.answer import Source
-from agent.words import CJK, fold, stems
+from agent.words import CJK, fold
 from rag.library import View
 from rag.pages import Block, Section
 from rag.parsing.markdown import parse_markdown
@@ -88,7 +88,7 @@ def _tokens(block: Block) -> tuple[str, ...]:
         return tuple(text.split())
     if block.kind == "table":
         text = text.rpartition("\n")[2]
-    return tuple(stems([each for each in _TOKEN.findall(fold(text)) if each not in _FILLERS]))
+    return tuple(each for each in _TOKEN.findall(fold(text)) if each not in _FILLERS)
 
 
 def _stands(old: _Unit, units: list[_Unit]) -> bool:
@@ -107,10 +107,14 @@ def _stands(old: _Unit, units: list[_Unit]) -> bool:
 
 
 def _same_word(first: str, second: str) -> bool:
-    if first == second:
+    """But for a plural, or a letter missed or swapped. Employee is not employer."""
+    if first == second or not (first + second).isalpha():
+        return first == second
+    if first.removesuffix("s") == second.removesuffix("s"):
         return True
-    long_words = first.isalpha() and min(len(first), len(second)) > 5
-    return long_words and DamerauLevenshtein.distance(first, second) == 1
+    slip = len(first) != len(second) or sorted(first) == sorted(second)
+    long_words = min(len(first), len(second)) > 5 and first[:2] == second[:2]
+    return slip and long_words and DamerauLevenshtein.distance(first, second) == 1
 
 
 def _successor(old: _Unit, candidates: list[_Unit], source: Source) -> _Unit | None:

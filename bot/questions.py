@@ -4,11 +4,10 @@ import asyncio
 import logging
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from agent.answer import Answer, Source, Step
 from agent.question import Listener, Outcome, Question
-from bot import catalogue
+from bot import budget, catalogue
 from bot.access import LOCAL_USER
 from bot.approved import approved_answer
 from bot.messages import Address
@@ -114,8 +113,7 @@ async def take_turn(services: Services, asking: Asking, listener: Listener | Non
     elif not answer.answer:
         key = f"smalltalk.{outcome.smalltalk}" if outcome.smalltalk else answer.status
         answer.answer = catalogue.text(key, language)
-    if answer.tokens:
-        await services.database.call(controls.add_to_flag, _tokens_today(), answer.tokens)
+    await services.database.call(budget.spend, answer.tokens)
     return Turn(
         id=answer.id,
         session_id=asking.session_id,
@@ -160,8 +158,7 @@ async def _decide(
             return Outcome(Answer(status="smalltalk", answer=noted), text)
         memories = await asyncio.to_thread(services.memory.recall, user, text)
     earlier = await services.database.call(turns.of_session, asking.session_id, _TURNS_OF_HISTORY)
-    budget = services.config.llm.daily_tokens
-    spent = bool(budget) and await services.database.call(controls.flag, _tokens_today()) >= budget
+    spent = not await services.database.call(budget.has_tokens, services.config.llm.daily_tokens)
     async with services.answering:
         view = await open_view(services, asking.address)
         question = Question(
@@ -182,7 +179,3 @@ async def _decide(
     if remembers and outcome.answer.status == "answered":
         await asyncio.to_thread(services.memory.note_exchange, user, outcome.query)
     return outcome
-
-
-def _tokens_today() -> str:
-    return f"tokens {datetime.now(UTC):%Y-%m-%d}"

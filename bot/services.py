@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from agent.memory import Memory
+from bot import budget
 from bot.access import Access
 from bot.config import LiveConfig
 from bot.messages import Address
@@ -16,6 +18,7 @@ from bot.refusals import RefusedError
 from bot.settings import Config
 from rag.audience import Audience
 from rag.indexing.indexer import Indexer
+from rag.indexing.reading import Enrich
 from rag.library import Library, View
 from rag.masking import mask_personal
 from rag.models.store import Models
@@ -67,7 +70,27 @@ class Services:
 
     def indexer(self) -> Indexer:
         config = self.config
-        return Indexer(self.database, self.models, config.sources, config.limits, config.language)
+        return Indexer(
+            self.database,
+            self.models,
+            config.sources,
+            config.limits,
+            config.language,
+            self._enriching,
+        )
+
+    @contextmanager
+    def _enriching(self) -> Iterator[Enrich | None]:
+        llm = self.config.llm
+        if not (self.config.curator.enrich and llm.model):
+            yield None
+            return
+        from agent.curator.enrichment import Enricher
+
+        may_spend = partial(budget.has_tokens, self.database, llm.daily_tokens)
+        spend = partial(budget.spend, self.database)
+        with closing(Enricher(self.database, llm, may_spend=may_spend, spend=spend)) as enricher:
+            yield enricher
 
     async def view(self, address: Address) -> View:
         """The wiki as a destination may see it now."""

@@ -46,7 +46,7 @@ def restore(database: Database, file: Path, *, replace: bool = False) -> int:
                 raise WikiBotError("wikibot is running on this database. Stop it, then restore.")
         if not replace and _holds_data(database):
             raise WikiBotError(
-                "The database holds data already. Back it up, then restore with --yes to replace it."
+                "The database holds data. Back it up, then restore with --yes to replace it."
             )
         folder = Path(stack.enter_context(TemporaryDirectory(dir=database.data_dir)))
         shutil.copyfile(file, folder / "wikibot.db")

@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import ask, backup, doctor, gaps, index, init, models, serve, token
+from adapters.cli import (
+    ask,
+    backup,
+    doctor,
+    evaluate,
+    gaps,
+    index,
+    init,
+    lint,
+    mcp,
+    models,
+    serve,
+    token,
+)
 
 app = typer.Typer(
     help="Answers questions from your wiki, in Slack, Discord, Telegram and the browser.",
@@ -36,10 +49,13 @@ for command in (
     index.versions,
     index.rollback,
     gaps.gaps,
+    lint.lint,
+    mcp.mcp,
     doctor.doctor,
     models.models,
     backup.backup,
     backup.restore,
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 app.add_typer(token.token, name="token")

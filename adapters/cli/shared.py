@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -40,37 +40,6 @@ AsUser = Annotated[
 ]
 
 
-@asynccontextmanager
-async def opened(context: typer.Context) -> AsyncIterator["Services"]:
-    from bot.config import LiveConfig
-    from bot.services import Services
-
-    services = Services(LiveConfig(context.obj))
-    try:
-        yield services
-    finally:
-        await services.close()
-
-
-def run(
-    context: typer.Context, work: Callable[["Services"], Coroutine[Any, Any, Result]]
-) -> Result:
-    """Do `work` with an index at hand, building one if there is none yet."""
-
-    async def main() -> Result:
-        async with opened(context) as services:
-            if not services.has_index():
-                _first_index(services)
-            return await work(services)
-
-    # Not asyncio.run, whose Ctrl-C handling cannot interrupt a blocking call such as input().
-    loop = asyncio.new_event_loop()
-    try:
-        return loop.run_until_complete(main())
-    finally:
-        loop.close()
-
-
 @contextmanager
 def blocking(context: typer.Context) -> Iterator["Services"]:
     """The services, for a command that awaits nothing."""
@@ -82,6 +51,24 @@ def blocking(context: typer.Context) -> Iterator["Services"]:
         yield services
     finally:
         asyncio.run(services.close())
+
+
+def run(
+    context: typer.Context, work: Callable[["Services"], Coroutine[Any, Any, Result]]
+) -> Result:
+    """Do `work` with an index at hand, building one if there is none yet."""
+    from bot.config import LiveConfig
+    from bot.services import Services
+
+    services = Services(LiveConfig(context.obj))
+    # Not asyncio.run, whose Ctrl-C handling cannot interrupt a blocking call such as input().
+    with closing(asyncio.new_event_loop()) as loop:
+        try:
+            if not services.has_index():
+                _first_index(services)
+            return loop.run_until_complete(work(services))
+        finally:
+            loop.run_until_complete(services.close())
 
 
 def _first_index(services: "Services") -> None:

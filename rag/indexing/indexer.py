@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -49,7 +49,7 @@ class Indexer:
     sources: Sequence[SourceSettings]
     limits: FileLimits
     language: str = "auto"
-    enrich: Enrich | None = None
+    enriching: Callable[[], AbstractContextManager[Enrich | None]] = nullcontext
 
     def index(self, run: Run) -> Receipt:
         """Wait for any other run, then do this one. Failures are told in the receipt."""
@@ -78,7 +78,8 @@ class Indexer:
         for each in stored:
             if each.id in serving:
                 before.setdefault(each.source, {})[each.path] = each
-        pages = self._read(run, receipt, before, stored)
+        with self.enriching() as enrich:
+            pages = self._read(run, receipt, before, stored, enrich)
         ids = {each.id for source in pages.values() for each in source.values()}
         if run.dry_run or not (ids or active):
             return
@@ -113,7 +114,9 @@ class Indexer:
         if not receipt.failures:  # a failed source will resume from what it has stored
             prune(self.database)
 
-    def _read(self, run: Run, receipt: Receipt, before: Pages, stored: list[Known]) -> Pages:
+    def _read(
+        self, run: Run, receipt: Receipt, before: Pages, stored: list[Known], enrich: Enrich | None
+    ) -> Pages:
         def reading(name: str, settings: str) -> Reading:
             return Reading(
                 self.database,
@@ -123,7 +126,7 @@ class Indexer:
                 stored=[each for each in stored if each.source == name],
                 receipt=receipt.sources.setdefault(name, SourceReceipt()),
                 progress=run.progress,
-                enrich=self.enrich,
+                enrich=enrich,
                 confirmed=run.confirmed,
                 dry_run=run.dry_run,
             )
