@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -40,13 +40,19 @@ AsUser = Annotated[
 ]
 
 
+@asynccontextmanager
+async def opened(context: typer.Context) -> AsyncIterator["Services"]:
+    services = _services(context)
+    try:
+        yield services
+    finally:
+        await services.close()
+
+
 @contextmanager
 def blocking(context: typer.Context) -> Iterator["Services"]:
     """The services, for a command that awaits nothing."""
-    from bot.config import LiveConfig
-    from bot.services import Services
-
-    services = Services(LiveConfig(context.obj))
+    services = _services(context)
     try:
         yield services
     finally:
@@ -57,10 +63,7 @@ def run(
     context: typer.Context, work: Callable[["Services"], Coroutine[Any, Any, Result]]
 ) -> Result:
     """Do `work` with an index at hand, building one if there is none yet."""
-    from bot.config import LiveConfig
-    from bot.services import Services
-
-    services = Services(LiveConfig(context.obj))
+    services = _services(context)
     # Not asyncio.run, whose Ctrl-C handling cannot interrupt a blocking call such as input().
     with closing(asyncio.new_event_loop()) as loop:
         try:
@@ -69,6 +72,13 @@ def run(
             return loop.run_until_complete(work(services))
         finally:
             loop.run_until_complete(services.close())
+
+
+def _services(context: typer.Context) -> "Services":
+    from bot.config import LiveConfig
+    from bot.services import Services
+
+    return Services(LiveConfig(context.obj))
 
 
 def _first_index(services: "Services") -> None:
