@@ -67,8 +67,8 @@ Book a trip at least two weeks before you leave. Guest codes expire after 2 days
 async def test_parallel_pages_do_not_conflict_but_chinese_ones_can(findings_of):
     (finding,) = await findings_of(
         {
-            "berlin.md": "# Berlin\n\nThe hotel allowance is €140 a night.",
-            "lisbon.md": "# Lisbon\n\nThe hotel allowance is €110 a night.",
+            "berlin.md": "# Berlin\n\nWe love Berlin.\n\n## Hotels\n\nThe hotel allowance is €140 a night.",
+            "lisbon.md": "# Lisbon\n\nWe love Lisbon.\n\n## Hotels\n\nThe hotel allowance is €110 a night.",
             "day.md": "# Parking\n\nThe garage fee for staff is $20 a day.",
             "month.md": "# Parking\n\nThe garage fee for staff is $90 a month.",
             "rules.md": "# 报销制度\n\n报销申请须在费用发生后 45 天内提交。",

@@ -20,6 +20,7 @@ _LEAST_SIMILARITY = 0.6
 _LARGEST_RATIO = 5  # figures further apart are about different things
 _COMMON = 60  # a term beside more figures of one kind than this pairs none of them
 _MOST_EMBEDDED = 500
+_LARGE_VOCABULARY = 2000
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]*|\b\w{0,40}(?:[A-Za-z_]\d|[a-z][A-Z])\w*")
 _EXAMPLE = re.compile(r"\be\.g\.|\bexample\b|\bfor instance\b|例如|比如", re.IGNORECASE)
 
@@ -45,13 +46,8 @@ class _Claim:
 
 
 def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
-    common = {  # the words that the wiki writes in lower case, which are no names
-        word
-        for document in documents
-        for chunk in document.chunks
-        for word in re.findall(r"(?<= )[a-z]+(?=[ ,])", chunk.text)
-    }
-    claims = [claim for document in documents for claim in _claims(document, common, view)]
+    names = _title_names(documents)
+    claims = [claim for document in documents for claim in _claims(document, names, view)]
     pairs = [(claims[first], claims[second]) for first, second in sorted(_candidates(claims))]
     reported: set[object] = set()
     for similarity, pair in _similar([pair for pair in pairs if _disagree(*pair)], view):
@@ -68,9 +64,9 @@ def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
         reported |= jobs
 
 
-def _claims(document: Document, common: Set[str], view: View) -> Iterator[_Claim]:
+def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_Claim]:
     title = document.info.title
-    subject = _subject(title, common, view)
+    subject = _subject(document, title_names, view)
     for chunk in (chunk for chunk in document.chunks if figures(chunk.text)):
         found = [
             (sentence, label, figure)
@@ -96,13 +92,27 @@ def _claims(document: Document, common: Set[str], view: View) -> Iterator[_Claim
             )
 
 
-def _subject(title: str, common: Set[str], view: View) -> frozenset[str]:
-    """The names in a title, as in "Berlin office". Chinese has no capitals, so its rarest term."""
-    names = [
-        word for word in re.findall(r"[A-Za-z]\w*", title, re.ASCII) if word.lower() not in common
-    ]
+def _title_names(documents: Sequence[Document]) -> set[str]:
+    """The words of titles that are names, as in "Berlin office": the wiki never lower-cases them.
+    In a small wiki that proves little, so it must also capitalise them within a sentence."""
+    inner = {
+        word
+        for document in documents
+        for chunk in document.chunks
+        for word in re.findall(r"(?<=[a-z,] )[A-Za-z]+(?=[ ,]|\.\s|\.$)", chunk.text)
+    }
+    titles = {word for each in documents for word in re.findall("[A-Za-z]+", each.info.title)}
+    names = {word for word in titles if word.lower() not in inner}
+    return names if len(inner) >= _LARGE_VOCABULARY else names & inner
+
+
+def _subject(document: Document, names: Set[str], view: View) -> frozenset[str]:
+    """Chinese has no capitals, so there it is the title's rarest term that the page repeats."""
+    title = document.info.title
     pairs = [term for term in terms(title) if not term.isascii() and len(term) > 1]
-    return frozenset([*terms(" ".join(names)), *sorted(pairs, key=view.rarity)[-1:]])
+    repeated = [pair for pair in pairs if any(pair in chunk.text for chunk in document.chunks)]
+    named = " ".join(word for word in re.findall("[A-Za-z]+", title) if word in names)
+    return frozenset([*terms(named), *sorted(repeated, key=view.rarity)[-1:]])
 
 
 def _sentences(chunk: Chunk) -> Iterator[tuple[str, str]]:
