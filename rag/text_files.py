@@ -34,7 +34,6 @@ _OTHER_ENCODINGS = (
     "cp874",
 )
 _SAMPLE = 20_000
-_BINARY = "it is a binary file, not text"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _LONE_CHARACTER = re.compile(r"(?<=[A-Za-z])[^\x00-\x7f](?=[A-Za-z])")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -49,9 +48,8 @@ class EncodingError(WikiBotError):
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Decode text, with "\\n" for line ends. `declared` is the encoding that a server names."""
-    text = _decode(data, declared).replace("\ufeff", "").rstrip("\x00\x1a")
-    if len(_CONTROLS.findall(text, 0, _SAMPLE)) > 2 + min(len(text), _SAMPLE) // 100:
-        raise EncodingError(_BINARY)
+    text = _decode(data, declared).replace("\ufeff", "")
+    _refuse_binary(text)
     text = _CONTROLS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
 
@@ -77,6 +75,13 @@ def read_text(path: Path) -> str:
         raise EncodingError(f"Cannot read {path}: {error}.") from error
 
 
+def _refuse_binary(text: str) -> None:
+    # A crash can leave zeros at the end of a file that is otherwise sound.
+    sample = text[:_SAMPLE].rstrip("\0") or text[:_SAMPLE]
+    if len(_CONTROLS.findall(sample)) > 2 + len(sample) // 100:
+        raise EncodingError("it is a binary file, not text")
+
+
 def _decode(data: bytes, declared: str | None) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
@@ -85,8 +90,7 @@ def _decode(data: bytes, declared: str | None) -> str:
         return data.decode(utf16, errors="replace")
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8")
-    if b"\0\0" in data.rstrip(b"\0"):
-        raise EncodingError(_BINARY)
+    _refuse_binary(data[:_SAMPLE].decode("latin-1"))
     # Servers claim Latin-1 by default, so that claim says nothing.
     if declared and declared.lower() not in ("iso-8859-1", "latin1"):
         with suppress(ValueError, LookupError):
@@ -102,7 +106,7 @@ def _unmarked_utf16(data: bytes) -> str | None:
     """Spaces, line ends and Latin letters put zeros on one side of each pair of bytes."""
     sample = data[:_SAMPLE].rstrip(b"\0")
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if len(data) % 2 or max(even, odd) < max(2, len(sample) // 100, 2 * min(even, odd)):
+    if len(data) % 2 or max(even, odd) < max(2, len(sample) // 100, 3 * min(even, odd)):
         return None
     encoding = "utf-16-le" if odd > even else "utf-16-be"
     text = data[:_SAMPLE].decode(encoding, errors="replace")

@@ -31,8 +31,28 @@ _CONSTRUCT = re.compile(
     r"| \^[a-zA-Z0-9-]{5,40}+$|(?<=> )\[![A-Za-z-]{2,20}+\][+-]?)",
     re.MULTILINE,
 )
-_HINT = re.compile(
-    r"<!--|%%|\{[%{:./]|\{ \.|[)\]]\{|\[[\^!]|:::|(?i:toc)_?\]|--8<--|\*\[| \^|port "
+# Every construct holds one of these, and looking for them is far quicker than the pattern.
+_HINTS = (
+    "<!--",
+    "%%",
+    "{%",
+    "{{",
+    "{:",
+    "{.",
+    "{ .",
+    "{/*",
+    "){",
+    "]{",
+    "[^",
+    "[!",
+    ":::",
+    "TOC",
+    "toc]",
+    "--8<--",
+    "\n*[",
+    " ^",
+    "\nimport ",
+    "\nexport ",
 )
 _COMMENT_ENDS = {
     "<!--": re.compile("-->"),
@@ -48,7 +68,8 @@ _LINKS = ("link", "page", "post_url", "ref", "relref", "url", "download")
 
 
 def needs_rewriting(text: str) -> bool:
-    return _HINT.search(text) is not None
+    text = f"\n{text}"
+    return any(hint in text for hint in _HINTS)
 
 
 class Rewriter:

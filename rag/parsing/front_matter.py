@@ -17,7 +17,7 @@ _FENCED = re.compile(
 )
 _UNCLOSED = re.compile(r"\s*+---[ \t]*\n((?:[\w-]++ ?:.*\n?(?:[ \t-].*\n?)*+)++)")
 _FIELD = re.compile(r"^[ \t]*+([\w-]++)[ \t]*+[:=][ \t]*+(.*)$", re.MULTILINE)
-_NOT_A_SETTING = re.compile(r"^(?![\s#\[-]|[\w\"' .-]{1,40}[:=]|$)", re.MULTILINE)
+_PROSE = re.compile(r"^(?![\s#\[\]-]|[\w\"' .-]{1,40}[:=]|$)|^\n#+ .*\n\n", re.MULTILINE)
 _LONGEST = 50_000
 _YES = ("true", "yes", "on", "1")
 _NO = ("false", "no", "off", "0")
@@ -26,15 +26,22 @@ _DATE_KEYS = ("last_modified_at", "last_updated", "lastupdated", "lastmod", "upd
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """The fields, with lower-case keys and all values as text, and the rest of the file."""
+    head = ""
     if match := _FENCED.match(text):
         head = match["yaml"] or match["toml"] or ""
-        # Prose between two rules is no front matter.
-        is_prose = _NOT_A_SETTING.search(head) or not _FIELD.search(head)
-        if not is_prose or (_FIELD.match(head.lstrip()) and "\n\n" not in head) or not head.strip():
+        if _is_settings(head):
             return _fields(head), text[match.end() :]
     if match := _UNCLOSED.match(text):
-        return _fields(match[1]), text[match.end() :]
+        # Where it ends is unclear, but any doubt about a draft keeps the page out.
+        return _fields(head) | _fields(match[1]), text[match.end() :]
     return {}, text
+
+
+def _is_settings(head: str) -> bool:
+    """False for prose between two rules, or after front matter that was never closed."""
+    if not head.strip() or ("\n\n" not in head.strip() and _FIELD.search(head)):
+        return not head.startswith("\n") or not _PROSE.search(head)
+    return bool(_FIELD.search(head)) and not _PROSE.search(head)
 
 
 def _fields(head: str) -> dict[str, Any]:

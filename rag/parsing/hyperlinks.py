@@ -34,7 +34,7 @@ def with_anchor(url: str | None, anchor: str) -> str | None:
     if not url or not anchor:
         return url
     # Sites that route by fragment, such as Docsify, take the heading as a parameter.
-    return url + ("?id=" if "#" in url else "#") + quote(anchor, safe="+:/,@", errors="replace")
+    return url + ("?id=" if "#" in url else "#") + quote(anchor, safe="+:/,@=", errors="replace")
 
 
 def follow_from_file(path: str, url: str | None, site: Site) -> Follow:

@@ -19,14 +19,17 @@ _STRENGTH = ("", "*", "**", "~~")
 _CODE = names("code kbd samp tt")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
-_WRAPPED_CJK = re.compile(rf"(?<=[{CJK}])[ \t]*+\n\s*+(?=[{CJK}])")
+_WRAPPED_CJK = re.compile(
+    rf"(?<=[{CJK}])[ \t]*+\n\s*+(?=[{CJK}“”‘’…—])|(?<=[“”‘’…—])\n\s*+(?=[{CJK}])"
+)
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 _SPECIAL = re.compile(
     r"[`*\[\]]|\\(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|~(?=~|$)|(?<![^~])~|<(?![ \d])|&(?=#?\w+;)"
 )
 _STARTS_A_BLOCK = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))"
-    r"|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=*_|: ]++$|~~~|```[^`]*+$|\[[^\]\n]++\]:|<[A-Za-z/!?]))",
+    r"|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-|: ]++$|=++$|([*_])(?: ?\1){2,}+$"
+    r"|~~~|```[^`]*+$|\[[^\]\n]++\]:|<[A-Za-z/!?]))",
     re.MULTILINE,
 )
 _NO_CAPTION = re.compile(
@@ -72,6 +75,9 @@ def fence_for(code: str, shortest: int) -> str:
 def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
     found: list[Run] = []
     _collect(nodes, Run(""), locate, found)
+    for before, run, after in zip(found, found[1:], found[2:], strict=False):
+        if run.text == "\n" and _WRAPPED_CJK.search(f"{before.text[-1:]}\n{after.text[:1]}"):
+            run.text = ""
     runs = []
     for (style, url, code), group in groupby(found, lambda run: (run.style, run.url, run.code)):
         text = _INVISIBLE.sub("", "".join(run.text for run in group).replace("\0", "\ud7ff"))
@@ -85,7 +91,8 @@ def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
 def _collect(nodes: Iterable[Node], look: Run, locate: Locate, runs: list[Run]) -> None:
     for node in nodes:
         if isinstance(node, str):
-            runs.append(Run(node, look.style, look.url, look.code))
+            if node:
+                runs.append(Run(node, look.style, look.url, look.code))
         elif node.tag == "br":
             runs.append(Run("\0"))
         elif node.tag == "img":

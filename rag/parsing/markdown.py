@@ -25,6 +25,7 @@ from rag.parsing.tree import Element, TreeBuilder, names
 _MARKDOWN_CONTAINERS = names("blockquote li ol ul")
 _GIVEN_ANCHOR = re.compile(r"\{:? ?#([^\s{}]++)[^{}]{0,200}+\}\s*+$")
 _RAW_HTML = re.compile(r"<(?:pre|script|style|svg|textarea)\b", re.IGNORECASE)
+_LINK_COMPONENT = re.compile(r"^(</?)(?:Link|RouterLink|router-link)\b")
 _MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|avif|mp[34]|mov|webm|wav)$", re.IGNORECASE)
 _LABEL = re.compile(r"(?:[A-Z][\w /-]{0,24}: |\w{1,8}：)")
 # CommonMark leaves these marks as text when Chinese punctuation stands just inside them.
@@ -90,7 +91,7 @@ class MarkdownReader:
         self._blocks(parser.parse(text, self._environment))
 
     def _code_blocks(self, text: str, parser: MarkdownIt) -> list[tuple[int, int]]:
-        if not re.search(r"```|~~~|(?:^|\n[ \t>]*+\n)[ >]*?(?:    |\t)", text):
+        if not any(sign in text for sign in ("```", "~~~", "    ", "\t")):
             return []
         tokens: list[Token] = []
         parser.block.parse(text, parser, {"is_markup": self._is_markup}, tokens)
@@ -147,6 +148,8 @@ class MarkdownReader:
             self._tree.feed(html, self._is_markup)
         else:
             parser = markdown_parser(indented_code=False, html_blocks=False)
+            # The ">" of a tag, alone on its line, would begin a quotation.
+            html = re.sub(r"""(?<=["'}])\n\s*+(?=/?>)""", "", html)
             self._read(textwrap.dedent(html), parser)
 
     def _tag(self, token: Token) -> None:
@@ -172,7 +175,7 @@ class MarkdownReader:
                 tree.add(Element("code", children=[token.content]))
             elif token.type == "html_inline":
                 if self._is_markup(token.content):
-                    tree.feed(token.content)
+                    tree.feed(_LINK_COMPONENT.sub(r"\1a", token.content))
                 else:
                     tree.add(token.content)
             elif token.type == "image":
@@ -229,5 +232,5 @@ def _show_component(element: Element) -> None:
         element.children.insert(0, f" {element.get('text')} ")
     elif element.tag in ("admonition", "callout", "card", "step") and element.get("title"):
         element.children.insert(0, Element("dt", children=[element.get("title")]))
-    elif element.tag == "link" and element.get("to"):
-        element.tag, element.attributes["href"] = "a", element.get("to")
+    elif element.tag == "a" and element.get("to"):
+        element.attributes["href"] = element.get("to")

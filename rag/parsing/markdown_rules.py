@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import groupby
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block import StateBlock, html_block, paragraph, table
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.admon import admon_plugin
 
@@ -16,6 +18,8 @@ _HTML = BLOCKS | names(
     "kbd label mark noscript option picture q rp rt ruby s samp script select small span strike "
     "strong style sub sup svg template textarea time title tt u var video"
 )
+# markdown-it silently drops what lies past its own limit, so deeper markers are read as text.
+_DEEPEST = 40
 _NEED_NO_END = names("br hr wbr p li tr td th dt dd details")
 _TAG = re.compile(r"</?([A-Za-z][\w:.-]*+)")
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\s\[\]][^\[\]\n]{0,300}+)\]\](?!\()")
@@ -50,13 +54,15 @@ def markup_test(text: str) -> Callable[[str], bool]:
 
 @cache
 def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> MarkdownIt:
-    # The default limit on nesting silently drops what lies ten lists deep.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 10}).enable(
+        ["table", "strikethrough"]
+    )
     parser.use(admon_plugin)
     parser.block.ruler.before("lheading", "tab", _tab, {"alt": ["paragraph"]})
     parser.block.ruler.at(
         "html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]}
     )
+    parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
     parser.block.ruler.before("table", "prose", _prose)
     parser.inline.ruler.at("text", _text)
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
@@ -77,6 +83,8 @@ def _line(state: StateBlock, number: int) -> str:
 
 def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A shortcut for a paragraph in which no line could start anything else."""
+    if state.level > _DEEPEST:
+        return paragraph(state, start, end, silent)
     if state.is_code_block(start) or not _line(state, start)[:1].isalpha():
         return False
     stop = start + 1
@@ -103,6 +111,25 @@ def _text(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.pending += match[0].replace("\\", "")
     state.pos = match.end()
+    return True
+
+
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """As on GitHub, except that a row with too many cells loses none."""
+    first = len(state.tokens)
+    if not table(state, start, end, silent):
+        return False
+    cells = (token for token in state.tokens[first:] if token.type == "inline" and token.map)
+    for number, group in groupby(cells, lambda token: (token.map or [0])[0]):
+        row, line = list(group), _line(state, number).strip().removeprefix("|").removesuffix("|")
+        if line.count("|") - line.count("\\|") < len(row):
+            continue
+        # Mostly it is a pipe in code that the writer did not escape.
+        line = re.sub("`[^`]*+`", lambda code: re.sub(r"\\?\|", r"\\|", code[0]), line)
+        texts = escapedSplit(line)
+        texts[len(row) - 1 :] = ["|".join(texts[len(row) - 1 :]).rstrip("| ")]
+        for column, cell in enumerate(row):
+            cell.content = texts[column].strip() if column < len(texts) else ""
     return True
 
 

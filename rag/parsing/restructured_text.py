@@ -30,6 +30,12 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _WITHOUT_TEXT = ("toctree", "index", "highlight", "contents", "todo", "include", "literalinclude")
+_VERSION_NOTES = {
+    "deprecated": "Deprecated since",
+    "versionadded": "New in",
+    "versionchanged": "Changed in",
+    "versionremoved": "Removed in",
+}
 _CODE = ("code", "code-block", "sourcecode")
 
 
@@ -66,4 +72,6 @@ def _plain_directive(match: re.Match[str]) -> str:
         return f"{indent}.. code:: {argument}"
     if name in directives:
         return match[0]
+    if name in _VERSION_NOTES:
+        argument = f"{_VERSION_NOTES[name]} {argument}:"
     return f"{indent}.. container::\n\n{indent}   {argument}"

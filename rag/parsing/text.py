@@ -16,10 +16,13 @@ def read_text_page(text: str) -> Element:
         lines = paragraph.strip("\n").split("\n")
         marked = _MARKED_HEADING.fullmatch(lines[0])
         if len(lines) > 1 and _RULE.fullmatch(lines[1]) and not _RULE.fullmatch(lines[0]):
-            root.children.append(Element("h1" if "=" in lines[1] else "h2", children=[lines[0]]))
+            level = 1 + bool(root.children) + ("=" not in lines[1] and bool(root.children))
+            root.children.append(Element(f"h{level}", children=[lines[0]]))
             lines = lines[2:]
         elif marked and (len(lines) == 1 or not root.children):
-            root.children.append(Element(f"h{len(marked[1])}", children=[marked[2]]))
+            # Only the first line can be the title.
+            level = max(len(marked[1]), 1 + bool(root.children))
+            root.children.append(Element(f"h{level}", children=[marked[2]]))
             lines = lines[1:]
         if root.children and lines and all(line.startswith(("    ", "\t")) for line in lines):
             root.children.append(Element("pre", children=[textwrap.dedent("\n".join(lines))]))

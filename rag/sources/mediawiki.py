@@ -110,6 +110,9 @@ class MediaWikiSource:
         if not title and parts.path.startswith(self._article_path):
             title = unquote(parts.path.removeprefix(self._article_path))
         title = title.replace("_", " ")
+        if "redlink" in query and title in self._pages:
+            # The wiki's cached copy of this page is older than the page that it links to.
+            return Destination(web_url(self._pages[title].get("fullurl", ""), self._api), title)
         # A red link opens the editor, and files and special pages are not indexed.
         is_page = ":" not in title or title in self._pages
         return Destination(
