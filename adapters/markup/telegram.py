@@ -9,7 +9,7 @@ from adapters.markup.writing import GAP
 
 _TAGS = {"bold": "b", "italic": "i", "strike": "s"}
 # Telegram finds these in any text but code, and nothing switches that off.
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w@]+", re.ASCII)
 
 
 def write(document: Document) -> str:
@@ -26,7 +26,7 @@ def escape(text: str) -> str:
 
 def without_mentions(text: str) -> str:
     """For where a mention cannot be shown as code."""
-    return _MENTION.sub(lambda mention: "@" + GAP + mention[0][1:], text)
+    return _MENTION.sub(lambda mention: mention[0].replace("@", "@" + GAP), text)
 
 
 def _code(code: Code) -> str:
@@ -46,6 +46,6 @@ def _span(span: Span) -> str:
         text = f"<code>{escape(span.text)}</code>"
     else:
         text = _MENTION.sub(r"<code>\g<0></code>", escape(span.text))
-        if text.endswith("@"):
-            text += GAP  # the name could follow in another style
+    if span.text.endswith("@") and not span.code:
+        text += GAP  # a name could follow in another style
     return f"<{_TAGS[span.style]}>{text}</{_TAGS[span.style]}>" if span.style else text

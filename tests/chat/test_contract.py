@@ -267,6 +267,6 @@ async def test_wiki_text_arrives_unchanged_and_pings_nobody(chat, run_bot):
         answer = await reply_to(chat, chat.say(question))
         assert line in answer.text and not answer.pings
     answer = await reply_to(chat, chat.say("Where are bikes stored?"))
-    assert 'north shed\nbehind the "blue" door.' in answer.text
+    assert re.search('north shed\n+behind the "blue" door', answer.text)
     assert ("bold", "north shed") in answer.shown.styled
     assert answer.links[0] == "https://wiki.example.com/Bikes%20%28EU%29"

@@ -22,6 +22,8 @@ from aiohttp import web
 
 from tests.fakes.chat_markup import Shown
 
+PATIENCE = 5
+
 
 @dataclass(eq=False)
 class Message:
@@ -176,7 +178,7 @@ class FakeChat:
         if message.ack_seconds is None:
             message.ack_seconds = time.monotonic() - delivered
 
-    async def wait_for(self, condition, seconds=15):
+    async def wait_for(self, condition, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             if time.monotonic() > deadline:
@@ -185,16 +187,16 @@ class FakeChat:
             await asyncio.sleep(0.005)
         return result
 
-    async def wait_connected(self, seconds=15):
+    async def wait_connected(self, seconds=PATIENCE):
         await self.wait_for(lambda: self.connected, seconds)
 
-    async def next_post(self, seconds=15) -> Message:
+    async def next_post(self, seconds=PATIENCE) -> Message:
         """Wait for the oldest post that this method has not returned yet."""
         await self.wait_for(lambda: len(self.posts) > self._read, seconds)
         self._read += 1
         return self.posts[self._read - 1]
 
-    async def whole_reply(self, seconds=15) -> list[Message]:
+    async def whole_reply(self, seconds=PATIENCE) -> list[Message]:
         """Wait for the next posts up to one with buttons, which ends an answer."""
         await self.wait_for(lambda: any(p.buttons for p in self.posts[self._read :]), seconds)
         parts = [await self.next_post()]
