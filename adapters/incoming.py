@@ -6,6 +6,9 @@ import time
 from collections.abc import Awaitable, Iterable
 from typing import Literal
 
+from bot.messages import Address
+from bot.platform import Receiver
+
 EARLIER_MESSAGES = 30  # how much of a thread is read when the bot is called into it
 
 _TYPED_COMMAND = re.compile(r"/wiki(?:\s+|$)", re.IGNORECASE)
@@ -28,6 +31,15 @@ def edit_counts(sent: float, *, addressed: bool) -> bool:
     not remember for ever, so mending a typo in an old question must not bring a new answer.
     """
     return addressed and time.time() - sent < _EDIT_WINDOW
+
+
+async def conversation_of_post(receiver: Receiver, address: Address, post: int) -> str | None:
+    """A quick reply to one of the bot's messages can arrive before that message is recorded."""
+    for pause in (0, 0.05, 0.15, 0.3):
+        await asyncio.sleep(pause)
+        if known := await receiver.conversation_of(address.platform, address.channel, str(post)):
+            return known
+    return None
 
 
 async def any_holds(lookups: Iterable[Awaitable[bool]]) -> bool:

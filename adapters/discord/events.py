@@ -5,7 +5,7 @@ from typing import Any
 
 import discord
 
-from adapters.incoming import kind_and_text
+from adapters.incoming import conversation_of_post, kind_and_text
 from bot.messages import Address, Incoming
 from bot.platform import Receiver
 
@@ -36,8 +36,7 @@ async def from_message(
         address.details["quoted"] = str(replied.id)
     elif replied and not address.thread:
         # The bot could open no thread there, so replies make the conversation.
-        known = await receiver.conversation_of("discord", address.channel, str(replied.id))
-        conversation = known or conversation
+        conversation = await conversation_of_post(receiver, address, replied.id) or conversation
     kind, text = kind_and_text(plain(message, me), addressed=addressed)
     return Incoming(
         id=str(message.id),
@@ -71,8 +70,8 @@ async def from_interaction(interaction: discord.Interaction, receiver: Receiver)
         address = address.model_copy(update={"reach": "ephemeral"})
         conversation = f"{address.thread or address.channel}:{address.user}"
     else:
-        known = await receiver.conversation_of("discord", address.channel, str(pressed.id))
-        conversation = address.thread or known or str(pressed.id)
+        known = address.thread or await conversation_of_post(receiver, address, pressed.id)
+        conversation = known or str(pressed.id)
     return Incoming(
         id=str(interaction.id),
         address=address,

@@ -10,7 +10,7 @@ from telegram import (
     User,
 )
 
-from adapters.incoming import edit_counts, kind_and_text
+from adapters.incoming import conversation_of_post, edit_counts, kind_and_text
 from bot.messages import Address, Incoming
 from bot.platform import COMMANDS, Receiver
 
@@ -130,7 +130,10 @@ async def _conversation(
         return f"{address.channel}:topic:{address.thread}"
     if address.private:
         return address.channel
-    known = await receiver.conversation_of("telegram", address.channel, str(link.message_id))
+    if isinstance(link, Message) and link.from_user == link.get_bot().bot:
+        known = await conversation_of_post(receiver, address, link.message_id)
+    else:
+        known = await receiver.conversation_of("telegram", address.channel, str(link.message_id))
     return known or f"{address.channel}:{link.message_id}"
 
 
