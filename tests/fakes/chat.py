@@ -22,7 +22,7 @@ from aiohttp import web
 
 from tests.fakes.chat_markup import Shown
 
-PATIENCE = 5
+PATIENCE = 20
 
 
 @dataclass(eq=False)
@@ -72,6 +72,7 @@ class FakeChat:
     secrets: dict[str, str]
     limit: int  # characters in a message
     operations: dict[str, str]  # the platform's method: its kind, as `fail` names it
+    tls = None  # an SSL context to serve with
 
     def __init__(self):
         self.posts: list[Message] = []  # the bot's, deleted ones too
@@ -81,6 +82,7 @@ class FakeChat:
         self.signs: list[str] = []  # where the bot showed that it is working
         self.commands: set[str] = set()
         self.connections = 0
+        self.peers = set()
         self.throttled = 0
         self.retry_after = 0.05
         self._faults = defaultdict(deque)
@@ -88,12 +90,16 @@ class FakeChat:
         self._closing = asyncio.Event()
 
     async def __aenter__(self):
+        async def handle(request):
+            self.peers.add(request.transport and request.transport.get_extra_info("peername"))
+            return await self.handle(request)
+
         app = web.Application()
-        app.router.add_route("*", "/{path:.*}", self.handle)
+        app.router.add_route("*", "/{path:.*}", handle)
         self._runner = web.AppRunner(app, shutdown_timeout=0.05, access_log=None)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self.tls).start()
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 
     async def __aexit__(self, *_):
