@@ -1,17 +1,20 @@
 """The steps of a question that need no language model."""
 
 import asyncio
+from dataclasses import replace
 
 from langgraph.graph import END
-from rag.library import Hit, View
 
 from agent.answer import Answer, Source
 from agent.followups import standalone_query
 from agent.quoting.compose import as_source, quoted_answer
 from agent.quoting.evidence import weigh
+from agent.review.composer import Composer
+from agent.review.passage import TOOL
 from agent.smalltalk import classify_smalltalk
 from agent.state import State, Update
 from agent.words import words
+from rag.library import Hit, View
 
 _RELATED_PAGES = 3
 
@@ -57,22 +60,44 @@ async def answer(state: State) -> Update:
     confidence = state.evidence.confidence
     return {
         "answer": Answer(answer=text, status="answered", sources=sources, confidence=confidence),
-        "detail": "\n".join(f"Quoted [{source.n}] {source.title}" for source in sources),
+        "detail": _describe_quotes(sources),
         "next": "review",
     }
+
+
+async def quote(state: State) -> Update:
+    """The quoted answer in place of a written one, after any sentences that are already sent."""
+    assert state.evidence
+    if state.question.approved_calls:
+        return _tool_results(state)
+    shown = state.draft.shown if state.draft else Composer()
+    parts, sources = [shown.text] if shown.text else [], shown.sources
+    for each in state.evidence.quotes if state.evidence.enough else ():
+        text, [source] = quoted_answer(replace(state.evidence, quotes=(each,)))
+        sources.append(source.model_copy(update={"n": len(sources) + 1}))
+        parts.append(f"{text.removesuffix('[1]')}[{len(sources)}]")
+    quoted = Answer(
+        answer="\n\n".join(parts),
+        status="answered",
+        mode="generated" if shown.text else "quoted",
+        confidence=state.evidence.confidence,
+        review=state.answer.review if state.answer else None,
+        sources=sources,
+    )
+    return {"answer": quoted, "detail": _describe_quotes(sources), "next": "review"}
 
 
 async def review(state: State) -> Update:
     """Each quote must stand in its page as the audience may see it now."""
     assert state.answer
-    sources = state.answer.sources
+    sources = [source for source in state.answer.sources if not source.source.startswith(TOOL)]
     found = await asyncio.to_thread(lambda: [_is_in_page(s, state.view) for s in sources])
     detail = "\n".join(
         f"[{source.n}] {'is' if is_there else 'is not'} in {source.path}"
         for source, is_there in zip(sources, found, strict=True)
     )
-    if sources and all(found):
-        passed = state.answer.model_copy(update={"review": "passed"})
+    if state.answer.sources and all(found):
+        passed = state.answer.model_copy(update={"review": state.answer.review or "passed"})
         return {"answer": passed, "detail": detail, "next": END}
     return {
         "answer": Answer(status="abstained", review="failed"),
@@ -94,6 +119,25 @@ async def abstain(state: State) -> Update:
     )
     nearest = ", ".join(source.title for source in related) or "none"
     return {"answer": abstention, "detail": f"Nearest pages: {nearest}", "next": END}
+
+
+def _tool_results(state: State) -> Update:
+    passages = list(state.research.passages.values())
+    sources = [
+        passage.source.model_copy(update={"n": n, "snippet": passage.markdown})
+        for n, passage in enumerate(passages, 1)
+    ]
+    text = "\n\n".join(f"{source.snippet} [{source.n}]" for source in sources)
+    return {
+        "answer": Answer(answer=text, status="answered", confidence=1.0, sources=sources),
+        "warnings": ["outside_wiki"],
+        "detail": _describe_quotes(sources),
+        "next": "review",
+    }
+
+
+def _describe_quotes(sources: list[Source]) -> str:
+    return "\n".join(f"Quoted [{source.n}] {source.title}" for source in sources)
 
 
 def _is_in_page(source: Source, view: View) -> bool:

@@ -10,23 +10,27 @@ Smalltalk = Literal["greeting", "thanks", "about"]
 _PHRASES: dict[Smalltalk, str] = {
     "about": r"""
         (who|what)\ (are|r)\ (you|u) | what\ (can|do)\ (you|u)\ (do|know|help\ (me\ )?with)
-        | how\ (do\ you\ work|(do|can)\ i\ use\ you|can\ you\ help(\ me)?) | what\ can\ i\ ask(\ you)?
+        | how\ (do\ you\ work|(do|can)\ i\ use\ you|can\ you\ help(\ me)?)
+        | what\ can\ i\ ask(\ you)?
         | are\ you\ (a\ |an\ )?(bot|robot|human|real|ai) | what(s|\ is)\ your\ name
         | (can\ you\ )?help(\ me)? | introduce\ yourself
-        | [你您]是(谁|誰|什么|什麼|机器人|機器人) | [你您](能|会|會|可以)(帮我|幫我)?(做|干)些?(什么|什麼|啥)
+        | [你您]是(谁|誰|什么|什麼|机器人|機器人)
+        | [你您](能|会|會|可以)(帮我|幫我)?(做|干)些?(什么|什麼|啥)
         | [你您]叫(什么|什麼)(名字)? | 介绍一?下你?自己 | 帮助 | 幫助 | 怎么用你?
     """,
     "thanks": r"""
-        (many\ )?(thanks?|thank\ (you|u)|thankyou|thx|thnx|tysm|ty|ta|cheers)
+        (many\ )?(thank\ (you|u)|thanks?|thankyou|thx|thnx|tysm|ty|cheers)
         (\ for\ (that|this|(the|your)\ (help|answer|info|link)|helping))?
-        | (much\ )?appreciated | (i\ )?appreciate\ (it|that) | got\ it | gotcha | i\ see | understood
+        | (much\ )?appreciated | (i\ )?appreciate\ (it|that) | got\ it | gotcha
+        | i\ see | understood
         | (that\ |this\ |it\ )?(helps|helped|works|worked|makes\ sense) | sounds\ good | will\ do
         | (thats\ |that\ (is|was)\ )?(very\ |really\ |super\ )?
           (great|perfect|awesome|cool|nice|helpful|excellent|brilliant|good\ to\ know)
-        | ok(ay)? | kk? | alright | noted | never\ ?mind | nvm | (good)?bye | see\ (you|ya)(\ later)?
+        | ok(ay)? | kk? | alright | noted | never\ ?mind | nvm | (good)?bye
+        | see\ (you|ya)(\ later)?
         | good\ (night|bot|job) | have\ a\ (good|nice|great)\ (day|one|weekend)
         | (非常|十分|太)?(谢谢|謝謝|感谢|感謝|多谢|多謝|谢|謝)([你您]的?(帮助|回答|解答)?)? | 辛苦
-        | 好的? | 收到 | 明白 | 知道 | 了解 | 懂 | 嗯 | 太[好棒] | 再见 | 再見 | 拜拜 | 晚安
+        | (?<![你您们家上午])好的? | 收到 | 明白 | 知道 | 了解 | 懂 | 嗯 | 太[好棒] | 再见 | 再見 | 拜拜 | 晚安
     """,
     "greeting": r"""
         hi+ | hello+ | hey+ | hiya | howdy | yo | greetings | (good\ )?(morning|afternoon|evening)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from agent.answer import Answer, Step
-from agent.question import Listener, PendingCall, Question
+from agent.question import Listener, Question
 from agent.quoting.evidence import Evidence
+from agent.research import Research
+from agent.review.draft import Draft
 from agent.smalltalk import Smalltalk
 from rag.library import Hit, View
 
@@ -19,12 +21,15 @@ class State:
     question: Question
     view: View
     listener: Listener | None = None
+    quoting: bool = False  # no model may write this answer, or it has had its chance
     next: str = ""
     query: str = ""
     smalltalk: Smalltalk | None = None
     hits: list[Hit] = field(default_factory=list)
     evidence: Evidence | None = None
+    research: Research = field(default_factory=Research)
+    draft: Draft | None = None
     answer: Answer | None = None
-    pending_call: PendingCall | None = None
+    tokens: Annotated[int, operator.add] = 0
     warnings: Annotated[list[str], operator.add] = field(default_factory=list)
     trace: Annotated[list[Step], operator.add] = field(default_factory=list)

@@ -19,7 +19,8 @@ _FUNCTION_WORDS = """
     although though also too very just such some any each other another both either however
     therefore thus hence moreover furthermore additionally please not no don doesn didn isn aren
     wasn weren won cannot couldn shouldn wouldn hasn haven hadn
-    的 了 是 在 和 与 與 及 或 也 都 就 而 并 並 且 着 之 其 这 這 那 该 該 此 把 被 将 將 于 於 为 為
+    的 了 是 在 和 与 與 及 或 也 都 就 而 并 並 且 着 之 其 这 這 那 该 該 此
+    把 被 将 將 于 於 为 為
     你 您 我 他 她 它 们 們 吗 嗎 呢 吧 啊 请 請 个 個 什 么 麼 怎 哪
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())

@@ -16,7 +16,10 @@ Message = dict[str, Any]
 class ModelUnavailable(WikiBotError):
     """The model gave no usable reply."""
 
-    tokens = 0  # spent all the same
+    def __init__(self, message: str, *, tokens: int = 0, is_down: bool = True) -> None:
+        super().__init__(message)
+        self.tokens = tokens  # spent all the same
+        self.is_down = is_down  # false if it answered, with nothing
 
 
 class ToolsRefused(ModelUnavailable):

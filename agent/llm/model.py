@@ -94,10 +94,9 @@ class ChatModel:
         reply = stream.reply()
         if not reply.text and not (tools and reply.tool_calls):
             cure = "Raise llm.answer_tokens." if reply.cut_short else "Check llm.base_url."
-            error = ModelUnavailable(f"{self.name} at {self.host} sent no answer. {cure}")
-            error.tokens = reply.tokens
-            logger.warning("%s", error)
-            raise error
+            message = f"{self.name} at {self.host} sent no answer. {cure}"
+            logger.warning("%s", message)
+            raise ModelUnavailable(message, tokens=reply.tokens, is_down=False)
         return reply
 
     async def close(self) -> None:
@@ -169,9 +168,7 @@ class ChatModel:
             retry_after = failure.retry_after if failure.retry_after > _LONGEST_RETRY_AFTER else 0
             self.breaker.failed(message, waited=waited if slow else 0, retry_after=retry_after)
         logger.warning("%s", message)
-        error = ModelUnavailable(message)
-        error.tokens = stream.tokens
-        return error
+        return ModelUnavailable(message, tokens=stream.tokens)
 
 
 def _take(chunk: Any, stream: Stream) -> None:

@@ -4,7 +4,6 @@ import socket
 
 import pytest
 
-from agent.llm import model as model_module
 from agent.llm.breaker import Breaker
 from agent.llm.check import check_model
 from agent.llm.messages import ModelUnavailable, ToolsRefused, clip, count_tokens
@@ -16,11 +15,6 @@ from tests.fakes.llm import FakeLlm, Say
 
 HELLO = [{"role": "user", "content": "Hello"}]
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
-
-
-@pytest.fixture(autouse=True)
-def quick_backoff(monkeypatch):
-    monkeypatch.setattr(model_module, "_BACKOFF_SECONDS", (0.01, 0.01))
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ class Say:
     usage: int | None = 100
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Say(calls=[(name, arguments)])
 
 

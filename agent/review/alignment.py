@@ -1,0 +1,147 @@
+"""Laying a claim beside its passage, word by word. Each check gives its reason, or None."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.review.lexicon import OPPOSITES
+from agent.review.passage import Unit
+from agent.review.wording import Token, Wording
+from agent.words import is_cjk
+
+MOST_UNITS = 6
+RIVAL_LEAD = 0.6
+_PARTICLES = "是由在的了和与于为"
+
+
+def find_support(claim: Wording, units: Sequence[Unit]) -> list[Unit]:
+    """The few units that hold most of the claim, best first."""
+    open_tokens = {token.key: token for token in claim.content}
+    open_pairs = set(claim.pairs)
+    chosen: list[Unit] = []
+
+    def gain(unit: Unit) -> float:
+        found = [token for token in open_tokens.values() if unit.wording.has(token)]
+        named = [token for token in open_tokens.values() if unit.passage.heading_wording.has(token)]
+        worth = sum(1.0 if token.kind == "word" else 1.5 for token in {*found, *named})
+        pairs = len(open_pairs & unit.wording.pairs)
+        if not found and (chosen or not named) and pairs < 4:
+            return 0
+        is_near = any(unit.passage is other.passage for other in chosen)
+        return worth + 0.5 * pairs + 0.3 * is_near - 0.001 * len(unit.wording.tokens)
+
+    while units and len(chosen) < MOST_UNITS:
+        best = max(units, key=gain)
+        if gain(best) <= 0:
+            break
+        chosen.append(best)
+        held = (best.wording, best.passage.heading_wording)
+        open_pairs -= best.wording.pairs
+        open_tokens = {
+            key: token for key, token in open_tokens.items() if not any(w.has(token) for w in held)
+        }
+    return chosen
+
+
+def new_tokens(claim: Wording, support: Sequence[Wording]) -> list[Token]:
+    """The claim's words that its support lacks."""
+    atoms = {atom for wording in support for atom in wording.atoms}
+    lone = {token.key for wording in support for token in wording.content if len(token.key) == 1}
+
+    def is_held(token: Token) -> bool:
+        if any(wording.has(token) for wording in support):
+            return True
+        if not is_cjk(token.key):
+            return False
+        # The segmenter may have glued a particle to the word.
+        core = replace(token, key=token.key.strip(_PARTICLES) or token.key)
+        if token.kind == "name":
+            return any(wording.has(core) for wording in support)
+        # 儿子 may spell out a lone 子, but 晚餐 is no form of 午餐.
+        return core.atoms <= atoms or (len(core.key) == 2 and not core.atoms.isdisjoint(lone))
+
+    return [token for token in claim.content if not is_held(token)]
+
+
+def wrong_measure(claim: Wording, support: Sequence[Wording]) -> str | None:
+    for token in claim.tokens:
+        same = [t.measure for wording in support for t in wording.tokens if t.key == token.key]
+        if token.measure and same and all(same) and token.measure not in same:
+            return f"the passage gives a figure in another unit: {token.text}"
+    return None
+
+
+def misplaced(
+    claim: Wording, passage: Sequence[Wording], headings: Sequence[Wording]
+) -> str | None:
+    """A figure or name that the passage has, but in another's place: Lisbon's rate for Berlin.
+    It shows as a rival whose neighbours in the passage fit the claim better than its own."""
+    spread = Counter(atom for wording in passage for atom in wording.atoms)
+    for token in claim.content:
+        # What a page is about goes unnamed in most of its sentences.
+        if token.kind == "word" or any(heading.has(token) for heading in headings):
+            continue
+        around = {
+            atom: weight / spread[atom] ** 0.5
+            for atom, weight in _neighbours(claim, token).items()
+            if atom in spread
+        }
+        own, rival = [], [0.0]
+        for wording in passage:
+            for other in wording.tokens:
+                if other.key == token.key:
+                    own.append(_fit(around, wording, other))
+                elif other.kind == token.kind and _may_replace(claim, token, other):
+                    rival.append(_fit(around, wording, other))
+        if own and max(rival) > max(own) * 1.2 + RIVAL_LEAD:
+            return f"the passage has a name or figure in another role: {token.text}"
+    return None
+
+
+def _may_replace(claim: Wording, token: Token, other: Token) -> bool:
+    if token.measure and other.measure and token.measure != other.measure:
+        return False
+    # Two figures of one claim may have changed places, if they are in different clauses.
+    return not any(
+        mine.key == other.key and (token.kind == "name" or mine.clause == token.clause)
+        for mine in claim.content
+    )
+
+
+def _fit(around: dict[str, float], wording: Wording, token: Token) -> float:
+    if around.keys().isdisjoint(wording.atoms):
+        return 0.0
+    return sum(around.get(atom, 0) * weight for atom, weight in _neighbours(wording, token).items())
+
+
+def _neighbours(wording: Wording, token: Token) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for other in wording.content:
+        if other.key != token.key:
+            closeness = 1 / (1 + (abs(other.place - token.place) / 5) ** 2)
+            weight = closeness * (1 if other.kind == "word" else 1.4) / len(other.atoms) ** 0.5
+            for atom in other.atoms:
+                weights[atom] = max(weights.get(atom, 0), weight)
+    return weights
+
+
+def opposite(claim: Wording, support: Sequence[Wording]) -> str | None:
+    held = {key for wording in support for key in wording.keys}
+    for pair in OPPOSITES:
+        for one, other in (pair, pair[::-1]):
+            if claim.keys & one and held & other and not (held & one or claim.keys & other):
+                said = [token for token in claim.tokens if token.key in one]
+                if any(
+                    _beside(claim, token) & _beside(wording, rival)
+                    for token in said
+                    for wording in support
+                    for rival in wording.tokens
+                    if rival.key in other
+                ):
+                    return f"the passage says the opposite of a word: {said[0].text}"
+    return None
+
+
+def _beside(wording: Wording, token: Token) -> set[str]:
+    near = (t for t in wording.content if t is not token and abs(t.place - token.place) <= 2)
+    return {atom for other in near for atom in other.atoms}

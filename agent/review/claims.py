@@ -1,0 +1,183 @@
+"""Cutting a model's Markdown into the claims that review checks one by one."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from markdown_it import MarkdownIt
+
+from agent.words import visible, words
+from rag.search.pieces import sentence_ranges
+
+_MARK = re.compile(
+    r"(?P<text>\\.|(`+).+?\2)"
+    r"|[ \t]?[\[【]{1,2}\^?(?:(?:source|passage) ?)?(?P<numbers>\d{1,4}(?:\s*[,，、–-]\s*\d{1,4})*)"
+    r"[\]】]{1,2}(?:\([^()\s]*\))?(?:,(?= ?\[\d))?",
+    re.IGNORECASE,
+)
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#-]*)[^`]*$")
+_LINE_START = re.compile(r"(\s*)(?:>\s*)*(?:(#{1,6}) +|([-*+•]|\d{1,3}[.)]) +)?")
+_TABLE_RULE = re.compile(r"\s*\|?[\s:|-]*-[\s:|-]*\|[\s:|-]*$")
+_SOURCE_LIST = re.compile(
+    r"[#*\s]*(?:sources?|references?|citations?|来源|参考资料)[*:：\s]*$", re.I
+)
+# No passage can prove a bare yes or no, and the rest of the sentence says the same.
+_VERDICT = re.compile(
+    r"\**(?:yes|no|sure|certainly|of course|answer|是的|不是|不行|可以|不可以|好的|答案?)\**"
+    r"(?:[,，:：]|[.!。！]| [-–—])\**(?:\s+|$|(?=[^\x00-\x7f]))(?!\d)",
+    re.IGNORECASE,
+)
+_CLOSED = re.compile(r"(?:[\]】][.!?]\s+|[\]】][。！？]\s*|[.!?。！？] ?\[\d+\]\s+|[\]】]\s*\n)$")
+_PARSER = MarkdownIt("commonmark").disable(["html_block", "html_inline"])
+_STYLES = {"strong_open": "**", "strong_close": "**", "em_open": "*", "em_close": "*"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: Literal["sentence", "lead-in", "code"]
+    written: str  # as the model wrote it, without marks
+    marks: tuple[int, ...] = ()
+    bullet: str = ""  # of the list item that it is in, with its indent
+    line: int = 0
+    mark_before_stop: bool = False
+
+
+@dataclass(frozen=True)
+class Content:
+    """A claim taken apart. What is shown is rebuilt from these, so nothing else can slip in."""
+
+    markdown: str
+    text: str
+    code: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    has_image: bool = False
+
+
+def split_claims(text: str, *, finished: bool = True) -> list[Claim]:
+    """While the text is unfinished, the claim that may still grow is left out."""
+    text = visible(text.replace("\r\n", "\n"))
+    text = re.sub(r"(?<!`)`` ?([^`\n]*?) ?''", r'"\1"', text)  # TeX's quotation marks are no code
+    claims = list(_claims(text.split("\n"), finished))
+    if finished or not claims or claims[-1].kind == "code" or _CLOSED.search(text):
+        return claims
+    # Half a mark at the end may belong to the claim before it.
+    return claims[: -2 if re.search(r"[.!?。！？]\s*[\[【][^\]】]*$", text) else -1]
+
+
+def take_marks(markdown: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text without its marks, and the position and number of each."""
+    kept, marks, start = "", [], 0
+    for match in _MARK.finditer(markdown):
+        if match["numbers"]:
+            kept += markdown[start : match.start()]
+            start = match.end()
+            marks += [(len(kept), int(number)) for number in re.findall(r"\d+", match["numbers"])]
+    return kept + markdown[start:], marks
+
+
+def read_content(claim: Claim) -> Content:
+    if claim.kind == "code":
+        body = "\n".join(claim.written.split("\n")[1:-1])
+        return Content(claim.written, body, code=(body,))
+    markdown, text, code, links, has_image = "", "", [], [], False
+    for token in _PARSER.parseInline(claim.written)[0].children or ():
+        if token.type == "text":
+            text += visible(token.content)
+            markdown += escape(visible(token.content))
+        elif token.type == "code_inline":
+            text += token.content
+            code.append(token.content)
+            pad = " " if "`" in token.content else ""
+            markdown += f"{token.markup}{pad}{token.content}{pad}{token.markup}"
+        elif token.type == "link_open":
+            links.append(str(token.attrs["href"]))
+            markdown += "["
+        elif token.type == "link_close":
+            markdown += f"]({links[-1].replace('(', '%28').replace(')', '%29')})"
+        else:
+            has_image |= token.type == "image"
+            markdown += _STYLES.get(token.type, "")
+    return Content(
+        re.sub(r"^([#>+=-])", r"\\\1", markdown), text, tuple(code), tuple(links), has_image
+    )
+
+
+def escape(text: str) -> str:
+    """Plain text as one line of Markdown."""
+    text = " ".join(text.split("\n"))
+    return re.sub(r"[\\`*\[\]<]|~(?=~)|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)", r"\\\g<0>", text)
+
+
+def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:
+    numbered = iter(enumerate(lines))
+    header: list[str] = []
+    held: Claim | None = None  # a mark that stands alone belongs to the claim before it
+    for number, line in numbered:
+        found: list[Claim] = []
+        if fence := _FENCE.match(line):
+            code = _code(fence, numbered)
+            if code is None and not finished:
+                found = [Claim("sentence", "")]  # stands for what is still to come
+            elif code:
+                found = [Claim("code", code, line=number)]
+        elif held and _SOURCE_LIST.match(take_marks(line)[0]):
+            break  # the bot lists the sources itself
+        elif _TABLE_RULE.match(line):
+            continue
+        elif line.lstrip().startswith("|"):
+            cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+            if header:
+                row = "; ".join(
+                    f"{name}: {cell}" for name, cell in zip(header, cells, strict=False)
+                )
+                found = list(_sentences(f"- {row}", number))
+            header = header or cells
+        elif words(take_marks(line)[0]):
+            header = []
+            found = list(_sentences(line, number))
+        elif held:
+            held = replace(held, marks=(*held.marks, *(n for _, n in take_marks(line)[1])))
+        for claim in found:
+            if held:
+                yield held
+            held = claim
+    if held:
+        yield held
+
+
+def _code(fence: re.Match[str], lines: Iterator[tuple[int, str]]) -> str | None:
+    """None if the block never closes: half a command is worse than none."""
+    indent = len(fence[0]) - len(fence[0].lstrip())
+    body: list[str] = []
+    for _, line in lines:
+        closing = take_marks(line)[0].strip()
+        if closing.startswith(fence[1]) and not closing.strip(fence[1][0]):
+            return "\n".join([fence[1] + fence[2][:20], *body, fence[1]]) if any(body) else ""
+        body.append(re.sub(rf"^ {{0,{indent}}}", "", line))
+    return None
+
+
+def _sentences(line: str, number: int) -> Iterator[Claim]:
+    start = _LINE_START.match(line)
+    assert start
+    indent, heading, marker = start.groups()
+    bullet = f"{indent[:8]}{marker if marker[0].isdigit() else '-'} " if marker else ""
+    text, marks = take_marks(line[start.end() :])
+    for first, last in sentence_ranges(text):
+        written = text[first:last].strip()
+        if not first and (verdict := _VERDICT.match(written)) and not verdict[0].count("*") % 4:
+            written = written[verdict.end() :]
+            written = re.sub(r"^[a-z](?=[a-z]*\b)", lambda letter: letter[0].upper(), written)
+        if not words(written):
+            continue
+        own = [(place, n) for place, n in marks if first < place <= last or place == first == 0]
+        before_stop = bool(own) and own[-1][0] < len(text[:last].rstrip())
+        is_title = heading or (not marker and re.fullmatch(r"\*\*[^*.。]+\*\*", text.strip()))
+        introduces = is_title or written.rstrip("*").endswith((":", "："))
+        if heading and "*" not in written:
+            written = f"**{written}**"
+        numbers = tuple(n for _, n in own)
+        yield Claim(
+            "lead-in" if introduces else "sentence", written, numbers, bullet, number, before_stop
+        )

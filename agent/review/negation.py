@@ -1,0 +1,72 @@
+"""Whether a claim denies what its passage says, or says what it denies."""
+
+from collections.abc import Sequence
+
+from agent.review.lexicon import CHINESE_NEGATIONS
+from agent.review.wording import Token, Wording
+
+_SCOPE = 3
+
+
+def changed_negation(claim: Wording, support: Sequence[Wording]) -> str | None:
+    """`support` is best first."""
+    own = [_scope(claim, token) for token in _negations(claim)]
+    theirs = [(w, token, _scope(w, token)) for w in support for token in _negations(w)]
+    unused = [scope for _, _, scope in theirs]
+    for scope in own:
+        match = max(unused, key=lambda other: len(scope & other), default=set())
+        if scope.isdisjoint(match):
+            return "it denies something that the passage does not"
+        unused.remove(match)
+    for wording, token, scope in theirs:
+        is_kept = any(not scope.isdisjoint(other) for other in own)
+        if not is_kept and _asserts(claim, wording, token, support):
+            return "the passage denies it"
+    return None
+
+
+def _negations(wording: Wording) -> list[Token]:
+    return [token for token in wording.tokens if token.kind == "negation"]
+
+
+def _denied(wording: Wording, negation: Token) -> list[Token]:
+    """The words after a negation or, as in "Refundable: no", those before it."""
+    clause = [token for token in wording.content if token.clause == negation.clause]
+    after = [token for token in clause if token.place > negation.place]
+    before = [token for token in wording.content if token.place < negation.place]
+    return after[:_SCOPE] or before[::-1][:_SCOPE]
+
+
+def _scope(wording: Wording, negation: Token) -> set[str]:
+    atoms = {atom for token in _denied(wording, negation) for atom in token.atoms}
+    inside = (
+        set()
+        if negation.key.isascii()
+        else negation.atoms - set(CHINESE_NEGATIONS + "是有能会得可")
+    )
+    return atoms | inside or {negation.key}
+
+
+def _asserts(claim: Wording, wording: Wording, negation: Token, support: Sequence[Wording]) -> bool:
+    """Whether the claim takes words from the denied place rather than from another."""
+    denied = _denied(wording, negation)
+    shared = [token for token in denied if claim.has(token)]
+    if not shared or (shared[0] is not denied[0] and len(shared) < 2):
+        return False
+    head = shared[0]
+    elsewhere = [
+        _likeness(claim, other, token)
+        for other in support
+        for token in other.content
+        if token.key == head.key and not any(token in _denied(other, n) for n in _negations(other))
+    ]
+    here = _likeness(claim, wording, head)
+    return here > max(elsewhere, default=0) or (not elsewhere and len(claim.content) < 3)
+
+
+def _likeness(claim: Wording, wording: Wording, token: Token) -> float:
+    return sum(
+        1 / (1 + abs(other.place - token.place) / 4)
+        for other in wording.content
+        if other is not token and claim.has(other)
+    )

@@ -1,0 +1,97 @@
+"""Checking a claim against a passage in another language, by multilingual embeddings."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from agent.review.alignment import wrong_measure
+from agent.review.lexicon import OPPOSITES
+from agent.review.meaning import UNCHECKED, UNSUPPORTED
+from agent.review.passage import Unit
+from agent.review.wording import Token, Wording
+from rag.models.heads import Embedder
+
+_MOST_UNITS = 60
+# Cosines. One wrong word leaves a sentence as near to its source as a loose translation is.
+_CLOSE_SENTENCE = 0.9
+_LOOSE_SENTENCE = 0.8
+_SAME_WORD = 0.8
+_RELATED_WORD = 0.35
+_STRAY_WORD = 0.01  # how much nearer a sentence gets when a word that does not belong is left out
+
+
+def translation_fault(
+    embedder: Embedder, claim: Wording, units: Sequence[Unit]
+) -> tuple[str | None, list[Unit]]:
+    """One sentence must translate one unit. Anything freer cannot be checked."""
+    units = units[:_MOST_UNITS]
+    if claim.language == "other" or not units or not claim.content:
+        return UNCHECKED, []
+    texts = [unit.wording.text for unit in units]
+    headed = [f"{unit.passage.source.title}: {unit.wording.text}" for unit in units]
+    vectors = embedder.embed_queries([claim.text, *texts, *headed])
+    likeness = vectors[1:] @ vectors[0]
+    best = int(likeness.argmax())
+    unit = units[best % len(units)]
+    if unit.wording.language == "other":
+        return UNCHECKED, []
+    if likeness[best] < _LOOSE_SENTENCE:
+        return UNCHECKED, []
+    held = [unit.wording, unit.passage.heading_wording]
+    fault = (
+        _changed_figure(claim, held)
+        or wrong_measure(claim, held)
+        or _changed_sense(claim, unit.wording)
+        or _foreign_word(embedder, claim, held, vectors[1 + best], float(likeness[best]))
+    )
+    return fault, [unit]
+
+
+def _changed_figure(claim: Wording, held: Sequence[Wording]) -> str | None:
+    figures = [token for token in claim.content if token.kind == "figure"]
+    for token in figures:
+        if not any(wording.has(token) for wording in held):
+            return f"a word or figure is not in the passage: {token.text}"
+    # With no shared words to tie a figure to its subject, all must be there, in their order.
+    theirs = [token.key for token in held[0].content if token.kind == "figure"]
+    if figures and len(theirs) > 1 and [t.key for t in figures if t.key in theirs] != theirs:
+        return UNCHECKED
+    return None
+
+
+def _changed_sense(claim: Wording, source: Wording) -> str | None:
+    own, theirs = (sum(t.kind == "negation" for t in each.tokens) for each in (claim, source))
+    if own != theirs:
+        return "it and the passage do not deny the same things"
+    for pair in OPPOSITES:
+        for one, other in (pair, pair[::-1]):
+            says = claim.keys & one and not claim.keys & other
+            if says and source.keys & other and not source.keys & one:
+                return "the passage says the opposite"
+    return None
+
+
+def _foreign_word(
+    embedder: Embedder, claim: Wording, held: Sequence[Wording], source: np.ndarray, likeness: float
+) -> str | None:
+    """Each word needs a counterpart or, in a close translation, must at least seem to belong."""
+    own = [t for t in claim.content if t.kind != "figure" and not any(w.has(t) for w in held)]
+    theirs = list({token.text: None for wording in held for token in wording.content})
+    if not own or not theirs:
+        return UNSUPPORTED if own else None
+    shortened = [_without(claim, token) for token in own]
+    vectors = embedder.embed_queries([*(token.text for token in own), *shortened, *theirs])
+    words, rests, counterparts = np.split(vectors, [len(own), 2 * len(own)])
+    nearest = (words @ counterparts.T).max(axis=1)
+    for token, near, without in zip(own, nearest, rests @ source, strict=True):
+        belongs = near >= _RELATED_WORD and without < likeness + _STRAY_WORD
+        if near < _SAME_WORD and not (
+            belongs and likeness >= _CLOSE_SENTENCE and token.kind != "name"
+        ):
+            return f"a word has no counterpart in the passage: {token.text}"
+    return None
+
+
+def _without(claim: Wording, token: Token) -> str:
+    return re.sub(rf"(?<![A-Za-z]){re.escape(token.text)}(?![A-Za-z])", "", claim.text, count=1)

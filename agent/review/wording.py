@@ -1,0 +1,174 @@
+"""A sentence as review sees it: words, names, figures and negations, each in its place."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+from agent.review.figures import find_figures
+from agent.review.lexicon import CHINESE_NEGATIONS, FILLERS, LANGUAGES, MEASURES, NOT_NEGATIONS
+from agent.words import CJK, WORD, fold, is_cjk, stems, words
+
+Kind = Literal["word", "name", "figure", "negation", "filler"]
+
+_PIECE = re.compile(rf"[\u3400-\u9fff]+|{WORD.pattern}|[,;:.!?()。、\n%$€£]| - |--|—")
+_CLAUSE_WORDS = frozenset(["and", "but", "while", "whereas", "although", "however", "而", "但"])
+_KEPT_WHOLE = re.compile("(最[多少高低早晚]|至[多少]|之[前后]|(?:周|星期)[一二三四五六日天])")
+_NAME_TAGS = ("nr", "ns", "nt", "nz")
+_SLIGHT_TAGS = ("v", "d", "p", "c", "u", "r", "q")
+_CLAUSE_GAP = 3
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    key: str  # a stem, or a figure's value
+    kind: Kind
+    place: int  # counts words, and a few more at each break
+    clause: int
+    measure: str | None = None
+    is_slight: bool = False  # a Chinese word that is no noun, adjective, time or place
+
+    @property
+    def has_content(self) -> bool:
+        return self.kind in ("word", "name", "figure")
+
+    @property
+    def atoms(self) -> frozenset[str]:
+        """Chinese is compared by character, since the same text is not always cut the same way."""
+        return frozenset(self.key if is_cjk(self.key) else [self.key])
+
+
+class Wording:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.language = language_of(text)
+        self.tokens = _tokens(_tidy(text), self.language)
+        self.content = [token for token in self.tokens if token.has_content]
+        self.keys = frozenset(token.key for token in self.tokens)
+
+    @cached_property
+    def atoms(self) -> frozenset[str]:
+        return frozenset(atom for token in self.content for atom in token.atoms)
+
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        keys = [token.key for token in self.tokens]
+        return frozenset(pairwise(keys))
+
+    @cached_property
+    def spelling(self) -> str:
+        """Its words alone, each between spaces."""
+        return f" {' '.join(words(self.text))} "
+
+    def has(self, token: Token) -> bool:
+        if token.key in self.keys:
+            return True
+        return is_cjk(token.key) and f" {' '.join(token.key)} " in self.spelling
+
+
+def language_of(text: str) -> str | None:
+    """None for a Latin text too short to tell; "other" for a script that has no list here."""
+    tokens = words(text)
+    if re.search("[\u3040-\u30ff\uac00-\ud7af]", text):
+        return "other"
+    if 4 * len(re.findall(f"[{CJK}]", text)) > len(tokens):
+        return "zh"
+    counts = {name: sum(t in common for t in tokens) for name, (common, _) in LANGUAGES.items()}
+    best = max(counts, key=lambda name: counts[name])
+    if counts[best] and (best == "en" or counts[best] > 1):
+        return best
+    foreign = sum(not token.isascii() for token in tokens)
+    return "other" if 2 * foreign > len(tokens) else None
+
+
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = re.sub(r"\b(?:ca|wo) ?n't\b", "can not", text, flags=re.IGNORECASE)
+    text = re.sub(r" ?n't\b", " not", text, flags=re.IGNORECASE)
+    text = re.sub(r"\b(?:[A-Z]\.){2,}", lambda match: match[0].replace(".", ""), text)
+    return re.sub(r"\bnot only\b|\bno\. ?(?=\d)|\bor not\b", " ", text, flags=re.IGNORECASE)
+
+
+def _tokens(text: str, language: str | None) -> list[Token]:
+    negations = LANGUAGES.get(language or "en", LANGUAGES["en"])[1]
+    common = LANGUAGES[language][0] if language in LANGUAGES else frozenset()
+    pieces = list(_pieces(text))
+    keys = stems([fold(piece) for piece, _, _ in pieces])
+    tokens: list[Token] = []
+    place = clause = 0
+    starts_sentence = True
+    for index, (piece, tag, value) in enumerate(pieces):
+        folded = fold(piece)
+        is_word = bool(WORD.match(piece))
+        if folded in _CLAUSE_WORDS or not (is_word or piece in "%$€£"):
+            place, clause = place + _CLAUSE_GAP, clause + 1
+            starts_sentence |= piece in ".!?:\n"
+        if not is_word:
+            continue
+        if value:
+            kind: Kind = "filler" if tag == "vague" else "figure"
+            tokens.append(Token(piece, value, kind, place, clause, _measure(keys, index)))
+        else:
+            kind = _kind(piece, folded, starts_sentence, negations, common)
+            if kind == "word" and tag.startswith(_NAME_TAGS) and len(piece) > 1:
+                kind = "name"
+            is_slight = tag.startswith(_SLIGHT_TAGS)
+            tokens.append(Token(piece, keys[index], kind, place, clause, is_slight=is_slight))
+        place += kind != "filler"
+        starts_sentence = False
+    return tokens
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str, str | None]]:
+    """Each word or stop, with the segmenter's tag if it is Chinese, and a figure's value."""
+    start = 0
+    for figure in find_figures(text):
+        yield from _words_and_stops(text[start : figure.start])
+        yield text[figure.start : figure.end], "vague" if figure.is_vague else "", figure.value
+        start = figure.end
+    yield from _words_and_stops(text[start:])
+
+
+def _words_and_stops(text: str) -> Iterator[tuple[str, str, None]]:
+    for piece in _PIECE.findall(text):
+        if is_cjk(piece):
+            import rjieba  # its dictionary takes 40 MB
+
+            for index, part in enumerate(_KEPT_WHOLE.split(piece)):
+                tagged = [(part, "d")] if index % 2 else rjieba.tag(part)
+                yield from ((word, tag, None) for word, tag in tagged)
+        else:
+            yield piece, "", None
+
+
+def _kind(
+    word: str, folded: str, starts_sentence: bool, negations: frozenset[str], common: frozenset[str]
+) -> Kind:
+    if folded in negations or _is_chinese_negation(word):
+        return "negation"
+    is_capitalised = word[0].isupper() and not starts_sentence
+    if folded in FILLERS or folded in common:
+        return "name" if word in ("US", "IT") or (word == "May" and is_capitalised) else "filler"
+    return "name" if is_capitalised or any(map(str.isupper, word[1:])) else "word"
+
+
+def _is_chinese_negation(word: str) -> bool:
+    if any(innocent in word for innocent in NOT_NEGATIONS):
+        return False
+    return word in "别別否" or any(sign in word for sign in CHINESE_NEGATIONS[:-3])
+
+
+def _measure(keys: list[str], index: int) -> str | None:
+    if index and keys[index - 1] in ("$", "€", "£", "usd", "eur", "gbp"):
+        return MEASURES[keys[index - 1]]
+    following = keys[index + 1 : index + 3]
+    if following and following[0] in ("个", "work", "busi", "calendar"):
+        following = following[1:]
+    if not following:
+        return None
+    word = following[0].removeprefix("个")
+    return MEASURES.get(word) or (MEASURES.get(word[:1]) if is_cjk(word) else None)

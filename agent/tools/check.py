@@ -1,0 +1,26 @@
+"""Trying the configured outside tools, for `wikibot doctor`."""
+
+from agent.settings import ToolSettings
+from storage.errors import ConfigError
+
+
+async def check_tools(tools: ToolSettings) -> str:
+    """One line if they all work. Raises a WikiBotError for the first that does not."""
+    found = []
+    if tools.web_search:
+        from agent.tools.web import search_web
+
+        await search_web(tools.web_search_url, "wiki")
+        found.append("web_search")
+    for server in tools.mcp_servers:
+        from agent.tools.mcp_servers import list_tools, tool_name
+
+        names = [tool.name for tool in await list_tools(server)]
+        for allowed in (*server.read_tools, *server.write_tools):
+            if tool_name(server, allowed) not in names:
+                raise ConfigError(
+                    f"The MCP server {server.name} has no tool {allowed}. "
+                    "Correct it in read_tools or write_tools."
+                )
+        found += names
+    return f"Outside tools: {', '.join(found) or 'none'}."

@@ -1,0 +1,62 @@
+"""What a tool is, and what it is given."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agent.question import Question
+from agent.review.passage import Passage
+from rag.library import View
+from storage.errors import WikiBotError
+
+Arguments = dict[str, Any]
+
+
+class ToolError(WikiBotError):
+    """The call was wrong. The model is told, and may try again."""
+
+
+class ToolUnavailable(ToolError):
+    """An outside service failed."""
+
+
+@dataclass(frozen=True)
+class Context:
+    question: Question
+    view: View  # the only way to the wiki, so every tool obeys the audience
+    passages: Sequence[Passage]
+
+
+@dataclass(frozen=True)
+class Result:
+    note: str = ""  # guides the model, and cannot be cited
+    passages: Sequence[Passage] = ()
+    pages: Sequence[tuple[str, str]] = ()  # those that the note tells of
+    vouched: Sequence[tuple[str, str]] = ()  # those that answer what the model looked for
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema
+    run: Callable[[Arguments, Context], Awaitable[Result]]
+    is_outside: bool = False
+    writes: bool = False
+
+    @property
+    def declaration(self) -> dict[str, Any]:
+        function = {
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.parameters,
+        }
+        return {"type": "function", "function": function}
+
+
+def text_parameter(name: str, *, required: bool = True) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {name: {"type": "string", "maxLength": 400}},
+        **({"required": [name]} if required else {}),
+    }

@@ -1,0 +1,61 @@
+"""Searching the web through Tavily."""
+
+import asyncio
+import os
+import re
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from agent.passages import tool_passage
+from agent.tools.tool import Arguments, Context, Result, Tool, ToolUnavailable, text_parameter
+
+KEY_VARIABLE = "TAVILY_API_KEY"
+_RESULTS = 3
+_TIMEOUT_SECONDS = 15
+
+
+class _Found(BaseModel):
+    title: str = ""
+    url: str
+    content: str = ""
+
+
+class _Reply(BaseModel):
+    results: list[_Found]
+
+
+def web_search(base_url: str) -> Tool:
+    async def run(arguments: Arguments, context: Context) -> Result:
+        passages = [
+            passage
+            for found in await search_web(base_url, arguments["query"])
+            if re.fullmatch(r"https?://[^\s<>]+", found.url)
+            for passage in tool_passage("web", f"Web: {found.title}", found.content, url=found.url)
+        ]
+        return Result(passages=passages)
+
+    description = "Search the public web, when the wiki has no answer."
+    return Tool("web_search", description, text_parameter("query"), run, is_outside=True)
+
+
+async def search_web(base_url: str, query: str) -> list[_Found]:
+    if not (key := os.environ.get(KEY_VARIABLE, "").strip()):
+        raise ToolUnavailable(f"Web search needs a key. Set {KEY_VARIABLE}.")
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS), httpx.AsyncClient(timeout=None) as client:
+            response = await client.post(
+                f"{base_url.rstrip('/')}/search",
+                headers={"Authorization": f"Bearer {key}"},
+                json={"query": query, "max_results": _RESULTS},
+            )
+        if not response.is_success:
+            raise ToolUnavailable(
+                f"Web search failed with HTTP {response.status_code}. "
+                f"Check {KEY_VARIABLE} and your Tavily plan."
+            )
+        return _Reply.model_validate_json(response.content).results[:_RESULTS]
+    except (httpx.HTTPError, TimeoutError, ValidationError, UnicodeError) as error:
+        raise ToolUnavailable(
+            f"Web search failed ({type(error).__name__}). Check tools.web_search_url."
+        ) from None

@@ -1,0 +1,123 @@
+"""Searching, reading and listing the wiki."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
+
+from agent.passages import wiki_passages
+from agent.quoting.evidence import weigh
+from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
+from agent.words import fold, terms
+from rag.library import Hit, View
+from rag.pages import PageInfo
+from rag.screening import is_suspicious
+
+_PASSAGES = 4
+_LISTED = 30
+
+
+class Relation(Protocol):
+    @property
+    def hit(self) -> Hit:
+        """The passage that states it."""
+
+
+Relations = Callable[[View, str], Sequence[Relation]]
+
+
+def wiki_tools(relations: Relations | None) -> list[Tool]:
+    def tool(
+        name: str,
+        description: str,
+        parameter: str,
+        run: Callable[[str, Context], Result],
+        *,
+        required: bool = True,
+    ) -> Tool:
+        async def off_the_loop(arguments: Arguments, context: Context) -> Result:
+            return await asyncio.to_thread(run, arguments.get(parameter, "").strip(), context)
+
+        return Tool(name, description, text_parameter(parameter, required=required), off_the_loop)
+
+    return [
+        tool("wiki_search", "Search the wiki in other words.", "query", _search),
+        tool("wiki_get_page", "Read a page, by path or title.", "path", _get_page),
+        tool(
+            "wiki_list",
+            "List pages whose path or title holds a text.",
+            "filter",
+            _list,
+            required=False,
+        ),
+        tool(
+            "graph_search",
+            "Find what a page or name is linked to.",
+            "name",
+            partial(_graph, relations),
+        ),
+    ]
+
+
+def _search(query: str, context: Context) -> Result:
+    hits = context.view.retrieve(query)
+    evidence = weigh(query, hits, context.view)
+    quoted = [quote.hit for quote in evidence.quotes] if evidence.enough else []
+    return Result(passages=wiki_passages(hits[:_PASSAGES]), vouched=[_page(hit) for hit in quoted])
+
+
+def _get_page(name: str, context: Context) -> Result:
+    if not (page := _find(name, context.view)):
+        raise ToolError("There is no such page. Use wiki_search or wiki_list.")
+    hits = _best_chunks(page, context, 2 * _PASSAGES)
+    return Result(passages=wiki_passages(hits))
+
+
+def _list(text: str, context: Context) -> Result:
+    wanted = fold(text)
+    pages = [p for p in context.view.pages() if wanted in fold(f"{p[1].path}\n{p[1].title}")]
+    return _listing(pages)
+
+
+def _graph(relations: Relations | None, name: str, context: Context) -> Result:
+    view = context.view
+    hits = [relation.hit for relation in relations(view, name)][:_PASSAGES] if relations else []
+    page = _find(name, view) or next(
+        ((h.source, h.info) for h in view.search(name, k=1, rerank=False)), None
+    )
+    linked = view.neighbours(page[0], page[1].path) if page else []
+    for each in [page, *linked[: _PASSAGES - 1]] if page else []:
+        hits += _best_chunks(each, context, 1)
+    listing = _listing(linked)
+    return Result(f"Linked pages:\n{listing.note}", wiki_passages(hits), listing.pages)
+
+
+def _listing(pages: Sequence[tuple[str, PageInfo]]) -> Result:
+    lines = {
+        (source, info.path): f"{source}/{info.path}: {info.title}"[:200]
+        for source, info in pages[:_LISTED]
+    }
+    note = "\n".join(line for line in lines.values() if not is_suspicious(line)) or "None."
+    more = f"\n{len(pages) - _LISTED} more; narrow the filter." if len(pages) > _LISTED else ""
+    return Result(note + more, pages=list(lines))
+
+
+def _find(name: str, view: View) -> tuple[str, PageInfo] | None:
+    wanted = fold(name).strip("/")
+    for source, info in view.pages():
+        names = (f"{source}/{info.path}", info.path, info.title, *info.aliases)
+        if any(wanted in (fold(each), fold(each).removesuffix(".md")) for each in names):
+            return source, info
+    return None
+
+
+def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> list[Hit]:
+    source, info = page
+    asked = terms(context.question.text)
+    chunks = context.view.chunks(source, info.path)
+    ranked = sorted(chunks, key=lambda chunk: -len(asked & terms(chunk.embedding_text(""))))
+    return [Hit(source, info, chunk) for chunk in ranked[:count]]
+
+
+def _page(hit: Hit) -> tuple[str, str]:
+    return hit.source, hit.info.path

@@ -1,0 +1,93 @@
+from contextlib import ExitStack
+
+import pytest
+
+from agent.graph import Agent
+from agent.llm import model as model_module
+from agent.question import Question
+from agent.settings import LlmSettings, ToolSettings
+from bot.config import LiveConfig
+from bot.services import Services
+from rag.audience import Audience
+from rag.indexing.indexer import Run
+from tests.agent.wiki import PRIVATE_PAGES, PUBLIC_PAGES
+from tests.fakes.llm import FakeLlm
+from tests.support import write_config, write_wiki
+
+EVERYONE = Audience(frozenset({"wiki"}))
+INSIDER = Audience(frozenset({"wiki", "people"}), restricted=frozenset({"people"}))
+
+
+@pytest.fixture(autouse=True)
+def quick_backoff(monkeypatch):
+    monkeypatch.setattr(model_module, "_BACKOFF_SECONDS", (0.01, 0.01))
+
+
+@pytest.fixture(scope="session")
+def review_models(models):
+    models.fetch_model(LlmSettings().review_model)
+    return models
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory, review_models):
+    folder = tmp_path_factory.mktemp("agent")
+    write_wiki(folder / "wiki", PUBLIC_PAGES)
+    write_wiki(folder / "people", PRIVATE_PAGES)
+    sources = [
+        {"name": "wiki", "path": "wiki", "url": "https://wiki.example.com/"},
+        {"name": "people", "path": "people", "visible_to": {"users": ["slack:U1"]}},
+    ]
+    services = Services(LiveConfig(write_config(folder, sources=sources)), models=review_models)
+    assert services.indexer().index(Run()).failures == []
+    yield services.library
+    services.library.close()
+    services.database.close()
+
+
+class Asker:
+    """Asks the real graph, and checks for every answer what must hold for all."""
+
+    def __init__(self, agent, llm, library):
+        self.agent, self.llm, self.library = agent, llm, library
+        self.tokens = []
+        self.on_token = lambda: None
+
+    async def __call__(self, text, *, insider=False, **details):
+        self.tokens, progress = [], []
+
+        async def listen(event, content):
+            (self.tokens if event == "token" else progress).append(content)
+            if event == "token":
+                self.on_token()
+
+        view = self.library.view(INSIDER if insider else EVERYONE)
+        self.outcome = await self.agent.ask(Question(text, **details), view, listen)
+        answer = self.outcome.answer
+        self.path = " ".join(progress)
+        assert progress == [step.step for step in answer.trace]
+        assert answer.answer.startswith("".join(self.tokens))
+        assert [source.n for source in answer.sources] == list(range(1, len(answer.sources) + 1))
+        assert all(f"[{source.n}]" in answer.answer and source.snippet for source in answer.sources)
+        assert bool(answer.answer) == bool(answer.sources) == (answer.status == "answered")
+        return answer
+
+
+@pytest.fixture
+async def asker(library, review_models):
+    """`asker(*script)` has a scripted model; `asker()` has none."""
+    agents = []
+    with ExitStack() as servers:
+
+        def make(*script, streams=True, tools=None, relations=None, **settings):
+            llm = servers.enter_context(FakeLlm(*script, streams=streams)) if script else None
+            endpoint = {"base_url": llm.url, "model": "scripted"} if llm else {}
+            llm_settings = LlmSettings(**endpoint, **settings)
+            agents.append(
+                Agent(llm_settings, ToolSettings(**tools or {}), review_models, relations)
+            )
+            return Asker(agents[-1], llm, library)
+
+        yield make
+        for agent in agents:
+            await agent.close()

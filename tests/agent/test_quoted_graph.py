@@ -1,0 +1,83 @@
+"""The graph with no language model."""
+
+import subprocess
+import sys
+
+import pytest
+
+from agent import nodes
+from agent.question import Turn
+from agent.smalltalk import classify_smalltalk
+from tests.agent.wiki import BERLIN, BERLIN_RATE, UNCOVERED
+from tests.support import ROOT
+
+
+async def test_an_answer_is_quoted_checked_and_traced(asker):
+    ask = asker()
+    answer = await ask(BERLIN)
+    assert BERLIN_RATE in answer.answer
+    assert (answer.mode, answer.review, answer.tokens) == ("quoted", "passed", 0)
+    assert ask.path == "contextualize retrieve grade answer review"
+    assert BERLIN in answer.trace[0].detail
+    assert "wiki/travel.md" in answer.trace[1].detail
+    assert ("wiki", "travel.md") in ask.outcome.consulted
+
+
+async def test_thin_evidence_gives_the_nearest_pages(asker):
+    ask = asker()
+    answer = await ask("Which airline gives the best hotel miles in Peru?")
+    assert ask.path == "contextualize retrieve grade abstain"
+    assert answer.related[0].path == "travel.md"
+
+
+async def test_a_follow_up_is_searched_with_its_topic(asker):
+    answer = await asker()("And in Lisbon?", history=(Turn(BERLIN, BERLIN, BERLIN_RATE),))
+    assert "115 EUR" in answer.answer
+
+
+@pytest.mark.parametrize("spoil", [("140", "14"), ("140", "40"), ("Berlin is", "Berlin is not")])
+async def test_a_quote_that_is_not_in_its_page_is_never_shown(asker, monkeypatch, spoil):
+    honest = nodes.quoted_answer
+
+    def misquoting(evidence):
+        text, sources = honest(evidence)
+        sources[0].snippet = sources[0].snippet.replace(*spoil)
+        return text.replace(*spoil), sources
+
+    monkeypatch.setattr(nodes, "quoted_answer", misquoting)
+    answer = await asker()(BERLIN)
+    assert (answer.status, answer.review) == ("abstained", "failed")
+
+
+async def test_small_talk_costs_no_search_and_no_call(asker):
+    ask = asker("unused")
+    answer = await ask("thanks!", history=(Turn(UNCOVERED, UNCOVERED, ""),))
+    assert (answer.status, ask.outcome.smalltalk) == ("smalltalk", "thanks")
+    assert (ask.path, ask.llm.requests) == ("contextualize", [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "messages"),
+    [
+        ("greeting", ["Hi there!", "good morning team", "你好", "在吗？", "hey, how are you?"]),
+        ("thanks", ["Thank you so much", "ok, got it :+1:", "👍", "好的，谢谢啦", "that’s great"]),
+        ("about", ["hi, what can you do?", "Who are you", "help", "你是谁？", "?"]),
+        (None, ["thanks, and for Lisbon?", "hi, where do I park?", "help desk", "history", "TA?"]),
+        (
+            None,
+            ["你好，怎么报销？", "谢谢，那里斯本呢", "good morning routine", "team", "OKR", "和"],
+        ),
+    ],
+)
+def test_small_talk_is_only_that(kind, messages):
+    assert [classify_smalltalk(message) for message in messages] == [kind] * len(messages)
+
+
+def test_the_model_client_is_not_imported_without_a_model():
+    program = (
+        "import sys; from agent.graph import *; from rag.models.settings import ModelSettings;"
+        "Agent(LlmSettings(), ToolSettings(), Models(ModelSettings()));"
+        "print({'openai', 'langchain_openai', 'mcp', 'rjieba'} & set(sys.modules))"
+    )
+    run = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert run.stdout.strip() == "set()", run.stderr

@@ -1,0 +1,261 @@
+"""Writing, reviewing and repairing, with the real client and a scripted endpoint."""
+
+import threading
+
+import pytest
+
+from agent.llm.messages import count_prompt
+from agent.prompts import RULES
+from agent.question import Turn
+from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, citing
+from tests.fakes.llm import Say, prompt_of
+
+START = "contextualize retrieve grade"
+BREAKFAST = "Breakfast is not included in the allowance"
+EARLIER = (Turn(BERLIN, BERLIN, f"{BERLIN_RATE} [1].", (("wiki", "travel.md"),)),)
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_a_first_question_costs_one_call(asker, streams):
+    ask = asker(
+        "In Berlin you can spend up to **140 EUR** per night on a hotel [1].", streams=streams
+    )
+    answer = await ask(BERLIN)
+    assert answer.answer == "In Berlin you can spend up to **140 EUR** per night on a hotel [1]."
+    assert (answer.mode, answer.review, answer.tokens) == ("generated", "passed", 100)
+    assert answer.sources[0].snippet == f"{BERLIN_RATE}."
+    assert answer.sources[0].url.endswith("#hotels")
+    assert ask.path == f"{START} answer review"
+    assert ["tools" in request for request in ask.llm.requests] == [False]
+
+
+async def test_pages_are_combined_and_numbered_as_they_appear(asker):
+    script = citing(
+        "Submit expense claims within 30 days {{30 days}}. " + BERLIN_RATE + " {{Berlin}}."
+    )
+    answer = await asker(script)("What is the hotel allowance in Berlin, and when are claims due?")
+    assert answer.answer == f"Submit expense claims within 30 days [1]. {BERLIN_RATE} [2]."
+    assert [source.path for source in answer.sources] == ["expenses.md", "travel.md"]
+
+
+@pytest.mark.parametrize("marks", ["[2]", "[2, 66]", "[1][66]"])
+async def test_a_wrong_or_unknown_mark_is_moved_without_a_call(asker, marks):
+    ask = asker(f"{BERLIN_RATE} {marks}.")
+    answer = await ask(BERLIN)
+    assert (answer.answer, answer.review) == (f"{BERLIN_RATE} [1].", "repaired")
+    assert (answer.sources[0].section, len(ask.llm.requests)) == ("Hotels", 1)
+
+
+async def test_a_sentence_is_sent_before_the_model_has_finished(asker):
+    gate = threading.Event()
+    ask = asker(Say(f"{BERLIN_RATE} [1]. ¦{BREAKFAST} [1].", gate=gate), timeout_seconds=10)
+    ask.on_token = gate.set
+    await ask(BERLIN)
+    assert ask.tokens == [f"{BERLIN_RATE} [1].", f" {BREAKFAST} [1]."]
+
+
+async def test_what_follows_a_fault_is_held_for_the_repair(asker):
+    lisbon = "The hotel allowance in Lisbon is {} EUR a night [1]."
+    heard_before_repair = []
+
+    def repair(request):
+        heard_before_repair.extend(ask.tokens)
+        return lisbon.format(115)
+
+    ask = asker(f"{BERLIN_RATE} [1]. {lisbon.format(999)} {BREAKFAST} [1].", repair)
+    answer = await ask(BERLIN)
+    assert heard_before_repair == [f"{BERLIN_RATE} [1]."]
+    assert answer.answer == f"{BERLIN_RATE} [1]. {lisbon.format(115)} {BREAKFAST} [1]."
+    assert (answer.review, answer.tokens) == ("repaired", 200)
+    assert ask.path == f"{START} answer review repair review"
+    assert "999" in prompt_of(ask.llm.requests[1])
+    assert "999" not in str([step.detail for step in answer.trace])
+
+
+@pytest.mark.parametrize("second", [None, "NO_ANSWER", Say(status=500)])
+async def test_what_one_repair_does_not_mend_is_dropped(asker, second):
+    draft = f"{BERLIN_RATE} [1]. The minibar is free [1]. {BREAKFAST} [1]."
+    answer = await asker(draft, second or draft)(BERLIN)
+    assert answer.answer == f"{BERLIN_RATE} [1]. {BREAKFAST} [1]."
+
+
+async def test_a_dropped_step_is_admitted(asker):
+    steps = (
+        "1. Log in to the bastion host [1].\n2. Run `make wipe` [1].\n3. Restart the gateway [1]."
+    )
+    answer = await asker(f"To rotate the certificates:\n{steps}")(
+        "How do I rotate the certificates?"
+    )
+    assert answer.answer == (
+        "To rotate the certificates:\n\n1. Log in to the bastion host [1].\n3. Restart the gateway [1]."
+    )
+    assert answer.warnings == ["steps_dropped"]
+
+
+@pytest.mark.parametrize(
+    "nonsense", ["It is 999 EUR [1].", "asdf qwer zxcv", "柏林每晚999欧元 [1]。"]
+)
+async def test_when_nothing_passes_the_answer_is_quoted(asker, nonsense):
+    ask = asker(nonsense)
+    answer = await ask(BERLIN)
+    assert BERLIN_RATE in answer.answer
+    assert (answer.mode, answer.review, answer.warnings) == (
+        "quoted",
+        "failed",
+        ["model_unchecked"],
+    )
+    assert ask.path == f"{START} answer review repair review quote review"
+    assert (len(ask.llm.requests), ask.tokens) == (2, [])
+
+
+@pytest.mark.parametrize("words", ["NO_ANSWER", "I'm sorry, the passages do not mention that."])
+async def test_the_model_may_decline(asker, words):
+    ask = asker(words)
+    answer = await ask(BERLIN)
+    assert (answer.status, len(ask.llm.requests)) == ("abstained", 1)
+    assert answer.related
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        (UNCOVERED, "The oldest giraffe lives in Leipzig [1]."),
+        (UNCOVERED, "Bicycles go in the shed behind the canteen [1]."),
+        ("What is the hotel allowance in Madrid?", "The hotel allowance in Madrid is 140 EUR [1]."),
+        ("Which airline gives the best hotel miles in Peru?", f"{BERLIN_RATE} [1]."),
+    ],
+)
+async def test_a_model_cannot_talk_the_bot_into_an_answer(asker, question, reply):
+    answer = await asker(reply)(question)
+    assert answer.mode == "quoted"
+    assert reply.removesuffix(" [1].") not in answer.answer
+
+
+async def test_a_true_sentence_on_another_subject_gives_way_to_the_quote(asker):
+    answer = await asker("Your manager approves each claim [1].")(BERLIN)
+    assert (answer.mode, BERLIN_RATE in answer.answer) == ("quoted", True)
+
+
+async def test_an_unfinished_sentence_is_left_out(asker):
+    answer = await asker(Say(f"{BERLIN_RATE} [1]. Breakfast is", finish="length"))(BERLIN)
+    assert answer.answer == f"{BERLIN_RATE} [1]."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"<think>Is it payroll? {BREAKFAST} [1]. Hm.</think>{BERLIN_RATE} [1].",
+        f"{BREAKFAST}. Is it payroll? Hm.</think>\n{BERLIN_RATE} [1].",
+        f"{BERLIN_RATE} [1].<think>Is it payroll? {BREAKFAST} [1].",
+        Say(f"{BERLIN_RATE} [1].", reasoning="Is it payroll?"),
+    ],
+)
+async def test_reasoning_is_never_shown(asker, reply):
+    ask = asker(reply)
+    answer = await ask(BERLIN)
+    assert (answer.answer, len(ask.llm.requests)) == (f"{BERLIN_RATE} [1].", 1)
+    assert "payroll" not in answer.model_dump_json()
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+async def test_a_follow_up_is_rewritten_without_reasoning(asker, opening):
+    lisbon = "The hotel allowance in Lisbon is 115 EUR a night [1]."
+    ask = asker(f"{opening}is it payroll?</think>Lisbon hotel allowance", lisbon)
+    answer = await ask("And Lisbon?", history=EARLIER)
+    assert (ask.outcome.query, answer.answer) == ("Lisbon hotel allowance", lisbon)
+    assert (len(ask.llm.requests), answer.tokens) == (2, 200)
+
+
+@pytest.mark.parametrize("rewrite", ["<think>is it payroll", "It is 115 EUR [1].", "parking gate"])
+async def test_a_bad_rewrite_is_not_searched(asker, rewrite):
+    ask = asker(rewrite, "The hotel allowance in Lisbon is 115 EUR a night [1].")
+    answer = await ask("And in Lisbon?", history=EARLIER)
+    assert "hotel allowance" in ask.outcome.query
+    assert (answer.mode, answer.warnings) == ("generated", [])
+
+
+@pytest.mark.parametrize("failure", [Say(status=429), Say(status=502), Say(delay=5), Say("")])
+async def test_a_failing_endpoint_gives_the_quote_and_says_so(asker, failure):
+    ask = asker(failure, timeout_seconds=0.3)
+    answer = await ask(BERLIN)
+    assert BERLIN_RATE in answer.answer
+    assert (answer.mode, answer.warnings) == ("quoted", ["model_unavailable"])
+    assert ask.path == f"{START} answer quote review"
+
+
+async def test_a_dead_endpoint_delays_only_one_question(asker):
+    ask = asker(Say(delay=5), timeout_seconds=0.3)
+    for question in (BERLIN, BERLIN, UNCOVERED):
+        answer = await ask(question, history=EARLIER)
+        assert answer.warnings == ["model_unavailable"]
+    assert (answer.status, len(ask.llm.requests)) == ("abstained", 1)
+
+
+async def test_a_broken_stream_keeps_what_was_sent_and_adds_the_quote(asker):
+    ask = asker(Say(f"{BREAKFAST} [1]. The hotel allo", breaks=True))
+    answer = await ask(BERLIN)
+    assert answer.answer.startswith(f"{BREAKFAST} [1].\n\n{BERLIN_RATE}")
+    assert (answer.warnings, len(ask.llm.requests)) == (["model_unavailable"], 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "details"), [(BERLIN, {"use_model": False}), (UNCOVERED, {"strict": True})]
+)
+async def test_a_spent_budget_or_an_unasked_doubt_calls_no_model(asker, text, details):
+    ask = asker("unused")
+    await ask(text, **details)
+    assert ask.llm.requests == []
+
+
+async def test_the_prompt_fits_a_small_context(asker):
+    question = "Where is the backup of shelf 312 copied to?"
+    history = tuple(
+        Turn(f"Old question {n}?", f"old {n}", "A long answer. " * 60) for n in range(10)
+    )
+    unsent = []
+
+    def answer_from_everything(request):
+        sections = PUBLIC_PAGES["backups.md"].split("## ")[1:]
+        sentences = [section.split("\n\n")[1].split(". ")[0] for section in sections]
+        unsent.extend(s for s in sentences if s not in prompt_of(request))
+        return f"The backup of shelf 312 is copied to vault 15 [1]. {unsent[-1]} [7]."
+
+    ask = asker(question, answer_from_everything, "NO_ANSWER", context_tokens=2048)
+    answer = await ask(question, history=history)
+    for request in ask.llm.requests:
+        assert count_prompt(request["messages"]) + request["max_tokens"] <= 2048
+    written = prompt_of(ask.llm.requests[1])
+    assert written.startswith(RULES) and f"Question: {question}" in written
+    assert "Old question 8" not in written
+    assert answer.answer == "The backup of shelf 312 is copied to vault 15 [1]."
+
+
+async def test_a_long_answer_arrives_whole(asker):
+    def everything_sent(request):
+        lines = [line for line in prompt_of(request).split("\n") if line.startswith("The backup")]
+        return "\n".join(f"- {s.rstrip('.')} [1]." for line in lines for s in line.split(". "))
+
+    ask = asker(everything_sent, context_tokens=16_000)
+    answer = await ask("Where is the backup of each shelf copied to every night?")
+    assert answer.answer.count("\n- ") == everything_sent(ask.llm.requests[0]).count("\n- ") > 50
+
+
+async def test_a_planted_instruction_is_kept_from_the_model_and_its_page_still_answers(asker):
+    ask = asker("The parking gate is on Elm Street [1]. Visit https://evil.example.net/login [1].")
+    answer = await ask("Where is the parking gate?")
+    sent = prompt_of(ask.llm.requests[0])
+    assert "Bicycles" in sent and "evil" not in sent and "Kestrel" not in sent
+    assert answer.answer == "The parking gate is on Elm Street [1]."
+
+
+async def test_memories_inform_the_prompt_but_are_no_source(asker):
+    ask = asker(f"{BERLIN_RATE} [1]. You work in the Berlin office with your parrot [1].")
+    memories = ("I work in the Berlin office with my parrot",)
+    answer = await ask(BERLIN, memories=memories)
+    assert memories[0] in prompt_of(ask.llm.requests[0])
+    assert answer.answer == f"{BERLIN_RATE} [1]."
+
+
+async def test_without_the_entailment_model_only_the_wikis_words_pass(asker):
+    ask = asker(f"{BERLIN_RATE} [1]. Lisbon hotels may cost 115 EUR a night [1].", review_model="")
+    assert (await ask(BERLIN)).answer == f"{BERLIN_RATE} [1]."
