@@ -1,0 +1,48 @@
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { ago, label, t } from "../lib/words.js";
+import { badge, card, form, note, table } from "../parts/widgets.js";
+
+export async function access({ signal }) {
+  const { actions } = await get("api/admin/actions", {}, signal);
+  const outcome = h("div", { "aria-live": "polite" });
+  const check = async ({ kind, id }) => {
+    fill(outcome);
+    fill(outcome, sight(await get("api/admin/access", { kind, id: id.trim() })));
+  };
+  const id = {
+    name: "id",
+    required: true,
+    pattern: "\\s*(slack|discord|telegram|web):\\S+\\s*",
+    title: t("access.form"),
+    placeholder: "slack:C0123",
+    "aria-label": t("access.id"),
+  };
+  const kinds = ["channel", "user"].map((kind) => h("option", { value: kind }, t(`access.${kind}`)));
+  const rows = actions.map((each) => [ago(each.created_at), each.user, each.action, each.detail]);
+  return [
+    card(
+      t("access.title"),
+      form(
+        ".inline",
+        check,
+        h("select", { name: "kind", "aria-label": t("drafts.kind") }, kinds),
+        h("input", id),
+        h("button.button.primary", t("access.check")),
+      ),
+      outcome,
+    ),
+    rows.length > 0 && card(t("log.title"), table(["when", "who", "what", "detail"].map((name) => t(`log.${name}`)), rows)),
+  ];
+}
+
+function sight({ visible, restricted, closed, admin, mode }) {
+  const line = (name, key, tone, symbol) => h(".line", h("div", h("p.text", name)), badge(t(key), tone, symbol));
+  return [
+    visible.map((name) => line(name, restricted.includes(name) ? "access.listed" : "access.visible", "good", "check")),
+    closed.map((name) => line(name, "access.closed", "bad", "lock")),
+    admin && note("shield", t("access.admin")),
+    mode && note("ask", label("mode", mode)),
+    h("p.hint", t("access.allow")),
+  ];
+}

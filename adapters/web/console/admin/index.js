@@ -1,0 +1,33 @@
+// The admin's pages, behind one row of tabs.
+
+import { h } from "../lib/dom.js";
+import { t } from "../lib/words.js";
+import { empty, heading, loaded, tabs } from "../parts/widgets.js";
+import { signInView } from "../views/signin.js";
+import { access } from "./access.js";
+import { approved } from "./approved.js";
+import { drafts } from "./drafts.js";
+import { gaps } from "./gaps.js";
+import { lint } from "./lint.js";
+import { questions } from "./questions.js";
+import { sources } from "./sources.js";
+import { usage } from "./usage.js";
+
+// Each takes the view's context and a function that loads it again.
+const PAGES = { usage, questions, gaps, approved, lint, drafts, sources, access };
+
+export function adminView(context) {
+  const { me, part } = context;
+  if (!me.signed_in) return signInView(context, true);
+  if (!me.admin) return h(".sheet", empty("lock", t("admin.closed"), t("admin.closed.text", { user: me.user })));
+  const name = Object.hasOwn(PAGES, part) ? part : "usage";
+  const entries = Object.keys(PAGES).map((each) => [`#/admin/${each}`, t(`admin.${each}`), each === name]);
+  const row = tabs(".tabs", t("nav.admin"), entries);
+  requestAnimationFrame(() => row.querySelector("[aria-current]").scrollIntoView({ inline: "center", block: "nearest" }));
+  return h(
+    ".sheet.admin",
+    row,
+    heading(t(`admin.${name}`), t(`admin.${name}.text`)),
+    loaded((reload) => PAGES[name](context, reload)),
+  );
+}

@@ -1,0 +1,83 @@
+// Finding a quote in a rendered page. Only letters and digits are compared, so the markup,
+// spacing and punctuation of either side do not matter.
+
+import { h } from "./dom.js";
+
+const LETTERS = /[\p{L}\p{N}]/gu;
+const TABLE_RULE = /^\|[\s:|-]+\|$/;
+const LEADING = /[^\s\p{L}\p{N}]{0,3}$/u;
+const TRAILING = /^[^\s\p{L}\p{N}]{0,3}/u;
+
+/** Mark each line of `quote`, which is Markdown, in the first of `containers` that has it. */
+export function highlightQuote(containers, quote) {
+  const places = containers.map(lettersOf);
+  const ranges = [];
+  for (const line of linesOf(quote)) {
+    const place = places.find((each) => each.text.includes(line));
+    if (!place) continue;
+    // Lines follow each other, so a repeated phrase is taken from after the last one.
+    const onward = place.text.indexOf(line, place.from);
+    const start = onward < 0 ? place.text.indexOf(line) : onward;
+    place.from = start + line.length;
+    ranges.push(place.spots.slice(start, place.from));
+  }
+  mark(ranges);
+  return ranges.length > 0;
+}
+
+/** `text` with the words of `query` marked. */
+export function withMatches(text, query) {
+  const words = query.match(/\p{Script=Han}{1,2}|[\p{L}\p{N}]{3,}/gu) ?? [];
+  const telling = words.filter((word) => !/^(the|and|for|how|what|who|when|can|does|are|you)$/i.test(word));
+  if (!telling.length) return [text];
+  const patterns = telling.slice(0, 20).map((word) => (/^\w+$/.test(word) ? `\\b${word}\\w*` : word));
+  const parts = text.split(new RegExp(`(${patterns.join("|")})`, "iu"));
+  return parts.map((part, place) => (place % 2 ? h("mark", part) : part));
+}
+
+function linesOf(quote) {
+  const lines = quote.split("\n");
+  return lines
+    .filter((line, place) => !/^\s*(```|~~~)/.test(line) && !TABLE_RULE.test(lines[place + 1] ?? ""))
+    .map((line) => line.replace(/^\s*\d+[.)] /, "").replace(/\]\((<[^>]*>|[^)\s]*)\)|<br\s*\/?>/g, ""))
+    .flatMap((line) => line.split("…"))
+    .map((part) => (part.match(LETTERS) ?? []).join(""))
+    .filter((part) => part.length > 1);
+}
+
+/** The container's letters, and for each where it stands. */
+function lettersOf(container) {
+  const place = { text: "", spots: [], from: 0 };
+  const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
+  for (let node; (node = walker.nextNode()); ) {
+    for (const match of node.data.matchAll(LETTERS)) {
+      place.text += match[0];
+      for (let unit = 0; unit < match[0].length; unit++) place.spots.push([node, match.index + unit]);
+    }
+  }
+  return place;
+}
+
+function mark(ranges) {
+  const pieces = new Map(); // for each text node, the [start, end] pairs to mark
+  for (const spots of ranges) {
+    const [[first, start], [last, end]] = [spots[0], spots.at(-1)];
+    for (const node of new Set(spots.map(([each]) => each))) {
+      // Take along a currency sign before the first letter, and a full stop after the last.
+      const from = node === first ? start - node.data.slice(0, start).match(LEADING)[0].length : 0;
+      const to = node === last ? end + 1 + node.data.slice(end + 1).match(TRAILING)[0].length : node.length;
+      pieces.set(node, [...(pieces.get(node) ?? []), [from, to]]);
+    }
+  }
+  for (const [node, pairs] of pieces) {
+    const parts = [];
+    let done = 0;
+    for (const [from, to] of pairs.sort((one, other) => one[0] - other[0])) {
+      if (to <= done) continue;
+      const start = Math.max(from, done);
+      parts.push(node.data.slice(done, start), h("mark", node.data.slice(start, to)));
+      done = to;
+    }
+    node.replaceWith(...parts, node.data.slice(done));
+  }
+}

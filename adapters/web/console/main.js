@@ -1,0 +1,104 @@
+// Finds out who is here, and shows the view that the address names.
+
+import { adminView } from "./admin/index.js";
+import { call, get } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { prefer, preference } from "./lib/preferences.js";
+import { language, t } from "./lib/words.js";
+import { Shell } from "./parts/shell.js";
+import { failure, toast } from "./parts/widgets.js";
+import { accountView } from "./views/account.js";
+import { chatView } from "./views/chat.js";
+import { docsView } from "./views/docs.js";
+import { pagesView, pageView } from "./views/pages.js";
+import { searchView } from "./views/search.js";
+import { signInView } from "./views/signin.js";
+
+const VIEWS = {
+  chat: chatView,
+  search: searchView,
+  pages: pagesView,
+  page: pageView,
+  account: accountView,
+  admin: adminView,
+  signin: signInView,
+  docs: docsView,
+};
+const WITHOUT_TOKEN = ["signin", "docs"];
+
+let shell;
+let leaving = new AbortController();
+
+/** Build everything anew, as after a change of user or language. */
+async function start(address) {
+  if (address) history.replaceState(null, "", address);
+  document.documentElement.lang = language();
+  document.documentElement.dataset.theme = preference("theme") ?? "";
+  shell = null;
+  try {
+    const problem = await redeemLink();
+    shell = new Shell(await identify(), start);
+    fill(document.body, shell.element);
+    await show({ problem });
+  } catch (error) {
+    fill(document.body, h("main.sheet.narrow", failure(error, () => start())));
+  }
+}
+
+/** Returns the error if the address is a sign-in link that no longer works. */
+async function redeemLink() {
+  const [, code] = location.hash.match(/^#\/login\/(\w+)/) ?? [];
+  if (!code) return null;
+  try {
+    const { token } = await call("POST", "api/login", { body: { code } });
+    prefer("token", token);
+    history.replaceState(null, "", (await get("api/me")).admin ? "#/admin" : "#/chat");
+    return null;
+  } catch (error) {
+    if (error.reason !== "spent_link") throw error;
+    history.replaceState(null, "", "#/signin");
+    return error;
+  }
+}
+
+/** Null if the server wants a token. */
+async function identify() {
+  try {
+    return await get("api/me");
+  } catch (error) {
+    if (error.reason !== "unauthorized") throw error;
+    if (!preference("token")) return null;
+    prefer("token", null);
+    const me = await identify();
+    setTimeout(() => toast(t("signin.expired")));
+    return me;
+  }
+}
+
+async function show({ problem, moved } = {}) {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const address = location.hash.slice(2) || (location.pathname.endsWith("/docs") ? "docs" : "");
+  const [, wanted, part, query] = address.match(/^([^/?]*)\/?([^?]*)\??(.*)$/s);
+  let name = Object.hasOwn(VIEWS, wanted) ? wanted : "chat";
+  if (!shell.me && !WITHOUT_TOKEN.includes(name)) name = "signin";
+  const context = { shell, me: shell.me, part, query: new URLSearchParams(query), signal, problem };
+  shell.enter(name);
+  try {
+    const view = await VIEWS[name](context);
+    if (!signal.aborted) shell.present(view, moved);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error.reason === "unauthorized") start();
+    else shell.present(h(".sheet.narrow", failure(error, () => show())), moved);
+  }
+}
+
+addEventListener("hashchange", () => {
+  if (!shell || location.hash.startsWith("#/login/")) start();
+  else show({ moved: true });
+});
+// Another tab has signed in or out, and what this one shows belongs to the user before.
+addEventListener("storage", (event) => event.key === "wikibot.token" && start());
+addEventListener("keydown", (event) => shell?.onKey(event));
+start();

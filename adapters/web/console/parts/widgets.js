@@ -1,0 +1,147 @@
+// Small pieces that every view uses.
+
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { t } from "../lib/words.js";
+
+const TOAST_MS = 6000;
+
+export function failure(error, retry) {
+  if (!error.reason) console.error(error);
+  return h(
+    ".failure",
+    { role: "alert" },
+    icon("warning"),
+    h("div", h("strong", t("error.title")), h("p", withCode(error.message))),
+    retry && h("button.button", { type: "button", onclick: retry }, icon("again"), t("error.retry")),
+  );
+}
+
+/** Text in which `this` is a command or a config key. */
+export function withCode(text) {
+  return text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
+}
+
+export function waiting(text = t("loading")) {
+  return h("p.waiting", { role: "status" }, h("span.spinner"), text);
+}
+
+export function empty(symbol, title, text) {
+  return h(".empty", icon(symbol), h("h2", title), text && h("p", withCode(text)));
+}
+
+export function badge(text, tone = "plain", symbol = null) {
+  return h(`span.badge.${tone}`, symbol && icon(symbol), text);
+}
+
+export function note(symbol, text) {
+  return h("p.note", icon(symbol), h("span", withCode(text)));
+}
+
+export function heading(title, text, ...actions) {
+  return h("header.heading", h("div", h("h1", title), text && h("p", withCode(text))), h(".row", actions));
+}
+
+export function card(title, ...children) {
+  return h("section.card", h("h2", title), children);
+}
+
+export function table(columns, rows) {
+  const head = h("tr", columns.map((name) => h("th", { scope: "col" }, name)));
+  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  return h(".grid-table", h("table", h("thead", head), h("tbody", body)));
+}
+
+/** Links that look like tabs. Each entry is `[href, text, isCurrent]`. */
+export function tabs(classes, name, entries) {
+  const links = entries.map(([href, text, current]) => h("a", { href, "aria-current": current && "page" }, text));
+  return h(`nav${classes}`, { "aria-label": name }, links);
+}
+
+/** A place that `load` fills. It shows the wait, and a failure as a failure. */
+export function loaded(load, text) {
+  const place = h(".loaded", waiting(text));
+  async function reload() {
+    try {
+      fill(place, await load(reload));
+    } catch (error) {
+      if (error.name !== "AbortError") fill(place, failure(error, reload));
+    }
+  }
+  reload();
+  return place;
+}
+
+/** A button that ignores presses while `act` runs, and tells of its failure. */
+export function action(selector, act, ...children) {
+  const button = h(`button${selector}`, { type: "button", onclick: () => guarded(button, act) }, children);
+  return button;
+}
+
+export function iconButton(symbol, name, act) {
+  const button = action(".icon-button", act, icon(symbol));
+  button.title = button.ariaLabel = name;
+  return button;
+}
+
+export function form(selector, submit, ...children) {
+  const element = h(`form${selector}`, children);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    guarded(element, () => submit(Object.fromEntries(new FormData(element))));
+  });
+  return element;
+}
+
+export function toast(text, tone = "plain") {
+  const message = h(`.toast.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(text));
+  document.querySelector(".toast")?.remove();
+  document.body.append(message);
+  setTimeout(() => message.remove(), TOAST_MS);
+}
+
+/** Ask before acting. With `field` it asks for a text too, which stays if `act` fails. */
+export function dialog({ title, text, confirm, danger, field }, act) {
+  const problem = h("div");
+  const submit = async (values) => {
+    try {
+      await act(values.text);
+      element.close();
+    } catch (error) {
+      fill(problem, failure(error));
+    }
+  };
+  const element = h(
+    "dialog",
+    { "aria-label": title, onclose: () => element.remove() },
+    form(
+      ".stack",
+      submit,
+      h("h2", title),
+      h("p", text),
+      field && h("textarea", { name: "text", rows: 5, required: true, "aria-label": field, placeholder: field }),
+      problem,
+      h(
+        ".row.end",
+        action(".button", () => element.close(), t("cancel")),
+        h(`button.button.${danger ? "danger" : "primary"}`, confirm),
+      ),
+    ),
+  );
+  document.body.append(element);
+  element.showModal();
+}
+
+async function guarded(element, act) {
+  // Not `disabled`, which would throw the keyboard's focus away.
+  if (element.ariaBusy) return;
+  element.ariaBusy = "true";
+  try {
+    await act();
+  } catch (error) {
+    if (!error.reason) console.error(error);
+    toast(error.message, "bad");
+  } finally {
+    element.ariaBusy = null;
+  }
+}
