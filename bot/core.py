@@ -35,7 +35,8 @@ class Bot:
         self.services = services
         database = services.database
         self._opened: set[str] = set()
-        self._loaded = False
+        self._loaded = False  # search answers
+        self._warm = False  # the models are in memory
         self._inbox = Worker(database, Inbox, self._answerable, self._handle)
         self._outbox = Worker(database, Outbox, lambda: [*self._opened], partial(deliver, services))
         self._reindexer = Reindexer(services)
@@ -75,7 +76,7 @@ class Bot:
             view = await asyncio.to_thread(self.services.view_for, Audience(frozenset()))
         except WikiBotError:
             return False, False
-        return True, caught_up and not view.keywords_only
+        return True, caught_up and self._warm and view.version.embedding_model is not None
 
     async def receive(self, incoming: Incoming) -> None:
         # Adapters call from a task for each event, and a follow-up must not pass its question.
@@ -152,26 +153,21 @@ class Bot:
         self._outbox.wake()
 
     async def _load(self) -> None:
-        services = self.services
-        warm = False
+        await chores.repeat(partial(asyncio.to_thread, self._follow_index), 0.3)
 
-        def refresh() -> None:
-            nonlocal warm
-            services.library.refresh()
-            if warm or not services.has_index():
-                return
+    def _follow_index(self) -> None:
+        services = self.services
+        if not self._warm and services.has_index():
             view = services.view_for(Audience(frozenset()))
             agent = services.agent
-            # Before the first index is embedded the models may still be downloading.
-            self._loaded = self._loaded or view.keywords_only
-            warm = True
-            try:
+            # Until the first index is embedded, the models may still be downloading.
+            if view.version.embedding_model:
                 services.library.warm_up()
-            finally:
-                self._loaded = True
-            agent.warm_up(view.language)
-
-        await chores.repeat(partial(asyncio.to_thread, refresh), 0.3)
+                self._warm = True
+            self._loaded = True
+            if self._warm:
+                agent.warm_up(view.language)
+        services.library.refresh()
 
     async def _lead(self) -> None:
         await asyncio.gather(

@@ -64,9 +64,11 @@ class Services:
 
     @cached_property
     def agent(self) -> "Agent":
+        from agent.curator.relations import relations
         from agent.graph import Agent
 
-        return Agent(self.config.llm, self.config.tools, self.models)
+        known = partial(relations, self.database)
+        return Agent(self.config.llm, self.config.tools, self.models, relations=known)
 
     def indexer(self) -> Indexer:
         config = self.config

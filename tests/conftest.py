@@ -54,7 +54,16 @@ def clean_environment():
     before = dict(os.environ)
     for name in before:
         if name.startswith(
-            ("WIKIBOT_", "SLACK_", "DISCORD_", "TELEGRAM_", "OPENAI_", "LANGSMITH_")
+            (
+                "WIKIBOT_",
+                "SLACK_",
+                "DISCORD_",
+                "TELEGRAM_",
+                "OPENAI_",
+                "LANGSMITH_",
+                "TAVILY_",
+                "OTEL_",
+            )
         ):
             del os.environ[name]
     yield
