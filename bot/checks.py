@@ -66,13 +66,13 @@ def _blocking(check: Callable[[], str]) -> Awaitable[str]:
 def _check_index(config: "Config") -> tuple[list[Check], str]:
     """Also returns the language that the index has settled on."""
     from bot.wording import moment
-    from rag.indexing.receipt import Receipt
-    from storage import controls, index_reads, versions
+    from rag.indexing.history import latest_receipt
+    from storage import controls, index_reads
     from storage.schema import open_database
 
     with closing(open_database(config.data_dir, config.database_url)) as database:
         version = index_reads.state(database).version
-        receipts = [Receipt.model_validate(each) for each in versions.receipts(database, 1)]
+        receipt = latest_receipt(database)
         checks = [Check("Database", True, "PostgreSQL" if database.shared else "SQLite")]
         if controls.flag(database, "paused"):
             checks.append(Check("Paused", None, "Nobody gets answers until `/wiki resume`."))
@@ -83,7 +83,7 @@ def _check_index(config: "Config") -> tuple[list[Check], str]:
         checks.append(Check("Index", True, detail))
     else:
         checks.append(Check("Index", None, f"{detail}, keywords only. Run `wikibot index`."))
-    checks += [Check("Last reindex", None, each) for r in receipts for each in r.failures]
+    checks += [Check("Last reindex", None, each) for each in (receipt.failures if receipt else ())]
     return checks, version.language if config.language == "auto" else config.language
 
 

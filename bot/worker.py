@@ -55,8 +55,8 @@ class Worker(Generic[Row]):
                             await self._database.call(queues.renew, self._table, self._name, ids)
                     if not self._stopping:
                         await self._claim()
-                except StorageError as error:
-                    logger.warning("%s", error)
+                except Exception as error:
+                    logger.warning("%s", error, exc_info=not isinstance(error, StorageError))
                     await asyncio.sleep(2)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL_SECONDS):

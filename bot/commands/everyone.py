@@ -9,8 +9,10 @@ from bot.messages import Post, Reply
 from bot.platform import COMMANDS
 from bot.threads import session_key
 from bot.wording import bullets, moment, results_reply
+from rag.indexing.history import latest_receipt
 from rag.indexing.receipt import Receipt
-from storage import index_reads, sessions, versions
+from rag.screening import is_injection
+from storage import index_reads, sessions
 
 _SKIPS_SHOWN = 5
 
@@ -74,8 +76,7 @@ async def status(call: Call) -> Result:
         lines.append(call.say("status.paused"))
     # Errors name paths and hosts, which are for admins.
     admin = call.address.private and await services.access.is_admin(call.user)
-    for stored in await services.database.call(versions.receipts, 1):
-        receipt = Receipt.model_validate(stored)
+    if receipt := await services.database.call(latest_receipt):
         visible = receipt.seen_by((await services.access.audience(call.address)).sources)
         lines.append(_receipt(call, visible, admin=admin))
         if receipt.failures:
@@ -110,6 +111,8 @@ async def new(call: Call) -> Result:
 
 
 async def remember(call: Call) -> Result:
+    if is_injection(call.argument):  # a memory reaches the model with every later question
+        return call.say("blocked")
     await asyncio.to_thread(call.services.memory.remember, call.user, call.argument)
     return call.say("remembered")
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from rag.indexing.receipt import Receipt
 from storage import revisions, versions
 from storage.database import Database
 from storage.errors import WikiBotError
@@ -25,6 +26,18 @@ def index_lock(database: Database, waiting: Callable[[], None]) -> Iterator[Lock
         yield lock
     finally:
         lock.release()
+
+
+def latest_receipt(database: Database) -> Receipt | None:
+    """The last run. If it read only some sources, the others are as the last full run left them,
+    so that a watched edit does not hide a failure."""
+    latest = None
+    for receipt in map(Receipt.model_validate, versions.receipts(database, 200)):
+        latest = latest or receipt
+        latest.sources = receipt.sources | latest.sources
+        if receipt.complete:
+            break
+    return latest
 
 
 def prune(database: Database) -> None:

@@ -58,6 +58,7 @@ class Indexer:
         waiting = partial(run.progress, "Waiting for another reindex", 0, 0)
         with index_lock(self.database, waiting) as lock:
             receipt = Receipt(trigger=run.trigger, started_at=time.time(), dry_run=run.dry_run)
+            receipt.complete = run.only is None
             try:
                 self._index(run, receipt, lock)
             except WikiBotError as error:

@@ -27,6 +27,7 @@ class Receipt(BaseModel):
     started_at: float
     seconds: float = 0
     dry_run: bool = False
+    complete: bool = True  # it was meant to read every source
     version: int | None = None  # the one that serves afterwards
     sources: dict[str, SourceReceipt] = {}
     embedded: int = 0

@@ -63,6 +63,8 @@ async def test_a_failure_reaches_the_admin_channel_once(start_chat, tmp_path):
         await chat.command("reindex")
         await until(lambda runs=runs: triggers(chat.bot).count("manual") > runs)
     await until(lambda: any(to.channel == "OPS" for to, _ in chat.messages.values()))
+    await chat.command("add A note, whose run reads no source.")
+    await until(lambda: "watch" in triggers(chat.bot))
     assert "Failed: wiki" in await chat.command("status")
     [told] = [reply.markdown for to, reply in chat.messages.values() if to.channel == "OPS"]
     assert "reindex failed" in told
