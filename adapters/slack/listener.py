@@ -4,7 +4,9 @@ import asyncio
 import logging
 import re
 import time
+from contextlib import suppress
 
+from cachetools import TTLCache
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
@@ -12,12 +14,14 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.network import describe, proxy_for
 from adapters.slack import api, events
+from bot.messages import Incoming
 from bot.platform import Receiver
 from storage.errors import ConfigError
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 30
+_RECORDING_SECONDS = 1  # of the three in which Slack wants an acknowledgement
 
 
 class Listener:
@@ -62,6 +66,20 @@ class Listener:
 
     def _app(self, receiver: Receiver) -> AsyncApp:
         bot_user = self._identity.user
+        recordings: TTLCache[object, asyncio.Task[None]] = TTLCache(10_000, ttl=60)
+
+        def record(incoming: Incoming) -> asyncio.Future[None]:
+            """Every mention comes as two events. In a burst, recording it once halves the wait."""
+            key = (incoming.address.channel, incoming.id, incoming.addressed)
+            task = recordings.get(key)
+            if task is None or (task.done() and (task.cancelled() or task.exception())):
+                task = recordings[key] = asyncio.create_task(receiver.receive(incoming))
+            return asyncio.shield(task)
+
+        async def record_in_time(incoming: Incoming) -> None:
+            """Slack resends a late event, but fails a late command or button for good."""
+            with suppress(TimeoutError):
+                await asyncio.wait_for(record(incoming), _RECORDING_SECONDS)
 
         async def authorize() -> AuthorizeResult:
             # Bolt's default calls Slack on the first event, and drops the event if that fails.
@@ -74,14 +92,14 @@ class Listener:
 
         async def on_event(body: events.Payload) -> None:
             if incoming := events.from_event(body, bot_user):
-                await receiver.receive(incoming)
+                await record(incoming)
 
         async def on_command(body: events.Payload, ack: AsyncAck) -> None:
-            await receiver.receive(events.from_command(body, bot_user))
+            await record_in_time(events.from_command(body, bot_user))
             await ack()
 
         async def on_button(body: events.Payload, ack: AsyncAck) -> None:
-            await receiver.receive(events.from_button(body))
+            await record_in_time(events.from_button(body))
             await ack()
 
         app = AsyncApp(

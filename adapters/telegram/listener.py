@@ -70,6 +70,9 @@ class Listener:
         if self.connected and not updates:
             await asyncio.sleep(0.05)  # in case something in between does not hold the poll open
         self.connected = True
+        for query in filter(None, (update.callback_query for update in updates)):
+            self._unanswered.add(query.id)
+            self._optional.start("acknowledge a button", self._stop_spinner(query.id))
         for update in updates:
             await self._hand_over(update, receiver)
             self._offset = update.update_id + 1  # the next poll acknowledges it
@@ -81,9 +84,6 @@ class Listener:
                 update.message.chat_id,
                 update.message.migrate_to_chat_id,
             )
-        if query := update.callback_query:
-            self._unanswered.add(query.id)
-            self._optional.start("acknowledge a button", self._stop_spinner(query.id))
         try:
             if incoming := await events.from_update(update, self._client.bot, receiver):
                 await receiver.receive(incoming)

@@ -21,7 +21,7 @@ from tests.fakes.chat import Message
 
 THREADS, ROUNDS = 30, 10
 DROP_ROUND, KILL_ROUND, RESTART_ROUND = 3, 6, 7
-ACK_SECONDS = 3
+SLACK_ACK_SECONDS = 3  # the others set messages no deadline
 PATIENCE_SECONDS = 300
 
 
@@ -77,7 +77,7 @@ def passed(result: dict[str, Any]) -> bool:
     return (
         not (result["unanswered"] or result["other_posts"] or result["threads_out_of_order"])
         and result["answered_twice"] <= THREADS
-        and (result["slowest_ack_seconds"] or 0) < ACK_SECONDS
+        and (result["platform"] != "slack" or result["slowest_ack_seconds"] < SLACK_ACK_SECONDS)
     )
 
 

@@ -62,6 +62,20 @@ class Server:
             return False
         return response.is_success and response.json()["complete"]
 
+    @property
+    def pid(self) -> int:
+        assert self._process
+        return self._process.pid
+
+    def megabytes(self) -> float:
+        """Resident memory. Like `cpu_seconds`, this needs Linux."""
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text("ascii").split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text("ascii").rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     async def stop(self, how: signal.Signals = signal.SIGKILL) -> int | None:
         """Send a signal, and return the exit code."""
         if self._process is None:

@@ -1,3 +1,4 @@
+import asyncio
 from importlib.resources import files
 
 import jsonschema
@@ -47,6 +48,24 @@ async def test_other_events_are_acknowledged_and_dropped(chat, bare):
     await chat.emit({"type": "app_mention", "edited": {"ts": "2.2"}, **place})  # of long ago
     await chat.wait_for(lambda: not chat.unacknowledged)
     assert bare.received == []
+
+
+async def test_when_recording_hangs_commands_are_acknowledged_and_events_are_not(
+    chat, bare, monkeypatch
+):
+    monkeypatch.setattr("adapters.slack.listener._RECORDING_SECONDS", 0.01)
+    released, receive = asyncio.Event(), bare.receive
+
+    async def slowly(incoming):
+        await released.wait()
+        await receive(incoming)
+
+    bare.receive = slowly
+    question, command = await chat.say("Where?"), await chat.command("help")
+    await chat.wait_for(lambda: command.ack_seconds)
+    assert question.ack_seconds is None
+    released.set()
+    await chat.wait_for(lambda: question.ack_seconds and len(bare.received) == 2)
 
 
 async def test_a_refresh_request_opens_a_new_socket(chat, bare):

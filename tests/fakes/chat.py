@@ -148,6 +148,10 @@ class FakeChat:
         """Cut the connection with no goodbye."""
         raise NotImplementedError
 
+    def add_member(self, number) -> str:
+        """Return one more admitted user, the same for the same number."""
+        raise NotImplementedError
+
     def mention(self, user) -> str:
         raise NotImplementedError
 

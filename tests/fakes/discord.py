@@ -99,6 +99,10 @@ class FakeDiscord(FakeChat):
     def connected(self):
         return self._socket is not None
 
+    def add_member(self, number):
+        self.members[self.guild].append(user := f"11{number:016}")
+        return user
+
     def mention(self, user):
         return f"<@{user}>"
 

@@ -61,6 +61,7 @@ class FakeSlack(FakeChat):
         self.response_uses: dict[str, int] = {}
         self._numbers = itertools.count(1)
         self._sockets = []
+        self._turns = itertools.count()
         self._unacknowledged = {}
         self._started = int(time.time())
 
@@ -75,6 +76,9 @@ class FakeSlack(FakeChat):
     @property
     def unacknowledged(self):
         return len(self._unacknowledged)
+
+    def add_member(self, number):
+        return f"U1{number:05}"
 
     def mention(self, user):
         return f"<@{user}>"
@@ -207,7 +211,7 @@ class FakeSlack(FakeChat):
         self._unacknowledged[envelope["envelope_id"]] = (message, envelope, time.monotonic())
         if self._sockets:
             try:
-                await self._sockets[next(self._numbers) % len(self._sockets)][0].send_json(envelope)
+                await self._sockets[next(self._turns) % len(self._sockets)][0].send_json(envelope)
             except ConnectionError:
                 return  # it is sent again on the next socket
 
@@ -262,9 +266,7 @@ class FakeSlack(FakeChat):
         self._sockets.append(entry)
         self.connections += 1
         try:
-            waiting, self._unacknowledged = self._unacknowledged, {}
-            for message, envelope, _ in waiting.values():
-                await self._send(message, envelope["type"], envelope["payload"], retry=1)
+            await self._resend()
             async for frame in socket:
                 if frame.type is WSMsgType.TEXT:
                     sent = self._unacknowledged.pop(json.loads(frame.data)["envelope_id"], None)
@@ -275,7 +277,14 @@ class FakeSlack(FakeChat):
         finally:
             if entry in self._sockets:
                 self._sockets.remove(entry)
+            await self._resend()
         return socket
+
+    async def _resend(self):
+        """Slack tries again for five minutes. Here that happens when a socket comes or goes."""
+        waiting, self._unacknowledged = self._unacknowledged, {}
+        for message, envelope, _ in waiting.values():
+            await self._send(message, envelope["type"], envelope["payload"], retry=1)
 
     def _respond(self, origin, arguments):
         if not self.response_uses[origin]:

@@ -76,6 +76,10 @@ class FakeTelegram(FakeChat):
     def unacknowledged(self):
         return len(self._waiting)
 
+    def add_member(self, number):
+        self.members[self.channel].append(user := str(100_000 + number))
+        return user
+
     def mention(self, user):
         return f"@user{user}"
 
