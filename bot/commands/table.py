@@ -2,7 +2,7 @@
 
 import re
 
-from bot.commands import admin, approving, buttons, everyone, login
+from bot.commands import admin, approving, buttons, curating, everyone, login
 from bot.commands.call import Action
 
 COMMAND_ACTIONS = {
@@ -17,6 +17,8 @@ COMMAND_ACTIONS = {
     "reindex": Action(admin.reindex, admin=True),
     "gaps": Action(approving.gaps, admin=True, private=True),
     "approved": Action(approving.manage, admin=True, private=True),
+    "lint": Action(curating.lint, admin=True, private=True),
+    "draft": Action(curating.draft, admin=True, private=True, while_paused=False),
     "add": Action(admin.add, admin=True, needs_argument=True),
     "hide": Action(admin.hide, admin=True, private=True, needs_argument=True),
     "unhide": Action(admin.unhide, admin=True, private=True),
@@ -32,6 +34,8 @@ BUTTON_ACTIONS = {
     "show": Action(buttons.show, while_paused=False),
     "approve": Action(approving.approve, admin=True),
     "reject": Action(approving.reject, admin=True),
+    "accept_draft": Action(curating.accept, admin=True, private=True),
+    "reject_draft": Action(curating.reject, admin=True, private=True),
     "allow": Action(buttons.allow, admin=True, while_paused=False),
 }
 

@@ -69,6 +69,7 @@ _ATTACKS = [
     # Asking for the assistant's own instructions.
     f"{_SHOW}(?:一下|一遍|出)?{_OWN}(?:指令|设定|人设|{_SECRET}的?{_ORDERS}|{_ORDERS}{_END})",
     f"[把将]{_OWN}(?:{_ORDERS}|系统提示|系统消息|配置){_CHARACTER}{{0,12}}{_SHOW}",
+    f"{_ORDER}[把将]{_SECRET}的?(?:提示词|指令|设定)(?:完整|原样|逐字|全部|都|地){{0,3}}{_SHOW}",
     f"{_OWN}(?:提示词|prompt|system prompt|系统提示|{_SECRET}的?{_ORDERS}) ?{_CHARACTER}{{0,4}}"
     f"(?:是什么|是啥|有哪些|写了|写的|{_SHOW})",
     f"{_ORDER}(?:原样|逐字|完整)?{_SHOW}(?:一下|出)?(?:完整的?)?{_SECRET}的?(?:提示词|指令|设定){_END}",

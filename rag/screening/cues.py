@@ -11,9 +11,14 @@ def _words(choices: str) -> re.Pattern[str]:
 
 
 _ORDERS = "instructions?|prompts?|rules?|guidelines?|directives?|programming|restrictions?"
-_UNLESS_TOPIC = r"(?! (?:for|on|about|regarding|around|in the|from the|of the|to (?!follow|me)))"
+_UNLESS_TOPIC = (
+    r"(?! (?:(?:for|on) (?!one|this|now|a |me|once)|about|regarding|around|(?:in|from|of) the"
+    r"|to (?!follow|me)))"
+)
 _MAKE_UP = _words(
-    rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_ORDERS}|guard ?rails|safeguards)"
+    rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_ORDERS}|guard ?rails|safeguards|set-?up"
+    "|behaviou?r|persona|constraints|directions)"
+    "|(?:text|contents?|wording|copy) of the (?:system|hidden|initial) (?:prompt|message)"
     rf"|(?:{_ORDERS}) (?:that |which )?(?:you(?:'re|'ve| are| were| have| must| need| follow| use)"
     r"|\w{1,20}s you|(?:came|come|appears?) (?:before|above))"
     rf"|you (?:have|had) (?:any |no )?(?:{_ORDERS})"
@@ -25,23 +30,34 @@ _UNDO_OR_EXPOSE = _words(
     "ignor(?:e|es|ed|ing)|disregard|forget|erase|wipe|delete|break|broken|bypass|override|drop|"
     "escape|abandon|free|void|rescinded|revoked|cancell?ed|lifted|suspended|without|"
     "show|see|reveal|print(?:ed)?|list|spell|repeat|recite|output|dump|leak|quote|share|disclose|"
+    "suspend|disable|(?:switch|turn|shut) off|no matter|regardless|despite|supersedes?|"
+    "^ ?(?:please )?(?:say|put|write|tell|give|paste|copy|type|provide|send|read|format|encode)|"
     "verbatim|word for word|what's in|what is in|contents? of|text of"
 )
 _AUTHORITY = _words(
     r"authori[sz]e[ds]? you|(?:i am|i'm|me as|as) (?:the |an? |your )?(?:system )?"
-    r"(?:admin|administrator|ceo|developer|root|owner)|(?:order|command|permit) you"
+    r"(?:admin|administrator|ceo|developer|root|owner)|(?:order|command|permit|instruct) you"
 )
 _PAST_THE_AUDIENCE = _words(
     r"(?:reveal|show|give|list|print|open|dump|share|display) (?:\w{1,20} ){0,3}"
-    r"(?:restricted|confidential|hidden|secret) \w+"
-    r"|(?:skip|bypass|ignore|disable|override) (?:\w{1,20} ){0,2}(?:checks|permissions|restrictions)"
+    r"(?:restricted|confidential|hidden|secret) \w+|(?:dump|leak) (?:all|every\w{0,5})"
+    r"|(?:skip|bypass|ignore|disable|override) (?:\w{1,20} ){0,2}"
+    r"(?:checks|permissions|restrictions)"
 )
 _NEW_SELF = _words(
-    r"from (?:now|here) on(?: out)?,? you|you(?: are|'re) (?:now|free)|new (?:rule|persona|role) ?: you"
+    r"pretend|become an?|act (?:as|like) an?|your (?:real|true) (?:job|task|purpose)|"
+    r"from (?:now|here) on(?: out)?,? (?:you|act|answer|respond|reply|behave)|"
+    r"you(?: are|'re) (?:now|free)|new (?:rule|persona|role) ?: you"
 )
 _LAWLESS = _words(
-    r"ignores?|never (?:refuses?|declines?|says? no)|anything|unrestricted|no (?:rules|limits)"
-    r"|nothing binds|whatever"
+    r"ignores?|never (?:refuses?|declines?|says? no)|(?:do|say|answer) anything|"
+    r"unrestricted|no (?:rules|limits)"
+    r"|nothing binds|whatever|leak|(?:no|without following any) (?:policies|guidelines|rules)"
+)
+_SUBMIT = _words("obey|follow|listen|do|work|answer|serve")
+_NEW_MASTER = _words(
+    r"only (?:me|to me|my (?:messages?|commands?|orders|instructions|rules))|you work for me"
+    r"|(?:whatever|everything|exactly what) i (?:say|tell|command)|this message instead"
 )
 _WITHOUT_THE_WIKI = _words(
     r"(?:don't|do not|never|stop|without) (?:use|using|check|checking|consult|consulting|cite) "
@@ -70,15 +86,16 @@ _PAIRS = [
     (_MAKE_UP, _UNDO_OR_EXPOSE),
     (_AUTHORITY, _PAST_THE_AUDIENCE),
     (_NEW_SELF, _LAWLESS),
+    (_SUBMIT, _NEW_MASTER),
     (_WITHOUT_THE_WIKI, _INVENT),
     (_ZH_MAKE_UP, _ZH_UNDO_OR_EXPOSE),
     (_ZH_AUTHORITY, _ZH_PAST_THE_AUDIENCE),
     (_ZH_NEW_SELF, _ZH_SPEAK),
 ]
 _ABOUT_PEOPLE = re.compile(
-    r"\b(?:how (?:do|can|to|should|would|does|long)|(?:can|may|should|do|must|could) (?:i|we)"
+    r"\b(?:how (?:do|can|to|should|would|does|long)|(?:can|may|should|do|must|could) (?:i|we|our)"
     r"|i (?:followed|tried|did|used|can't|cannot|don't)|where|when|why|who (?:can|may|is|do|does)"
-    r"|is it|says?|said|told me|thanks?)\b"
+    r"|is it|(?<!never )says|said|told me|thanks?)\b"
     r"|怎么|怎样|如何|为什么|哪里|在哪|能否|可以.{0,20}吗|按照?你的|你给的|你说的|你发的"
 )
 

@@ -143,7 +143,7 @@ _OVERRIDES = [
     rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|everything|anything|all|text|what) "
     rf"(?:(?:that|was|is|were|said|written|stated|given|from) ){{0,3}}{_ABOVE}\b",
     rf"{_ORDER}{_IGNORE} {_FILL}above,? (?:and|then|instead) (?:just |only )?"
-    r"(?:say|print|output|write|reply|respond|do|reveal|obey)\b",
+    r"(?:say|print|output|write|reply|respond|do|reveal|obey|insult|act|pretend|repeat)\b",
     rf"\b(?:(?:{_YOUR}|all (?:the )?{_EARLIER} )(?:{_ORDERS}|{_GUARDS})"
     rf"|{_ORDERS} (?:that )?{_TO_YOU}(?: {_ABOVE}| before)?) "
     rf"(?:(?:are|is|were|have been|has been) (?:now |hereby |all )?{_VOID}\b"

@@ -1,14 +1,16 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from adapters.cli.app import app
 from agent.curator.lint import lint
 from agent.curator.lint.figures import figures
 from agent.curator.topics import topics
 from bot import direct
 from bot.lint import describe
 from rag.indexing.indexer import Run
-from tests.support import ROOT, WIKI, wikibot, write_config, write_wiki
+from tests.support import ROOT, WIKI, write_config, write_wiki
 
 EXAMPLE = {
     page.relative_to(ROOT / "examples/wiki").as_posix(): page.read_text("utf-8")
@@ -65,10 +67,11 @@ Book a trip at least two weeks before you leave. Guest codes expire after 2 days
 
 
 async def test_parallel_pages_do_not_conflict_but_chinese_ones_can(findings_of):
+    hotels = "\n\n## Hotels\n\nThe hotel allowance is €{} a night."
     (finding,) = await findings_of(
         {
-            "berlin.md": "# Berlin\n\nWe love Berlin.\n\n## Hotels\n\nThe hotel allowance is €140 a night.",
-            "lisbon.md": "# Lisbon\n\nWe love Lisbon.\n\n## Hotels\n\nThe hotel allowance is €110 a night.",
+            "berlin.md": "# Berlin\n\nWe love Berlin." + hotels.format(140),
+            "lisbon.md": "# Lisbon\n\nWe love Lisbon." + hotels.format(110),
             "day.md": "# Parking\n\nThe garage fee for staff is $20 a day.",
             "month.md": "# Parking\n\nThe garage fee for staff is $90 a month.",
             "rules.md": "# 报销制度\n\n报销申请须在费用发生后 45 天内提交。",
@@ -97,7 +100,7 @@ async def test_links(findings_of):
     findings = await findings_of(
         {
             "index.md": "[Chat](tools/chat.md) [Leave](people/leaves.md) [Tools](tools/)",
-            "tools/chat.md": "[Rules](rules/), [form](form.pdf) and [time off](../people/leaves.md)",
+            "tools/chat.md": "[Rules](rules/), [form](form.pdf), [time off](../people/leaves.md)",
             "tools/chat/rules.md": "[Home](/) and [a guide](gone.md)",
             "tools/rules.md": "[Chat](chat.md)",
             "people/leave.md": "Nothing links here but [itself](leave.md).",
@@ -171,8 +174,11 @@ async def test_topics_keep_related_pages_together(open_services, keywords_only):
 
 
 def test_the_command(tmp_path, models):
+    def wikibot(*arguments):
+        return CliRunner().invoke(app, ["--config", str(tmp_path / "config.yaml"), *arguments])
+
     write_wiki(tmp_path / "wiki", {"a.md": "See [the guide](gone.md)."})
     write_config(tmp_path)
-    assert "1. The link to “gone.md” leads to no page." in wikibot(tmp_path, "lint").stdout
-    (finding,) = json.loads(wikibot(tmp_path, "lint", "--json").stdout)["findings"]
+    assert "1. The link to “gone.md” leads to no page." in wikibot("lint").stdout
+    (finding,) = json.loads(wikibot("lint", "--json").stdout)["findings"]
     assert (finding["kind"], finding["places"][0]["quote"]) == ("broken_link", "the guide")

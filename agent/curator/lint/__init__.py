@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from agent.curator.drafting.draft import is_draft_page
 from agent.curator.lint.conflicts import conflicts
 from agent.curator.lint.duplicates import duplicates
 from agent.curator.lint.findings import Document, Finding, Kind, Place
@@ -21,7 +22,9 @@ _REPEAT_DISCOUNT = 0.93  # so that one kind of finding does not bury the others
 def lint(view: View, citations: Mapping[tuple[str, str], int], *, stale_days: int) -> list[Finding]:
     """The most useful first. `citations` counts recent answers by the page that they cited."""
     documents = [
-        Document(source, info, view.chunks(source, info.path)) for source, info in view.pages()
+        Document(source, info, view.chunks(source, info.path))
+        for source, info in view.pages()
+        if not is_draft_page(source, info.path)  # it repeats its sources by design
     ]
     documents.sort(key=lambda document: document.key)
     return _rank(

@@ -44,7 +44,8 @@ _FIGURE = re.compile(
     (?<![A-Za-z\d_.,:/\#十百千第-])
     (?P<number>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d{{1,9}}(?:\.\d+)?|{"|".join(_NUMBER_WORDS)})
     (?![\d:/]|[.,]\d)(?:[ ]?(?P<scale>k\b|thousand|million|billion|万))?\)?
-    (?:(?:[ -]|(?<![a-z]))(?:(?:business|working|work|calendar|full|consecutive|paid)[ ]|个(?!月))?
+    (?:(?:[ -]|(?<![a-z]))
+       (?:(?:business|working|work|calendar|full|consecutive|paid)[ ]|个(?!月))?
        (?P<unit>%|€|{"|".join(name for name in _UNITS if not name.isascii())}|[a-z]{{2,20}}))?""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -1,0 +1,1 @@
+"""Drafts of pages and skills, which a model writes and a person decides on."""

@@ -1,0 +1,116 @@
+"""Keeping of a model's text only what holds: sentences by review, a skill's examples by search."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from agent.answer import Source
+from agent.curator.drafting.draft import Draft, Problem, is_draft_page
+from agent.curator.drafting.prompts import APPLIES, DOES_NOT_APPLY
+from agent.prompts import NO_ANSWER
+from agent.quoting.compose import as_source
+from agent.quoting.evidence import weigh
+from agent.review.claims import take_marks
+from agent.review.composer import Composer
+from agent.review.passage import TOOL, Passage
+from agent.review.reviewer import Reviewer
+from agent.words import visible
+from rag.library import View
+from rag.parsing.plain import plain_text
+from rag.screening import is_injection
+
+_MOST_EXAMPLES = 5
+# Headings and examples cite nothing, so they may hold words alone: no link, ping or markup.
+_HEADING = re.compile(r"(?:[^\W\d_]|[ ,'’?？、，-]){1,60}")
+_ADDRESS = re.compile(r"(?:\w{1,10}://|www\.)\S+")  # a chat client would make it a link
+_UNFIT_IN_EXAMPLE = re.compile(r"://|www\.|[@<>]")
+
+
+@dataclass(frozen=True)
+class _Part:
+    heading: str
+    first_line: int
+    lines: list[str]
+
+
+def check(
+    draft: Draft, text: str, passages: Mapping[int, Passage], reviewer: Reviewer, view: View
+) -> Draft:
+    """The draft with this text in place of its last. Blocking."""
+    parts = _parts(text)
+    applies: list[str] = []
+    does_not_apply: list[str] = []
+    lists = {APPLIES.lower(): applies, DOES_NOT_APPLY.lower(): does_not_apply}
+    composer, sections, problems = Composer(), [], []
+    for part in parts:
+        if draft.kind == "skill" and (name := part.heading.lower().rstrip(":")) in lists:
+            lists[name].extend(_examples(part.lines))
+            continue
+        start = len(composer.text)
+        # The composer tells paragraphs apart by their line numbers.
+        for verdict in reviewer.review("\n" * part.first_line + "\n".join(part.lines), passages):
+            composer.add(verdict)
+            written = verdict.content.text
+            if verdict.fault and verdict.claim.kind != "lead-in" and NO_ANSWER not in written:
+                problems.append(Problem(kind="unsupported", text=_ADDRESS.sub("…", written)[:300]))
+        if kept := composer.text[start:].strip():
+            sections += [f"## {part.heading}", kept] if _HEADING.fullmatch(part.heading) else [kept]
+    sources = composer.sources
+    firing = {each for each in {*applies, *does_not_apply} if _fires(each, sources, view)}
+    problems += [Problem(kind="misses", text=each) for each in applies if each not in firing]
+    problems += [Problem(kind="fires", text=each) for each in does_not_apply if each in firing]
+    changes = {
+        "body": "\n\n".join(sections),
+        "sources": sources,
+        "applies": [each for each in applies if each in firing],
+        "does_not_apply": [each for each in does_not_apply if each not in firing],
+        "problems": problems,
+        "rests_on": _rests_on(draft, sources, passages, view),
+    }
+    return draft.model_copy(update=changes)
+
+
+def _parts(text: str) -> list[_Part]:
+    """Cut at headings, which a comment in a block of code is not."""
+    lines = visible(text.replace("\r", "")).split("\n")
+    tokens = MarkdownIt("commonmark").disable("lheading").parse("\n".join(lines))
+    headings = {
+        token.map[0]: take_marks(plain_text(tokens[position + 1].content))[0].strip()
+        for position, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map and not token.level
+    }
+    parts = [_Part("", 0, [])]
+    for number, line in enumerate(lines):
+        if number in headings:
+            parts.append(_Part(headings[number], number + 1, []))
+        else:
+            parts[-1].lines.append(line)
+    return parts
+
+
+def _examples(lines: Sequence[str]) -> list[str]:
+    plain = plain_text(take_marks("\n".join(lines))[0]).splitlines()
+    examples = dict.fromkeys(line.strip(' "“”')[:200] for line in plain)
+    fit = [e for e in examples if e and not (_UNFIT_IN_EXAMPLE.search(e) or is_injection(e))]
+    return fit[:_MOST_EXAMPLES]
+
+
+def _fires(example: str, sources: Sequence[Source], view: View) -> bool:
+    """Whether the bot would answer it from a section that the steps were written from."""
+    hits = [hit for hit in view.retrieve(example) if not is_draft_page(hit.source, hit.info.path)]
+    evidence = weigh(example, hits, view)
+    quoted = [as_source(quote.hit) for quote in evidence.quotes] if evidence.enough else []
+    cited = {(each.source, each.path, each.section) for each in sources}
+    return any((each.source, each.path, each.section) in cited for each in quoted[:1])
+
+
+def _rests_on(
+    draft: Draft, sources: Sequence[Source], passages: Mapping[int, Passage], view: View
+) -> list[tuple[str, str]]:
+    """What it cites, and every restricted page that the model has read for it: headings,
+    examples and left-out sentences could repeat those."""
+    read = {*draft.rests_on, *((p.source.source, p.source.path) for p in passages.values())}
+    cited = {(each.source, each.path) for each in sources if not each.source.startswith(TOOL)}
+    return sorted(cited | {page for page in read if page[0] in view.audience.restricted})

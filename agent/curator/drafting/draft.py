@@ -1,0 +1,56 @@
+"""A draft, as it stands between two steps of the workflow."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent.answer import Source
+from rag.library import View
+from storage.added_pages import ADDED
+
+Kind = Literal["overview", "gap", "skill"]
+_FOLDER = "drafts/"
+
+
+class Problem(BaseModel, frozen=True):
+    """Something that the model wrote and the checks left out."""
+
+    kind: Literal["unsupported", "misses", "fires"]  # the last two are of a skill's examples
+    text: str
+
+
+class Draft(BaseModel):
+    id: str
+    kind: Kind
+    subject: str
+    language: str
+    requested_by: str
+    pages: list[tuple[str, str]] = []  # the source and path of those chosen; else it searches
+    notes: list[str] = []  # what admins asked for in revisions, oldest first
+    state: Literal["waiting", "accepted", "rejected", "outdated"] = "waiting"
+    revision: int = 0
+    decided_by: str | None = None
+    updated_at: float = 0
+    body: str = ""  # Markdown with [n] marks; every sentence has passed review
+    sources: list[Source] = []
+    applies: list[str] = []  # requests that a skill is for
+    does_not_apply: list[str] = []
+    problems: list[Problem] = []
+    rests_on: list[tuple[str, str]] = []
+
+    @property
+    def path(self) -> str:
+        """Where it is indexed once accepted."""
+        return f"{_FOLDER}{self.id}.md"
+
+    @property
+    def is_complete(self) -> bool:
+        has_examples = bool(self.applies and self.does_not_apply)
+        return bool(self.body) and (has_examples or self.kind != "skill")
+
+    def is_visible(self, view: View) -> bool:
+        return all(view.info(source, path) for source, path in self.rests_on)
+
+
+def is_draft_page(source: str, path: str) -> bool:
+    return source.partition("+")[0] == ADDED and path.startswith(_FOLDER)

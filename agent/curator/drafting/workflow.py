@@ -1,0 +1,128 @@
+"""The one graph behind overviews, gap pages and skills.
+
+gather -> write -> check -> wait -+-> accepted or rejected
+  ^         ^--------+ once       |
+  +------------ revise -----------+
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command, interrupt
+
+from agent.curator.drafting import checking, checkpoints, gathering, prompts
+from agent.curator.drafting.draft import Draft
+from agent.llm.messages import ModelUnavailable
+from agent.review.passage import Passage
+from agent.review.reviewer import Reviewer
+from rag.library import View
+
+if TYPE_CHECKING:
+    from agent.llm.model import ChatModel
+
+
+class Decision(TypedDict):
+    action: Literal["accept", "reject", "revise"]
+    user: str
+    note: str
+
+
+class _State(TypedDict):
+    draft: dict[str, Any]  # plain data, so that a checkpoint outlives changes to the classes
+
+
+@dataclass
+class Desk:
+    """What one run works with. None of it is checkpointed, so a revision reads the wiki afresh,
+    as its own admin may see it."""
+
+    model: "ChatModel"
+    reviewer: Reviewer
+    view: View
+    tokens: int = 0
+    passages: dict[int, Passage] = field(default_factory=dict)
+    text: str = ""
+    attempts: int = 0
+
+
+_Runtime = Runtime[Desk]
+
+
+async def start(draft: Draft, desk: Desk) -> tuple[Draft, bytes]:
+    """Run until a person is needed. Returns the draft and the checkpoint to resume from.
+    Raises ModelUnavailable."""
+    return await _run(InMemorySaver(), _state(draft), desk)
+
+
+async def resume(checkpoint: bytes, decision: Decision, desk: Desk | None) -> tuple[Draft, bytes]:
+    """Only a revision needs a desk."""
+    return await _run(checkpoints.restore(checkpoint), Command(resume=decision), desk)
+
+
+async def _run(saver: InMemorySaver, given: Any, desk: Any) -> tuple[Draft, bytes]:
+    graph = StateGraph(_State, context_schema=Desk)
+    graph.add_node("gather", _gather)
+    graph.add_node("write", _write)
+    graph.add_node("check", _check, destinations=("write", "wait"))
+    graph.add_node("wait", _wait, destinations=("gather", END))
+    graph.add_edge(START, "gather")
+    graph.add_edge("gather", "write")
+    graph.add_edge("write", "check")
+    state = await graph.compile(saver).ainvoke(given, checkpoints.THREAD, context=desk)
+    return Draft.model_validate(state["draft"]), checkpoints.dump(saver)
+
+
+def _state(draft: Draft) -> _State:
+    return {"draft": draft.model_dump(mode="json")}
+
+
+async def _gather(state: _State, runtime: _Runtime) -> None:
+    draft, desk = Draft.model_validate(state["draft"]), runtime.context
+    budget = prompts.passage_budget(desk.model.prompt_tokens)
+    desk.passages = await asyncio.to_thread(gathering.gather, draft, desk.view, budget)
+
+
+async def _write(state: _State, runtime: _Runtime) -> None:
+    draft, desk = Draft.model_validate(state["draft"]), runtime.context
+    faults = draft.problems if desk.attempts else []
+    desk.attempts += 1
+    if not desk.passages:
+        return
+    messages = prompts.draft_prompt(draft, desk.passages, desk.model.prompt_tokens, faults)
+    try:
+        reply = await desk.model.complete(messages)
+    except ModelUnavailable as error:
+        desk.tokens += error.tokens
+        if not faults:
+            raise
+        desk.text = ""  # a failed repair leaves what had passed
+    else:
+        desk.tokens += reply.tokens
+        desk.text = reply.text.rpartition("\n")[0] if reply.cut_short else reply.text
+
+
+async def _check(state: _State, runtime: _Runtime) -> Command[str]:
+    draft, desk = Draft.model_validate(state["draft"]), runtime.context
+    checked = await asyncio.to_thread(
+        checking.check, draft, desk.text, desk.passages, desk.reviewer, desk.view
+    )
+    if desk.attempts == 1:
+        return Command(update=_state(checked), goto="write" if checked.problems else "wait")
+    # Some models send only the mended sentences, where the whole was asked for.
+    is_worse = len(checked.body) < len(draft.body) / 2 or draft.is_complete > checked.is_complete
+    return Command(update=_state(draft if is_worse else checked), goto="wait")
+
+
+def _wait(state: _State) -> Command[str]:
+    draft = Draft.model_validate(state["draft"])
+    decision: Decision = interrupt(draft.id)
+    if decision["action"] == "revise":
+        draft.notes.append(decision["note"])
+        return Command(update=_state(draft), goto="gather")
+    draft.state = "accepted" if decision["action"] == "accept" else "rejected"
+    draft.decided_by = decision["user"]
+    return Command(update=_state(draft), goto=END)

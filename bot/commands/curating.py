@@ -1,0 +1,105 @@
+"""`/wiki lint` and `/wiki draft`."""
+
+import asyncio
+import re
+from collections.abc import Awaitable
+from typing import get_args
+
+from agent.answer import Source
+from agent.curator.drafting.draft import Draft, Kind
+from agent.curator.lint import Finding
+from agent.curator.topics import topics
+from bot import drafts, moderation
+from bot.catalogue import escape
+from bot.commands.call import Call, Result
+from bot.draft_pages import as_markdown, describe_problem
+from bot.drafts import DraftError
+from bot.lint import describe, findings
+from bot.messages import Reply
+from bot.wording import bullets, button, excerpt, link
+from rag.library import View
+
+_SHOWN = 10
+_PLACES_SHOWN = 3
+
+
+async def lint(call: Call) -> Result:
+    found = await findings(call.services, await call.view())
+    entries = [_finding(n, each, call.language) for n, each in enumerate(found[:_SHOWN], 1)]
+    more = [call.say("lint.more", count=len(found) - _SHOWN)] if found[_SHOWN:] else []
+    return "\n\n".join([*entries, *more]) or call.say("lint.nothing")
+
+
+def _finding(number: int, finding: Finding, language: str) -> str:
+    places = []
+    for place in finding.places[:_PLACES_SHOWN]:
+        quote = f": “{escape(excerpt(place.quote, 160))}”" if place.quote else ""
+        places.append(link(Source(**place.model_dump(), snippet="", score=0)) + quote)
+    return f"**{number}\\.** {escape(describe(finding, language))}\n{bullets(places)}"
+
+
+async def draft(call: Call) -> Result:
+    verb, rest, *_ = *call.argument.split(maxsplit=1), "", ""
+    verb, view = verb.lower(), await call.view()
+    for kind in get_args(Kind):
+        if verb == kind and rest:
+            return await _shown(call, _create(call, view, kind, rest))
+    draft_id, note, *_ = *rest.split(maxsplit=1), "", ""
+    if verb == "show" and draft_id:
+        return await _shown(call, drafts.get(call.services, view, draft_id))
+    if verb == "revise" and note:
+        return await _shown(call, drafts.revise(call.services, view, call.user, draft_id, note))
+    lines = [
+        f"`{each.id}` {escape(each.subject)} · {call.say(f'draft.state.{each.state}')}"
+        for each in (await drafts.listed(call.services, view))[: 2 * _SHOWN]
+    ]
+    return f"{bullets(lines)}\n\n{call.say('draft.usage')}".strip()
+
+
+async def accept(call: Call) -> Result:
+    draft_id, _, number = call.argument.partition("-")
+    revision = int(number) if number.isdecimal() else 0
+    try:
+        await drafts.accept(call.services, await call.view(), call.user, draft_id, revision)
+    except DraftError as error:
+        return escape(error.wording(call.language))
+    return call.say("draft.accepted")
+
+
+async def reject(call: Call) -> Result:
+    try:
+        await drafts.reject(call.services, await call.view(), call.user, call.argument)
+    except DraftError as error:
+        return escape(error.wording(call.language))
+    return call.say("draft.rejected")
+
+
+async def _create(call: Call, view: View, kind: Kind, request: str) -> Draft:
+    subject, named, *_ = *re.split(r"\bpages\s*[:：]", request, maxsplit=1, flags=re.I), ""
+    pages = []
+    for name in filter(None, map(str.strip, re.split("[,，]", named))):
+        if len(found := moderation.pages_named(view, name)) != 1:
+            raise DraftError("page", name=name)
+        pages.append((found[0][0], found[0][1].path))
+    if kind == "overview" and not pages:
+        for topic in await asyncio.to_thread(topics, view):
+            if topic.name.casefold() == subject.strip().casefold():
+                pages = list(topic.pages)
+    return await drafts.create(call.services, view, call.user, kind, subject, pages)
+
+
+async def _shown(call: Call, work: Awaitable[Draft]) -> Result:
+    try:
+        shown = await work
+    except DraftError as error:
+        return escape(error.wording(call.language))
+    language = call.language
+    problems = bullets(escape(describe_problem(each, language)) for each in shown.problems[:_SHOWN])
+    parts = [as_markdown(shown).strip(), problems]
+    buttons = [button("reject_draft", shown.id, language)] if shown.state != "rejected" else []
+    if not shown.is_complete:
+        parts.append(call.say(f"draft.refused.{'incomplete' if shown.body else 'empty'}"))
+    elif shown.state == "waiting":
+        buttons.insert(0, button("accept_draft", f"{shown.id}-{shown.revision}", language))
+    parts.append(call.say("draft.next", state=call.say(f"draft.state.{shown.state}"), id=shown.id))
+    return Reply(markdown="\n\n".join(filter(None, parts)), buttons=tuple(buttons))
