@@ -21,7 +21,9 @@ from rag.search.terms import terms
 
 LONGEST_FOLLOW_UP = 300
 MOST_TOPIC_WORDS = 4
-ALIKE = 0.45  # the cosine of two words of one kind, such as two cities
+# Cosines of two words: enough for one to stand in for the other, and enough with no other cue.
+RELATED = 0.35
+ALIKE = 0.55
 
 CONTINUES = re.compile(
     r"\W*(?:(?:ok(?:ay)?|thanks|cool|great|so)\b\W*)*"
@@ -44,7 +46,7 @@ PREPOSITION = re.compile(r"\b(?:in|for|at|on|to|from|with)(?= (?:an? |the )?$)",
 
 def standalone_query(question: Question, view: View) -> str:
     text = question.text.strip()
-    if len(text) > LONGEST_FOLLOW_UP:
+    if len(text) > LONGEST_FOLLOW_UP or classify_smalltalk(text):
         return question.text
     said = [message for message in question.thread if subject_words(message)]
     if said and not question.history and not subject_words(text):  # "is there a page on this?"
@@ -69,6 +71,9 @@ def _follow(text: str, earlier: Turn, view: View) -> str:
     own = subject_words(text)
     if fragment := _fragment(text):
         return _swap_in(fragment, earlier.query[:LONGEST_FOLLOW_UP], view) or text
+    is_bare = len(own) == len(text.split()) == 1 and not own[0].is_chinese  # "Lisbon?"
+    if is_bare and (old := _counterpart(own[0].text, "", earlier.query, view, ALIKE)):
+        return earlier.query[: old.start] + own[0].text + earlier.query[old.end :]
     opening = CONTINUES.match(text)
     rest = text[opening.end() :] if opening else text
     pronoun = next((match for match in PRONOUN.finditer(rest) if match[0] != "IT"), None)
@@ -78,7 +83,9 @@ def _follow(text: str, earlier: Turn, view: View) -> str:
     is_short = word_count(own) <= (3 if opening else 2)
     if not (pronoun or not own or (is_short and _is_about_same_pages(text, earlier, view))):
         return text
-    topic = _topic(earlier, text, view)
+    # "That" stands for what was being done, and "it" for the thing that it was done to.
+    with_action = bool(pronoun and pronoun[0].lower() in ("this", "that"))
+    topic = _topic(earlier, text, view, with_action=with_action)
     if not topic:
         return text
     if pronoun and pronoun[0].isascii() and pronoun[0][0].isalpha():
@@ -90,7 +97,7 @@ def _fragment(text: str) -> str | None:
     """The "for Lisbon" of "And for Lisbon?", if the text is no question by itself."""
     opening = CONTINUES.match(text)
     rest = text[opening.end() if opening else 0 :].rstrip("?？!！.。 ")
-    is_marked = opening or rest.endswith("呢") or re.match(r"(?i)(?:in|for|at|from) ", rest)
+    is_marked = opening or rest.endswith("呢") or re.match(r"(?i)(?:in|for|at|on|from|with) ", rest)
     if not is_marked or ASKS.search(rest) or not 0 < word_count(subject_words(rest)) <= 4:
         return None
     return rest.removesuffix("呢").removesuffix("的话")
@@ -104,7 +111,7 @@ def _swap_in(fragment: str, earlier: str, view: View) -> str | None:
     narrowed = re.search(rf"(\w+) {re.escape(new)}\b", earlier, re.I)
     if narrowed and subject_words(narrowed[1]):
         return earlier[: narrowed.start()] + earlier[narrowed.end(1) + 1 :]
-    if old := _counterpart(new, fragment[: words[0].start], earlier, view):
+    if old := _counterpart(new, fragment[: words[0].start], earlier, view, RELATED):
         return earlier[: old.start] + new + earlier[old.end :]
     extended = _extend(earlier, fragment)
     hits = view.retrieve(extended, k=3, rerank=False)
@@ -112,7 +119,7 @@ def _swap_in(fragment: str, earlier: str, view: View) -> str | None:
     return extended if is_qualifier or any(_share(new, hit.text) > 0.5 for hit in hits) else None
 
 
-def _counterpart(new: str, lead: str, text: str, view: View) -> Word | None:
+def _counterpart(new: str, lead: str, text: str, view: View, least: float) -> Word | None:
     """The words of a text that are of the same kind as `new`, by shape, place and meaning."""
     spans = _spans(text)
     if not spans:
@@ -129,7 +136,7 @@ def _counterpart(new: str, lead: str, text: str, view: View) -> Word | None:
             scores[number] += 0.2
         scores[number] -= 0.1 * max(0, len(span.text.split()) - len(new.split())) * (not shape)
     best = int(scores.argmax())
-    return spans[best] if scores[best] >= ALIKE else None
+    return spans[best] if scores[best] >= least else None
 
 
 def _spans(text: str) -> list[Word]:
@@ -166,17 +173,18 @@ def _is_about_same_pages(text: str, earlier: Turn, view: View) -> bool:
     return not any(_share(subject, _headings(hit)) > 0.7 for hit in alone)
 
 
-def _topic(earlier: Turn, text: str, view: View) -> str:
+def _topic(earlier: Turn, text: str, view: View, *, with_action: bool) -> str:
     """The few words of the earlier question that name its subject, and that `text` lacks."""
     query = earlier.query[:LONGEST_FOLLOW_UP]
-    words = subject_words(query) or content_words(query)
+    words = (not with_action and subject_words(query)) or content_words(query)
     if earlier.query != earlier.question and not _fragment(earlier.question):
         # It was a follow-up itself: the subject is what it inherited.
         words = [word for word in words if _share(word.text, earlier.question) < 1] or words
-    if len(words) > MOST_TOPIC_WORDS - 1:
+    if len(words) > MOST_TOPIC_WORDS:
         headings = " ".join(map(_headings, view.retrieve(query, k=1, rerank=False)))
         named = [word for word in words if _share(word.text, headings) > 0.5]
-        words = named if word_count(named) >= 2 else words
+        edges = {edge for word in named for edge in (word.start - 1, word.end + 1)}
+        words = [word for word in words if word in named or edges & {word.start, word.end}] or words
     words = [word for word in words if _share(word.text, text) < 1]
     rarest = sorted(words, key=lambda word: -max(map(view.rarity, terms(word.text))))
     return " ".join(word.text for word in words if word in rarest[:MOST_TOPIC_WORDS])
@@ -185,19 +193,16 @@ def _topic(earlier: Turn, text: str, view: View) -> str:
 def _personalise(text: str, facts: Sequence[str], view: View) -> str:
     """Add "Berlin" from "I work in the Berlin office" when the wiki's answer depends on it."""
     hits = view.retrieve(text, k=4, rerank=False) if facts else []
+    places = " ".join([*map(_headings, hits), *(hit.text for hit in hits[:1])])
     for fact in facts:
         words = subject_words(fact[:LONGEST_FOLLOW_UP])
-        details = [word for word in words if _share(word.text, text) < 1]
-        is_related = len(details) < len(words)
-        places = " ".join(hit.text if is_related else _headings(hit) for hit in hits)
-        details = [word for word in details if _share(word.text, places) > 0.5]
-        if not details:
-            continue
-        detail = max(details, key=lambda word: max(map(view.rarity, terms(word.text))))
-        # A question that names another city is about that one.
-        others = " ".join(w.text for w in subject_words(text) if _share(w.text, fact) < 1)
-        if not _counterpart(detail.text, "", f" {others}", view):
-            return _extend(text, detail.text)
+        words = [word for word in words if _shape(word.text) and word.start] or words
+        detail = max(words, key=lambda word: max(map(view.rarity, terms(word.text))), default=None)
+        if detail and _share(detail.text, places) > 0.5 and _share(detail.text, text) < 1:
+            # A question that names another city is about that one.
+            others = " ".join(w.text for w in subject_words(text) if _share(w.text, fact) < 1)
+            if not _counterpart(detail.text, "", f" {others}", view, RELATED):
+                return _extend(text, detail.text)
     return text
 
 

@@ -18,10 +18,10 @@ FILLERS = frozenset(
 # What one can ask about almost anything.
 ASPECTS = frozenset(
     terms(
-        """address allowed amount apply approval approve ask book cancel change charge close contact
+        """address amount apply approval approve ask book cancel change charge close contact
         cost date deadline detail due eligible end example exception expire fee find fix form free
-        hours include last limit link mandatory max maximum min minimum number open owner pay price
-        process renew request required rule start step time"""
+        hours include last limit link mandatory max maximum min minimum number open own owner pay
+        price process renew request required rule set start step time"""
     )
 )
 CHINESE_FILLERS = re.compile(
