@@ -3,6 +3,7 @@
 import logging
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -15,7 +16,7 @@ from rag.search.scope import Scope
 from rag.search.settings import SearchSettings
 from rag.search.snapshot import Snapshot
 from rag.search.view import View
-from storage import index_reads
+from storage import index_reads, revisions
 from storage.database import Database
 from storage.errors import WikiBotError
 from storage.index_reads import IndexState
@@ -86,7 +87,10 @@ class Library:
             snapshot = self._snapshot or snapshot
         else:
             snapshot = self._load()
-        return self._view(snapshot, index_reads.state(self._database), audience, None)
+        # The state knows only of the active version's withdrawn pages, and this may be another.
+        offered = {each.id for each in revisions.known(self._database) if not each.withdrawn}
+        gone = frozenset(page.revision for page in snapshot.pages) - offered
+        return self._view(snapshot, replace(state, withdrawn=gone), audience, None)
 
     def preview(self, version: Version, audience: Audience) -> View:
         """A view of a version that does not serve yet."""
@@ -104,7 +108,7 @@ class Library:
         return index_reads.state(self._database).version
 
     def _is_kept(self, snapshot: Snapshot) -> bool:
-        """Once a version is pruned, nothing records which of its pages were withdrawn."""
+        """A version that has been pruned is too old to stand in."""
         return bool(index_reads.revision_ids(self._database, snapshot.version.id))
 
     def _load(self) -> Snapshot:

@@ -1,12 +1,15 @@
 """Whether the hits answer a question, and with which words."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.quoting.passages import Quote, choose, split_hit
+from agent.quoting import odds
+from agent.quoting.passages import Passage
+from agent.quoting.selection import Quote, choose
+from agent.quoting.signals import gather
 from rag.library import Hit, View
-from rag.search.terms import terms
+
+PASSAGES = 3
 
 
 @dataclass(frozen=True)
@@ -17,19 +20,12 @@ class Evidence:
 
 
 def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) -> Evidence:
-    hits = [hit for hit in hits if hit.chunk.blocks][:2]
-    if not hits:
+    best = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
+    passages = [Passage(hit) for hit in best[:PASSAGES]]
+    if not passages:
         return Evidence(0.0, False, ())
-    weights = {term: view.rarity(term) for term in terms(query)}
-
-    def coverage(text: str) -> float:
-        return sum(weights.get(term, 0) for term in set(terms(text))) / (sum(weights.values()) or 1)
-
-    units = [unit for number, hit in enumerate(hits) for unit in split_hit(number, hit)]
-    for unit in units:
-        unit.worth = (0.2 + coverage(unit.text)) / (1 + unit.hit)
-    relevance = hits[0].relevance
-    odds = 8 * (coverage(hits[0].text) - 0.4) if relevance is None else (relevance + 1) / 2
-    confidence = 1 / (1 + math.exp(-odds))
+    signals = gather(query, passages, view)
+    confidence = round(odds.confidence(signals), 3)
     least = view.settings.strict_confidence if strict else view.settings.min_confidence
-    return Evidence(confidence, confidence >= least, tuple(choose(hits, units)))
+    quotes = choose(passages, odds.unit_chances(signals), view)
+    return Evidence(confidence, confidence >= least, tuple(quotes))

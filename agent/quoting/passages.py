@@ -1,70 +1,120 @@
-"""Choosing the few sentences, rows and steps of the best chunks that are worth quoting."""
+"""A hit as a row of units that can be quoted, and what each needs beside it to make sense."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
-
-from rag.parsing.plain import plain_text
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
 
 from rag.library import Hit
 from rag.pages import Block
-from rag.search.pieces import Piece, join, size, split_block
+from rag.parsing.plain import plain_text
+from rag.search.pieces import ITEM, Piece, join, size, split_block
 
-BUDGET = 700
-STEPS_BUDGET = 1500  # half a procedure or half a command is worse than a long answer
-LONGEST_CODE = 2500
-MOST_QUOTES = 3
-NUMBERED = re.compile(r"\d+[.)] ")
+LONGEST_LABEL = 60
+REFERS_BACK = re.compile(
+    r"(?:This|That|These|Those|It|They|He|She|His|Her|Their|Its|Otherwise|However|But|Then|So"
+    r"|Instead|If not|If so|In that case)\b|这|该|此|其|但|否则|然后"
+)
 
 
 @dataclass(frozen=True)
-class Quote:
-    hit: Hit
-    blocks: tuple[Block, ...]  # each is in the page as it stands, but for a header or a bullet
-
-    @property
-    def markdown(self) -> str:
-        return "\n\n".join(block.markdown for block in self.blocks)
-
-
-@dataclass(eq=False)
 class Unit:
-    """A piece of a chunk, and the chance that it holds the answer."""
+    """A sentence, a table row or a block of code."""
 
-    hit: int
     block: int
     piece: Piece
-    text: str
+    text: str  # without markup; a row names its columns
     size: int
-    worth: float = 0.0
-    needs: list["Unit"] = field(default_factory=list)  # it makes no sense without these
 
 
-def split_hit(number: int, hit: Hit) -> list[Unit]:
-    units: list[Unit] = []
-    for position, block in enumerate(hit.chunk.blocks):
-        for piece in split_block(block):
-            markdown = join(block, [piece]).markdown
-            text = plain_text(markdown)
-            units.append(Unit(number, position, piece, text, size(text) + 1))
-    return units
-
-
-def choose(hits: Sequence[Hit], units: Sequence[Unit]) -> list[Quote]:
-    chosen = []
-    room = BUDGET
-    for unit in sorted(units, key=lambda unit: -unit.worth):
-        if unit.size <= room or not chosen:
-            chosen.append(unit)
-            room -= unit.size
-    quotes = []
-    for number in list(dict.fromkeys(unit.hit for unit in chosen))[:2]:
-        own = [unit for unit in units if unit.hit == number and unit in chosen]
-        blocks = [
-            join(hits[number].chunk.blocks[position], [unit.piece])
-            for position, group in groupby(own, lambda unit: unit.block)
-            for unit in group
+class Passage:
+    def __init__(self, hit: Hit) -> None:
+        self.hit = hit
+        self.blocks = hit.chunk.blocks
+        self.units = [
+            unit for number, block in enumerate(self.blocks) for unit in _units(number, block)
         ]
-        quotes.append(Quote(hits[number], tuple(blocks)))
-    return quotes
+        # For the reader: the headings, then each unit at its offset.
+        self.text = hit.chunk.heading_path(hit.info.title) + ":"
+        self.offsets = []
+        for unit in self.units:
+            self.offsets.append(len(self.text))
+            self.text += " " + unit.text
+
+    def complete(self, first: int, last: int) -> list[int]:
+        """A run of units, after whatever introduces it and before whatever it introduces."""
+        while last + 1 < len(self.units) and self._introduces_next(last):
+            last += 1
+        shown = list(range(first, last + 1))
+        if self._refers_back(first):
+            shown.insert(0, first - 1)
+        while (before := self._introduction(shown[0])) is not None:
+            shown.insert(0, before)
+        return shown
+
+    def size(self, shown: list[int]) -> int:
+        tables = {self.units[i].block for i in shown if self.kind(i) == "table"}
+        headers = ("".join(self.blocks[n].markdown.split("\n", 2)[:2]) for n in tables)
+        return sum(self.units[i].size for i in shown) + sum(map(size, headers))
+
+    def quote(self, shown: list[int]) -> list[Block]:
+        by_block = groupby((self.units[i] for i in shown), lambda unit: unit.block)
+        return [join(self.blocks[n], [unit.piece for unit in units]) for n, units in by_block]
+
+    def kind(self, index: int) -> str:
+        return self.blocks[self.units[index].block].kind
+
+    def siblings(self, index: int) -> list[int]:
+        """The units of the same block."""
+        return [i for i, unit in enumerate(self.units) if unit.block == self.units[index].block]
+
+    def _introduces_next(self, index: int) -> bool:
+        unit, following = self.units[index : index + 2]
+        if unit.text.endswith((":", "：")):
+            return self.kind(index) != "code"
+        return unit.block != following.block and self._is_label(index)
+
+    def _is_label(self, index: int) -> bool:
+        """A line such as "**Eligibility**", which stands in for a heading."""
+        unit = self.units[index]
+        is_whole = self.kind(index) == "paragraph" and len(self.siblings(index)) == 1
+        is_bold = self.blocks[unit.block].markdown.startswith("**")
+        return is_whole and is_bold and unit.size < LONGEST_LABEL and unit.text[-1:] not in ".。!！"
+
+    def _refers_back(self, index: int) -> bool:
+        unit = self.units[index]
+        return unit.piece.start != unit.piece.line and bool(REFERS_BACK.match(unit.text))
+
+    def _introduction(self, index: int) -> int | None:
+        """The start of a list item, the item above a nested one, or the line before a block."""
+        unit, siblings = self.units[index], self.siblings(index)
+        if self.kind(index) == "list":
+            depth = self._depth(index)
+            for earlier in range(index - 1, siblings[0] - 1, -1):
+                piece = self.units[earlier].piece
+                is_own_item = piece.line == unit.piece.line
+                if piece.start == piece.line and (is_own_item or self._depth(earlier) < depth):
+                    return earlier
+        before = siblings[0] - 1
+        if before < 0 or self.kind(before) in ("table", "code"):
+            return None
+        if self.kind(index) == "code":
+            return before
+        adjoins = self.kind(index) != "paragraph" or index == siblings[0]
+        return before if adjoins and self._introduces_next(before) else None
+
+    def _depth(self, index: int) -> int:
+        unit = self.units[index]
+        marker = ITEM.match(self.blocks[unit.block].markdown, unit.piece.line)
+        return len(marker[1]) if marker else 0
+
+
+def _units(number: int, block: Block) -> list[Unit]:
+    units = []
+    for piece in split_block(block):
+        text = plain_text(join(block, [piece]).markdown)
+        if block.kind == "table" and "\n" in text:
+            header, row = (line.split(" | ") for line in text.split("\n", 1))
+            cells = zip_longest(header, row, fillvalue="")
+            text = ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell) + "."
+        units.append(Unit(number, piece, text, size(block.markdown[piece.start : piece.end])))
+    return units

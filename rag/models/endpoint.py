@@ -9,14 +9,14 @@ import numpy as np
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from rag.models.errors import ModelError
-from rag.models.heads import unit_rows, usual_prefixes
+from rag.models.heads import Embedder, unit_rows, usual_prefixes
 
 KEY_VARIABLE = "EMBEDDING_API_KEY"
 MAX_CHARACTERS = 2000
 REST_SECONDS = 30  # after a failure, questions go by keywords instead of each timing out
 
 
-class EndpointEmbedder:
+class EndpointEmbedder(Embedder):
     def __init__(self, url: str, model: str, batch_size: int) -> None:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -37,9 +37,6 @@ class EndpointEmbedder:
         except ModelError:
             self._rest_until = time.monotonic() + REST_SECONDS
             raise
-
-    def knows(self, word: str) -> bool:
-        return False
 
     def _embed(self, texts: list[str], *, attempts: int, timeout: float) -> np.ndarray:
         retrying = Retrying(

@@ -1,10 +1,12 @@
 """What an encoder is used for: embedding texts, judging pairs and finding answers."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from tokenizers import Encoding
@@ -12,20 +14,35 @@ from tokenizers import Encoding
 from rag.models.encoder import Encoder
 
 MAX_ANSWER_TOKENS = 40
+UNRELATED = (
+    "How deep do tulip bulbs go?",
+    "The treaty was signed in spring.",
+    "Restart the printer after an update.",
+    "Invoices are payable within a month.",
+)
 
 
-class Embedder(Protocol):
+class Embedder(ABC):
     """Gives one float32 row of unit length for each text, or raises ModelError."""
 
+    @abstractmethod
     def embed_passages(self, texts: Sequence[str]) -> np.ndarray: ...
 
+    @abstractmethod
     def embed_queries(self, texts: Sequence[str]) -> np.ndarray: ...
 
     def knows(self, word: str) -> bool:
         """Whether this is an ordinary word, as far as the model can tell."""
+        return False
+
+    @cached_property
+    def floor(self) -> float:
+        """The cosine of unrelated texts, which is 0 for some models and 0.7 for others."""
+        rows = self.embed_queries(UNRELATED)
+        return float(np.mean([(one * other).sum() for one, other in combinations(rows, 2)]))
 
 
-class LocalEmbedder:
+class LocalEmbedder(Embedder):
     def __init__(self, encoder: Encoder, name: str) -> None:
         self._encoder = encoder
         prompts = encoder.card["prompts"]

@@ -106,9 +106,12 @@ class ChromaMirror:
     def _connect(self) -> Any:
         import chromadb
         import httpx
+        from chromadb.api.shared_system_client import SharedSystemClient
 
         settings = chromadb.Settings(anonymized_telemetry=False)
         if isinstance(self._place, Path):
+            if self._failing:  # Chroma would hand back the client that failed to start
+                SharedSystemClient.clear_system_cache()
             return chromadb.PersistentClient(self._place, settings)
         # Chroma's client has no timeout setting, and would wait for ever on a silent server.
         url = httpx.URL(self._place)

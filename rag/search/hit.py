@@ -15,6 +15,7 @@ class Hit:
     snippet: str = ""  # one line of plain text, where the chunk best matches the query
     match: float = 0.0  # log odds that the chunk itself answers, whatever leads to it
     relevance: float | None = None  # the reranker's log odds, if it read this chunk
+    similarity: float = 0.0  # of the vectors: 0 for unrelated texts and 1 for the same
 
     @property
     def text(self) -> str:

@@ -5,7 +5,7 @@ answer. The weights were fitted once across the benchmark's sets; see docs/bench
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Candidate:
     row: int
     page: int
     score: float
+    cosine: float
     relevance: float | None = None
     lift: float = 0.0  # the part of the score that the graph gave
 
@@ -42,8 +43,9 @@ class Fusion:
     scope: Scope
     allowed: np.ndarray
     lexical: np.ndarray
-    vector: np.ndarray | None  # scaled so that its product with a chunk's is in log odds
-    usual: float
+    vector: np.ndarray | None
+    usual: float = 0.0  # cosine
+    spread: float = 1.0
 
     @classmethod
     def of(
@@ -53,11 +55,11 @@ class Fusion:
         pages = keywords.pages[scope.snapshot.page_of]
         lexical = (CHUNK_WEIGHT * keywords.chunks + PAGE_WEIGHT * pages) * allowed
         if vector is None or scope.snapshot.vectors is None:
-            return cls(scope, allowed, lexical, None, 0.0)
+            return cls(scope, allowed, lexical, None)
         # Each model has its own range of cosines, so count standard deviations from the usual.
         sample = _products(scope.snapshot.vectors[scope.sample], vector)
-        scale = VECTOR_WEIGHT / max(float(sample.std()), 0.02)
-        return cls(scope, allowed, lexical, vector * scale, float(sample.mean()) * scale)
+        spread = max(float(sample.std()), 0.02)
+        return cls(scope, allowed, lexical, vector, float(sample.mean()), spread)
 
     def best(self, count: int, nearest: Nearest) -> list[Candidate]:
         """The best by keywords and the best by vectors, in their joint order."""
@@ -67,11 +69,12 @@ class Fusion:
 
     def candidates(self, rows: np.ndarray) -> list[Candidate]:
         snapshot = self.scope.snapshot
-        scores = self.lexical[rows]
+        cosines = np.zeros(len(rows))
         if self.vector is not None and snapshot.vectors is not None:
-            scores = scores + _products(snapshot.vectors[rows], self.vector) - self.usual
+            cosines = _products(snapshot.vectors[rows], self.vector)
+        scores = self.lexical[rows] + VECTOR_WEIGHT * (cosines - self.usual) / self.spread
         order = np.argsort(-scores, kind="stable")
-        columns = rows[order], snapshot.page_of[rows[order]], scores[order]
+        columns = rows[order], snapshot.page_of[rows[order]], scores[order], cosines[order]
         return list(map(Candidate, *(column.tolist() for column in columns)))
 
     def _nearest(self, count: int, nearest: Nearest) -> np.ndarray:
@@ -97,7 +100,7 @@ def rerank(
     logits = reranker.logits([(query.text[:RERANKED_QUERY], text) for text in texts])[:, -1]
     lowest = float(logits.min(initial=np.inf))
     judged = [
-        Candidate(each.row, each.page, each.score + RERANKER_WEIGHT * (logit - lowest), logit)
+        replace(each, score=each.score + RERANKER_WEIGHT * (logit - lowest), relevance=logit)
         for each, logit in zip(head, logits.tolist(), strict=True)
     ]
     return [*sorted(judged, key=lambda each: -each.score), *candidates[len(head) :]]
@@ -116,8 +119,7 @@ def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list
         if twins < 2:
             kept.append((candidate, own))
         else:
-            lowest = candidates[-1].score
-            copies.append(Candidate(candidate.row, candidate.page, lowest, candidate.relevance))
+            copies.append(replace(candidate, score=candidates[-1].score, lift=0.0))
         if len(kept) == count:
             break
     return [*(candidate for candidate, _ in kept), *remaining, *copies]

@@ -201,11 +201,21 @@ class View:
 
     def _hits(self, query: Query, candidates: Sequence[Candidate], k: int) -> list[Hit]:
         weights = {term: weight * self.rarity(term) for term, weight in query.weights.items()}
+        embedder = self._embedder if any(each.cosine for each in candidates[:1]) else None
+        floor = min(0.9, (embedder and self._attempt(lambda: embedder.floor)) or 0.0)
         hits = []
         for candidate in ranking.diversify(candidates, self._scope, k)[:k]:
             page, chunk = self._snapshot.locate(candidate.row)
-            score = max(0, candidate.score) / (max(0, candidate.score) + SCORE_MIDPOINT)
-            line = snippet(chunk.text, weights)
-            match, relevance = candidate.score - candidate.lift, candidate.relevance
-            hits.append(Hit(page.source, page.info, chunk, round(score, 4), line, match, relevance))
+            score = max(0, candidate.score)
+            hit = Hit(
+                page.source,
+                page.info,
+                chunk,
+                score=round(score / (score + SCORE_MIDPOINT), 4),
+                snippet=snippet(chunk.text, weights),
+                match=candidate.score - candidate.lift,
+                relevance=candidate.relevance,
+                similarity=(candidate.cosine - floor) / (1 - floor),
+            )
+            hits.append(hit)
         return hits

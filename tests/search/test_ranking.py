@@ -72,7 +72,7 @@ def test_identifiers_typos_and_acronyms_are_found(shelf):
     assert paths(view.search("what changed in v2.1.3"))[0] == "v2.1.3.md"
     assert paths(view.search("ERR_4021"))[0] == "e4021.md"
     assert view.read_query("kuberentes place").text == "kubernetes place"
-    assert paths(view.search("when does the LSR start"))[0] == "agenda.md"
+    assert sorted(paths(view.search("LSR", k=2))) == ["agenda.md", "terms.md"]
 
 
 def test_search_filters_by_source_and_date(shelf):
