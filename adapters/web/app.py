@@ -11,6 +11,7 @@ from adapters.web.routes import (
     activity,
     chat,
     console,
+    curation,
     health,
     knowledge,
     mcp,
@@ -21,6 +22,8 @@ from adapters.web.routes import (
 )
 from bot.core import Bot
 from bot.telemetry.metrics import Metrics
+
+_API = (chat, search, sessions, pages, account, activity, knowledge, curation, operations)
 
 
 def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
@@ -41,7 +44,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     handle_errors(app)
     app.add_middleware(Guards, services=bot.services, loopback=loopback)
     app.add_middleware(Measuring, metrics=metrics)
-    for module in (chat, search, sessions, pages, account, activity, knowledge, operations):
+    for module in _API:
         app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))
     for module in (health, mcp, console):
         app.include_router(module.router)

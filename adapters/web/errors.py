@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from bot import catalogue
+from bot.drafts import DraftError
 from bot.refusals import RateLimitedError, RefusedError
 from bot.tracing import traced
 from rag.masking import mask_secrets
@@ -76,6 +77,9 @@ def explain(error: Exception, language: str) -> HttpError:
         case StorageError():
             logger.warning("%s", error)  # it names the database, which is for operators
             return explain(RefusedError("storage"), language)
+        case DraftError():
+            status = 404 if error.reason == "unknown" else 422
+            return HttpError(status, error.reason, error.wording(language))
         case WikiBotError():
             return HttpError(422, "refused", mask_secrets(str(error)))
         case RequestValidationError():

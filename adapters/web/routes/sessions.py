@@ -31,6 +31,7 @@ class Exchange(BaseModel):
     created_at: float
     helpful: bool | None = Field(description="The caller's vote.")
     shared: bool = Field(description="The editors may read it.")
+    notice: bool = Field(description="The bot came back with it after the wiki changed.")
 
 
 class SessionWithTurns(Session):
@@ -65,6 +66,7 @@ async def read_session(id: Name, caller: User) -> SessionWithTurns:
             created_at=turn.created_at,
             helpful=votes.get(turn.id),
             shared=turn.shared,
+            notice=turn.notice,
         )
         for turn, answer in await direct.read_session(services, caller.user, id)
     ]

@@ -84,11 +84,9 @@ function entry({ id, state, sources, ...draft }, panel, reload) {
       "footer",
       h("p.hint", t("drafts.revision", { revision: draft.revision, when: ago(draft.updated_at) })),
       state === "accepted" && action(".button", file, icon("download"), "Markdown"),
-      state !== "rejected" && action(".button", () => dialog(rejection, () => decide("reject")), t("drafts.reject")),
-      state === "waiting" && [
-        action(".button", () => dialog(revision, (text) => decide("revise", { note: text })), t("drafts.revise")),
-        action(".button.primary", () => decide("accept", { revision: draft.revision }), t("drafts.accept")),
-      ],
+      action(".button", () => dialog(rejection, () => decide("reject")), t("drafts.reject")),
+      action(".button", () => dialog(revision, (text) => decide("revise", { note: text })), t("drafts.revise")),
+      state === "waiting" && action(".button.primary", () => decide("accept", { revision: draft.revision }), t("drafts.accept")),
     ),
   );
 }

@@ -7,7 +7,7 @@ import { fromNodes } from "../lib/nodes.js";
 import { label, t } from "../lib/words.js";
 import { answerCard } from "../parts/answer.js";
 import { feedback } from "../parts/feedback.js";
-import { failure, waiting } from "../parts/widgets.js";
+import { failure, note, waiting } from "../parts/widgets.js";
 import { welcome } from "./welcome.js";
 
 export async function chatView({ shell, me, part, query, signal }) {
@@ -30,7 +30,8 @@ export async function chatView({ shell, me, part, query, signal }) {
   const [greeting, suggested] = turns.length ? [] : welcome(me, signal, (text) => ask(text, { showSource: true }));
   const view = h(".chat", greeting, thread, h(".dock", composer), suggested);
   const card = (turn) => answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn));
-  thread.append(...turns.map((turn) => h(".turn", h("p.question", turn.question), card(turn))));
+  const opening = (turn) => (turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question));
+  thread.append(...turns.map((turn) => h(".turn", opening(turn), card(turn))));
 
   function submit(event) {
     event.preventDefault();

@@ -1,0 +1,126 @@
+"""Admin: the curator's findings and drafts."""
+
+from collections import Counter
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from adapters.web.callers import Admin
+from adapters.web.fields import Name, Text
+from adapters.web.rendering import Nodes, render
+from agent.answer import Source
+from agent.curator.drafting.draft import Draft, Kind
+from agent.curator.lint.findings import Place
+from bot import draft_pages, drafts, lint
+
+router = APIRouter(prefix="/api/admin", tags=["Admin: curator"])
+
+_FINDINGS_SHOWN = 200
+
+
+class Finding(BaseModel):
+    kind: str
+    description: str
+    places: list[Place]
+
+
+class Findings(BaseModel):
+    findings: list[Finding] = Field(description="The 200 most useful.")
+    counts: dict[str, int] = Field(description="How many there are of each kind.")
+
+
+class ShownDraft(BaseModel):
+    id: str
+    kind: Kind
+    subject: str
+    state: str
+    revision: int
+    updated_at: float
+    file_name: str
+    markdown: str = Field(description="The whole file.")
+    nodes: Nodes
+    sources: list[Source]
+    problems: list[str] = Field(description="What the model wrote and the checks left out.")
+
+
+class Drafts(BaseModel):
+    drafts: list[ShownDraft]
+
+
+class NewDraft(BaseModel):
+    kind: Kind
+    subject: Text
+    pages: list[tuple[Name, Name]] = Field(
+        default=[], max_length=50, description="Sources and paths. Else search finds them."
+    )
+
+
+class Acceptance(BaseModel):
+    revision: int = Field(description="The one that the admin has read.")
+
+
+class Revision(BaseModel):
+    note: Text
+
+
+@router.get("/lint")
+async def findings(caller: Admin, kind: str | None = None) -> Findings:
+    """Conflicting figures, broken links, near-duplicates, and stale or orphaned pages."""
+    found = await lint.findings(caller.services, await caller.view())
+    wanted = [each for each in found if kind in (None, each.kind)][:_FINDINGS_SHOWN]
+    return Findings(
+        findings=[
+            Finding(**dict(each), description=lint.describe(each, caller.language))
+            for each in wanted
+        ],
+        counts=Counter(str(each.kind) for each in found),
+    )
+
+
+@router.get("/drafts")
+async def list_drafts(caller: Admin) -> Drafts:
+    """Drafts, newest first."""
+    found = await drafts.listed(caller.services, await caller.view())
+    return Drafts(drafts=[_shown(draft, caller.language) for draft in found])
+
+
+@router.post("/drafts", status_code=201)
+async def create_draft(body: NewDraft, caller: Admin) -> ShownDraft:
+    """Have the language model write a page or a skill, which then waits for an admin."""
+    draft = await drafts.create(caller.services, await caller.view(), caller.user, **dict(body))
+    await caller.log("draft", draft.id)
+    return _shown(draft, caller.language)
+
+
+@router.post("/drafts/{id}/accept", status_code=204)
+async def accept_draft(id: Name, body: Acceptance, caller: Admin) -> None:
+    """Make a draft searchable."""
+    await drafts.accept(caller.services, await caller.view(), caller.user, id, body.revision)
+    await caller.log("accept draft", id)
+
+
+@router.post("/drafts/{id}/reject", status_code=204)
+async def reject_draft(id: Name, caller: Admin) -> None:
+    """Turn a draft down, or withdraw one that was accepted."""
+    await drafts.reject(caller.services, await caller.view(), caller.user, id)
+    await caller.log("reject draft", id)
+
+
+@router.post("/drafts/{id}/revise")
+async def revise_draft(id: Name, body: Revision, caller: Admin) -> ShownDraft:
+    """Have it written again, as the note asks."""
+    draft = await drafts.revise(caller.services, await caller.view(), caller.user, id, body.note)
+    await caller.log("revise draft", id)
+    return _shown(draft, caller.language)
+
+
+def _shown(draft: Draft, language: str) -> ShownDraft:
+    return ShownDraft.model_validate(
+        dict(draft)
+        | {
+            "file_name": draft_pages.file_name(draft),
+            "markdown": draft_pages.as_file(draft),
+            "nodes": render(draft_pages.as_markdown(draft), [each.n for each in draft.sources]),
+            "problems": [draft_pages.describe_problem(each, language) for each in draft.problems],
+        }
+    )
