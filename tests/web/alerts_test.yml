@@ -3,6 +3,7 @@ evaluation_interval: 1m
 
 tests:
   - name: one replica is enough, and none is an outage
+    interval: 1m
     input_series:
       - {series: 'wikibot_ready{instance="a"}', values: 1x10 stale}
       - {series: 'wikibot_ready{instance="b"}', values: 0x20}
@@ -16,6 +17,7 @@ tests:
               summary: No replica can answer. Check the containers, their logs and the database.
 
   - name: failures count, unless an admin has paused the bot
+    interval: 1m
     input_series:
       - {series: 'wikibot_http_requests_total{route="/api/chat",status="200"}', values: 0+9x60}
       - {series: 'wikibot_http_requests_total{route="/api/chat",status="503"}', values: 0x20 0+3x40}
@@ -33,6 +35,7 @@ tests:
       - {alertname: WikibotFailingRequests, eval_time: 55m}
 
   - name: a missed night
+    interval: 1m
     input_series:
       - {series: wikibot_index_age_seconds, values: 91800+60x60}
     alert_rule_test:
@@ -45,6 +48,7 @@ tests:
               summary: A source has not been read for over a day. Admin › Sources says why.
 
   - name: a platform that no replica reaches
+    interval: 1m
     input_series:
       - {series: 'wikibot_platform_up{instance="a",platform="telegram"}', values: 1x10}
       - {series: 'wikibot_platform_up{instance="b",platform="telegram"}', values: 0x10}

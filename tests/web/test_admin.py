@@ -61,7 +61,9 @@ async def test_usage_and_who_sees_what(chatting):
     assert len(usage["days"]) == 3 and sum(day["questions"] for day in usage["days"].values()) == 4
 
     async def sees(kind, name):
-        return (await ok(ops.get("/api/admin/access", params={"kind": kind, "id": name})))["visible"]
+        return (await ok(ops.get("/api/admin/access", params={"kind": kind, "id": name})))[
+            "visible"
+        ]
 
     assert await sees("channel", "slack:CHR") == await sees("user", "slack:U9") == ["hr", "wiki"]
     assert await sees("channel", "slack:C1") == await sees("user", "slack:CHR") == ["wiki"]

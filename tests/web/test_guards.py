@@ -37,7 +37,9 @@ async def test_bad_input_is_named(site):
 
     wrong = await site.local.post("/api/search", json={"query": "my own words", "k": 0})
     assert wrong.json()["detail"].startswith("k: ") and "own words" not in wrong.text
-    odd = await site.local.post("/api/chat", content=rb'{"message": "gate\u0000 \ud83d"}', **as_json)
+    odd = await site.local.post(
+        "/api/chat", content=rb'{"message": "gate\u0000 \ud83d"}', **as_json
+    )
     assert odd.status_code in (200, 422)
 
 
@@ -165,7 +167,9 @@ async def test_a_link_signs_in_once_as_the_chat_user(start_site):
     assert await refused(client.get("/api/me")) == UNAUTHORIZED
 
     code = tokens.admin_link(site.services).rpartition("/")[2]
-    admin = site.client(token=(await ok(site.local.post("/api/login", json={"code": code})))["token"])
+    admin = site.client(
+        token=(await ok(site.local.post("/api/login", json={"code": code})))["token"]
+    )
     assert (await ok(admin.get("/api/admin/overview")))["sources"][1]["pages"] is None
     assert await refused(site.client("admin").get("/api/admin/overview")) == (403, "not_admin")
 

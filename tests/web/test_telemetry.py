@@ -72,7 +72,9 @@ async def test_metrics_count_what_happened_and_hold_no_text(start_site):
     assert not re.search(r"Berlin|travel|\bhr\b|U1", text)
 
     files = (ALERTS, DASHBOARD, ROOT / "docs/telemetry.md")
-    named = {name for file in files for name in re.findall(r"wikibot_(\w+)", file.read_text("utf-8"))}
+    named = {
+        name for file in files for name in re.findall(r"wikibot_(\w+)", file.read_text("utf-8"))
+    }
     assert named <= {name.removesuffix(end) for name, *_ in values for end in ("", "_count")}
 
 
@@ -87,7 +89,9 @@ async def test_a_question_is_exported_as_a_trace_with_its_id(start_site, monkeyp
 
     with HTTPServer(("127.0.0.1", 0), Collector) as collector:
         threading.Thread(target=collector.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{collector.server_port}")
+        monkeypatch.setenv(
+            "OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{collector.server_port}"
+        )
         site = await start_site()
         answer = await ask(site.local, BERLIN)
         await site.stop()
