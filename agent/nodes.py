@@ -91,7 +91,7 @@ async def review(state: State) -> Update:
     """Each quote must stand in its page as the audience may see it now."""
     assert state.answer
     sources = [source for source in state.answer.sources if not source.source.startswith(TOOL)]
-    found = await asyncio.to_thread(lambda: [_is_in_page(s, state.view) for s in sources])
+    found = await asyncio.to_thread(lambda: [is_in_page(s, state.view) for s in sources])
     detail = "\n".join(
         f"[{source.n}] {'is' if is_there else 'is not'} in {source.path}"
         for source, is_there in zip(sources, found, strict=True)
@@ -140,14 +140,15 @@ def _describe_quotes(sources: list[Source]) -> str:
     return "\n".join(f"Quoted [{source.n}] {source.title}" for source in sources)
 
 
-def _is_in_page(source: Source, view: View) -> bool:
+def is_in_page(source: Source, view: View) -> bool:
+    """Blocking. Whether the source's quote stands in its page, word for word."""
     page = view.page(source.source, source.path)
     if page is None or not source.snippet.strip():
         return False
-    text = " ".join(words(f"{page.info.title}\n{page.markdown}"))
+    text = f" {' '.join(words(page.info.title) + words(page.markdown))} "
     # A quote may leave out table rows, list items and, at an ellipsis, sentences.
-    parts = source.snippet.replace("…", "\n").splitlines()
-    return all(" ".join(words(part)) in text for part in parts)
+    parts = (words(part) for part in source.snippet.replace("…", "\n").splitlines())
+    return all(f" {' '.join(part)} " in text for part in parts if part)
 
 
 def _describe(hit: Hit) -> str:

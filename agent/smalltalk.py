@@ -30,7 +30,8 @@ _PHRASES: dict[Smalltalk, str] = {
         | see\ (you|ya)(\ later)?
         | good\ (night|bot|job) | have\ a\ (good|nice|great)\ (day|one|weekend)
         | (非常|十分|太)?(谢谢|謝謝|感谢|感謝|多谢|多謝|谢|謝)([你您]的?(帮助|回答|解答)?)? | 辛苦
-        | (?<![你您们家上午])好的? | 收到 | 明白 | 知道 | 了解 | 懂 | 嗯 | 太[好棒] | 再见 | 再見 | 拜拜 | 晚安
+        | (?<![你您们家上午])好的? | 收到 | 明白 | 知道 | 了解 | 懂 | 嗯
+        | 太[好棒] | 再见 | 再見 | 拜拜 | 晚安
     """,
     "greeting": r"""
         hi+ | hello+ | hey+ | hiya | howdy | yo | greetings | (good\ )?(morning|afternoon|evening)

@@ -58,11 +58,12 @@ _OPENER = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(
-    r"(?<=[?？])|[.!;,](?:\s+|$)|[。！；，\n]|\s(?:and|but|so)\s+(?=(?:i|my|what|how|where|can)\b)",
+    r"(?<=[?？])|[.!;,](?:\s+|$)|[。！；，\n]|\s(?:and|but|so)\s+(?=I\b|(?-i:[a-z]))",
     re.IGNORECASE,
 )
 _ASKING = re.compile(
-    r"[?？]|\b(?:what|which|where|when|how|who|why|if)\b|[吗呢哪谁]|什么|怎么|多少|是不是|是否"
+    r"[?？]|\b(?:what|which|where|when|how|who|why|if|need|want|can|do|should|tell|please)\b"
+    r"|[吗呢哪谁]|什么|怎么|多少|是不是|是否|需要|想"
 )
 _SUPPOSING = re.compile(r"\b(?:if|suppose|say|said|says|imagine|assume)\b|如果|假如|假设|要是")
 _LONGEST = 120

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.review.lexicon import OPPOSITES
+from agent.review.lexicon import CONDITIONS, MEASURES, OPPOSITES, RESTRICTIONS
 from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
-from agent.words import is_cjk
+from agent.words import fold, is_cjk, share
 
 MOST_UNITS = 6
 RIVAL_LEAD = 0.6
@@ -79,26 +79,51 @@ def misplaced(
     spread = Counter(atom for wording in passage for atom in wording.atoms)
     for token in claim.content:
         # What a page is about goes unnamed in most of its sentences.
-        if token.kind == "word" or any(heading.has(token) for heading in headings):
+        if token.kind == "word" or token.key in MEASURES or any(h.has(token) for h in headings):
             continue
         around = {
             atom: weight / spread[atom] ** 0.5
             for atom, weight in _neighbours(claim, token).items()
             if atom in spread
         }
-        own, rival = [], [0.0]
-        for wording in passage:
-            for other in wording.tokens:
-                if other.key == token.key:
-                    own.append(_fit(around, wording, other))
-                elif other.kind == token.kind and _may_replace(claim, token, other):
-                    rival.append(_fit(around, wording, other))
-        if own and max(rival) > max(own) * 1.2 + RIVAL_LEAD:
+        homes = [wording for wording in passage if token.key in wording.keys]
+        rivals = [
+            (wording, other)
+            for wording in passage
+            for other in wording.content
+            if other.kind == token.kind and _may_replace(claim, token, other)
+        ]
+        if not homes or not rivals:
+            continue
+        own = max(_fit(around, w, t) for w in homes for t in w.tokens if t.key == token.key)
+        best = max(_fit(around, wording, other) for wording, other in rivals)
+        if best > own * 1.2 + RIVAL_LEAD or _is_in_another_row(claim, token, homes, rivals):
             return f"the passage has a name or figure in another role: {token.text}"
     return None
 
 
+def _is_in_another_row(
+    claim: Wording, token: Token, homes: Sequence[Wording], rivals: Sequence[tuple[Wording, Token]]
+) -> bool:
+    """Whether a unit with a rival figure has all of the clause that the figure's own has, and
+    more. Unlike nearness, this holds however wide a table is."""
+    if token.kind != "figure":
+        return False
+    clause = [t for t in claim.content if t.clause == token.clause and t.key != token.key]
+
+    def held(wording: Wording) -> set[str]:
+        return {each.key for each in clause if wording.has(each)}
+
+    return any(
+        all(held(home) < held(wording) for home in homes)
+        and any(share(set(home.atoms), set(wording.atoms)) >= 0.5 for home in homes)
+        for wording, _ in rivals
+    )
+
+
 def _may_replace(claim: Wording, token: Token, other: Token) -> bool:
+    if other.key == token.key or other.key in MEASURES:
+        return False
     if token.measure and other.measure and token.measure != other.measure:
         return False
     # Two figures of one claim may have changed places, if they are in different clauses.
@@ -117,12 +142,19 @@ def _fit(around: dict[str, float], wording: Wording, token: Token) -> float:
 def _neighbours(wording: Wording, token: Token) -> dict[str, float]:
     weights: dict[str, float] = {}
     for other in wording.content:
-        if other.key != token.key:
+        is_same_name = token.kind == other.kind == "name" and abs(other.place - token.place) == 1
+        if other.key != token.key and not is_same_name:
             closeness = 1 / (1 + (abs(other.place - token.place) / 5) ** 2)
             weight = closeness * (1 if other.kind == "word" else 1.4) / len(other.atoms) ** 0.5
             for atom in other.atoms:
                 weights[atom] = max(weights.get(atom, 0), weight)
     return weights
+
+
+def lost_condition(claim: Wording, source: Wording) -> str | None:
+    if RESTRICTIONS.search(fold(source.text)) and not CONDITIONS.search(fold(claim.text)):
+        return "it leaves out the passage's condition"
+    return None
 
 
 def opposite(claim: Wording, support: Sequence[Wording]) -> str | None:

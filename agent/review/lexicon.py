@@ -1,5 +1,7 @@
 """The few words that review must know by name."""
 
+import re
+
 from agent.words import FUNCTION_WORDS, stems, words
 
 
@@ -58,7 +60,7 @@ NOT_NEGATIONS = _set(
 # Words that tie an answer together and claim nothing.
 FILLERS = (
     FUNCTION_WORDS
-    | _set("according wiki page passage source following follow follows step steps")
+    | _set("yes according wiki page passage source following follow follows step steps")
     | _set("根据 按照 维基 页面 如下 以下 步骤 可以 可 会 有 中 里 时 所 以 由 从 向 对 则 还 又")
     | _set(
         "因为 所以 由于 因此 此外 另外 并且 以及 而且 或者 就是 一个 一种 这个 这些 他们 我们 它们"
@@ -92,6 +94,23 @@ OPPOSITES = [
     ]
 ]
 
+# Whom a rule is for. The entailment model takes these for one another.
+GROUPS = {
+    key: names.split()[0]
+    for names in [
+        "employee staff worker",
+        "contractor freelancer",
+        "interns",
+        "manager supervisor boss",
+        "student",
+        "teacher faculty",
+        "visitor guest",
+        "customer client",
+        "admin administrator",
+    ]
+    for key in _keys(names)
+}
+
 # What a figure counts. Two figures of different measures are different figures.
 MEASURES = {
     key: names.split()[0]
@@ -117,3 +136,10 @@ MEASURES = {
     ]
     for key in _keys(names)
 }
+
+# What narrows a rule so far that the rule is wrong without it, and the ways of keeping it.
+RESTRICTIONS = re.compile(r"\b(?:only (?:if|when|after|with)|unless|except)\b|除非|只有|仅限|除外")
+CONDITIONS = re.compile(
+    r"\b(?:only|if|when|unless|except|provided|as long|after|with|without|but|other than)\b"
+    r"|除|只|仅|如果|若|才|时"
+)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent.review.lexicon import OPPOSITES
+from agent.review.lexicon import GROUPS, OPPOSITES
 from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
 from rag.models.heads import Classifier
@@ -29,6 +29,10 @@ def entailment_fault(
         return doubt
     if len(new) > _MOST_NEW * len(claim.content):
         return UNSUPPORTED
+    held = [unit.wording for unit in support]
+    groups = {GROUPS[key] for wording in held for key in wording.keys if key in GROUPS}
+    if groups and any(GROUPS.get(token.key, "") not in {"", *groups} for token in new):
+        return "the passage speaks of other people"
     ordered = sorted(support, key=lambda unit: (unit.passage.heading, unit.position))
     headings = dict.fromkeys(unit.passage.heading.replace(" > ", ": ") for unit in ordered)
     premise = " ".join([*(f"{h}." for h in headings), *(unit.wording.text for unit in ordered)])
@@ -37,6 +41,8 @@ def entailment_fault(
     if chance.get("contradiction", 0) > 0.5:
         return "the passage contradicts it"
     needed = 0.9 if doubt else (0.05, 0.5, 0.5, 0.8)[min(len(new), 3)]
+    if any(_replaces(claim, token, held) for token in new):
+        needed = max(needed, 0.85)
     return None if chance["entailment"] >= needed else doubt or UNSUPPORTED
 
 

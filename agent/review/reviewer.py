@@ -140,6 +140,7 @@ class Reviewer:
         if fault := (
             alignment.wrong_measure(claim, held)
             or alignment.opposite(claim, held)
+            or alignment.lost_condition(claim, held[0])
             or alignment.misplaced(claim, [unit.wording for unit in units], headings)
         ):
             return fault

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent.review.alignment import wrong_measure
+from agent.review.alignment import lost_condition, wrong_measure
 from agent.review.lexicon import OPPOSITES
 from agent.review.meaning import UNCHECKED, UNSUPPORTED
 from agent.review.passage import Unit
@@ -42,6 +42,7 @@ def translation_fault(
     fault = (
         _changed_figure(claim, held)
         or wrong_measure(claim, held)
+        or lost_condition(claim, unit.wording)
         or _changed_sense(claim, unit.wording)
         or _foreign_word(embedder, claim, held, vectors[1 + best], float(likeness[best]))
     )

@@ -106,7 +106,7 @@ def _tokens(text: str, language: str | None) -> list[Token]:
         is_word = bool(WORD.match(piece))
         if folded in _CLAUSE_WORDS or not (is_word or piece in "%$€£"):
             place, clause = place + _CLAUSE_GAP, clause + 1
-            starts_sentence |= piece in ".!?:\n"
+            starts_sentence |= piece in ".!?:;\n"
         if not is_word:
             continue
         if value:
@@ -139,7 +139,11 @@ def _words_and_stops(text: str) -> Iterator[tuple[str, str, None]]:
             import rjieba  # its dictionary takes 40 MB
 
             for index, part in enumerate(_KEPT_WHOLE.split(piece)):
-                tagged = [(part, "d")] if index % 2 else rjieba.tag(part)
+                tagged = (
+                    [(part, "d" if part[0] in "最至之" else "nz")]
+                    if index % 2
+                    else rjieba.tag(part)
+                )
                 yield from ((word, tag, None) for word, tag in tagged)
         else:
             yield piece, "", None

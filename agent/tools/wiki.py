@@ -19,6 +19,15 @@ _LISTED = 30
 
 class Relation(Protocol):
     @property
+    def subject(self) -> str: ...
+
+    @property
+    def type(self) -> str: ...
+
+    @property
+    def object(self) -> str: ...
+
+    @property
     def hit(self) -> Hit:
         """The passage that states it."""
 
@@ -81,7 +90,9 @@ def _list(text: str, context: Context) -> Result:
 
 def _graph(relations: Relations | None, name: str, context: Context) -> Result:
     view = context.view
-    hits = [relation.hit for relation in relations(view, name)][:_PASSAGES] if relations else []
+    stated = relations(view, name)[:_PASSAGES] if relations else []
+    hits = [relation.hit for relation in stated]
+    lines = [f"{each.subject} {each.type} {each.object}"[:200] for each in stated]
     page = _find(name, view) or next(
         ((h.source, h.info) for h in view.search(name, k=1, rerank=False)), None
     )
@@ -89,7 +100,9 @@ def _graph(relations: Relations | None, name: str, context: Context) -> Result:
     for each in [page, *linked[: _PASSAGES - 1]] if page else []:
         hits += _best_chunks(each, context, 1)
     listing = _listing(linked)
-    return Result(f"Linked pages:\n{listing.note}", wiki_passages(hits), listing.pages)
+    lines = [*(line for line in lines if not is_suspicious(line)), "Linked pages:", listing.note]
+    pages = [*listing.pages, *map(_page, hits)]
+    return Result("\n".join(lines), wiki_passages(hits), pages)
 
 
 def _listing(pages: Sequence[tuple[str, PageInfo]]) -> Result:

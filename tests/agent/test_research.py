@@ -192,12 +192,13 @@ async def test_every_tool_obeys_the_audience(asker, calling):
 
 async def test_the_graph_gives_linked_pages_and_stated_relations(asker):
     def relations(view, name):
-        return [SimpleNamespace(hit=view.retrieve("rotate the certificates")[0])]
+        hit = view.retrieve("rotate the certificates")[0]
+        return [SimpleNamespace(subject=name, type="needs", object="gateway", hit=hit)]
 
     ask = asker(call("graph_search", name="Travel"), "NO_ANSWER", relations=relations)
     await ask(UNCOVERED)
     [told] = results(ask.llm.requests[1])
-    assert "wiki/expenses.md" in told and "Certificates" in told
+    assert "wiki/expenses.md" in told and "Certificates" in told and "Travel needs gateway" in told
 
 
 @pytest.fixture

@@ -87,7 +87,8 @@ async def test_a_dropped_step_is_admitted(asker):
         "How do I rotate the certificates?"
     )
     assert answer.answer == (
-        "To rotate the certificates:\n\n1. Log in to the bastion host [1].\n3. Restart the gateway [1]."
+        "To rotate the certificates:\n\n1. Log in to the bastion host [1].\n"
+        "3. Restart the gateway [1]."
     )
     assert answer.warnings == ["steps_dropped"]
 
