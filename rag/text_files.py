@@ -39,6 +39,7 @@ _LONE_CHARACTER = re.compile(r"(?<=[A-Za-z])[^\x00-\x7f](?=[A-Za-z])")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 # Sequences that other encodings all but never make by chance.
 _UTF8_SIGNS = re.compile("[a-z][à-ÿ][a-z ]|[–—‘’“”€]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
@@ -50,7 +51,9 @@ def decode(data: bytes, declared: str | None = None) -> str:
     """Decode text, with "\\n" for line ends. `declared` is the encoding that a server names."""
     text = _decode(data, declared).replace("\ufeff", "")
     _refuse_binary(text)
-    text = _CONTROLS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = (
+        _CONTROLS.sub("", _TERMINAL_COLOUR.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
+    )
     return unicodedata.normalize("NFC", text)
 
 
@@ -139,7 +142,7 @@ def _east_asian(data: bytes) -> str | None:
 
 def _latin(data: bytes) -> str | None:
     """In the Latin alphabet, accents and signs stand alone or in pairs among ASCII letters."""
-    runs = re.findall(rb"[\x80-\xff]+", data)
+    runs = re.findall(rb"[\x80-\x9f\xa1-\xff]+", data)
     in_words = sum(len(run) for run in runs if len(set(run)) > 2)
     if in_words > max(3, sum(map(len, runs)) // 3):
         return None

@@ -82,6 +82,11 @@ class BlockWriter:
     def _table(self, table: Element) -> Iterator[Piece]:
         rows, rest = tables.split_table(table)
         yield from self.pieces(rest)
+        if tables.is_one_line(rows):
+            yield from self.pieces(
+                [node for cell in rows[0] for node in (" | ", *_flatten([cell]))][1:]
+            )
+            return
         if tables.is_layout(rows):
             yield from self.pieces(cell for row in rows for cell in row)
             return

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 
+_LONGEST_URL = 2000
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _PAGE_SUFFIXES = ("", *MARKDOWN_SUFFIXES, ".html", ".htm", ".txt", ".rst", ".csv", ".pdf", ".docx")
 
@@ -25,7 +26,7 @@ def web_url(href: str, base: str | None = None) -> str | None:
     """An absolute http(s) or mailto URL that is safe inside a Markdown link, or None."""
     with suppress(ValueError):
         url = href if _SCHEME.match(href) and href[0] != "/" else urljoin(base or "", href)
-        if re.match(r"https?://[^/]|mailto:.", url, re.IGNORECASE):
+        if len(url) <= _LONGEST_URL and re.match(r"https?://[^/]|mailto:.", url, re.IGNORECASE):
             return quote(url, safe="%/:?#@!$&'+,;=~")
     return None
 

@@ -14,11 +14,13 @@ Locate = Callable[[Element, str], str | None]
 
 CJK = "\u2e80-\u303f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003134f"
 
+# Stands for <br> until the white space around it has been collapsed.
+_BREAK = "\0"
 _STYLES = {"em": "*", "i": "*", "strong": "**", "b": "**", "s": "~~", "del": "~~", "strike": "~~"}
 _STRENGTH = ("", "*", "**", "~~")
 _CODE = names("code kbd samp tt")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _WRAPPED_CJK = re.compile(
     rf"(?<=[{CJK}])[ \t]*+\n\s*+(?=[{CJK}“”‘’…—])|(?<=[“”‘’…—])\n\s*+(?=[{CJK}])"
 )
@@ -29,9 +31,11 @@ _SPECIAL = re.compile(
 _STARTS_A_BLOCK = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))"
     r"|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-|: ]++$|=++$|([*_])(?: ?\1){2,}+$"
-    r"|~~~|```[^`]*+$|\[[^\]\n]++\]:|<[A-Za-z/!?]))",
+    r"|~~~|\[(?:[^\]\\\n]|\\.)++\]:|<[A-Za-z/!?]))",
     re.MULTILINE,
 )
+# Escaping only these would change how the text around them is read.
+_RISKY_LINE = re.compile(r"^`{3,}+(?=[^`\n]*+$)|\n>", re.MULTILINE)
 _NO_CAPTION = re.compile(
     r"\W*(?:(?:image|img|picture|photo|screen ?shot|logo|icon|alt|alt text|untitled|图片)"
     r"(?: not found)?[\W\d_]*|.*\.(?:png|jpe?g|gif|svg|webp|bmp)|[\dx ]*)",
@@ -52,11 +56,11 @@ class Run:
 def inline_markdown(nodes: Iterable[Node], locate: Locate, *, line_break: str = "\n") -> str:
     runs = _runs(nodes, locate, line_break)
     markdown = _write(runs, escape=False)
-    if any(not run.code and _SPECIAL.search(run.text) for run in runs) and not reads_as(
-        markdown, "".join(run.text for run in runs)
-    ):
-        markdown = _write(runs, escape=True)
-    return markdown
+    if not any(not run.code and _SPECIAL.search(run.text) for run in runs):
+        return markdown
+    if reads_as(markdown, "".join(run.text for run in runs)) and not _RISKY_LINE.search(markdown):
+        return markdown
+    return _write(runs, escape=True)
 
 
 def inline_text(nodes: Iterable[Node]) -> str:
@@ -80,10 +84,10 @@ def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
             run.text = ""
     runs = []
     for (style, url, code), group in groupby(found, lambda run: (run.style, run.url, run.code)):
-        text = _INVISIBLE.sub("", "".join(run.text for run in group).replace("\0", "\ud7ff"))
+        text = _INVISIBLE.sub("", "".join(run.text for run in group))
         if "\n" in text:
             text = _WRAPPED_CJK.sub("", text)
-        text = _SPACES.sub(" ", text).replace("\ud7ff", line_break)
+        text = _SPACES.sub(" ", text).replace(_BREAK, line_break)
         runs.append(Run(text, style, url, code))
     return _tidy_spaces(runs)
 
@@ -91,10 +95,10 @@ def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
 def _collect(nodes: Iterable[Node], look: Run, locate: Locate, runs: list[Run]) -> None:
     for node in nodes:
         if isinstance(node, str):
-            if node:
-                runs.append(Run(node, look.style, look.url, look.code))
+            if text := node.replace(_BREAK, ""):
+                runs.append(Run(text, look.style, look.url, look.code))
         elif node.tag == "br":
-            runs.append(Run("\0"))
+            runs.append(Run(_BREAK))
         elif node.tag == "img":
             caption = f" {_caption(node)} "
             if caption.strip() and not (runs and runs[-1].text == caption):
@@ -119,11 +123,11 @@ def _collect(nodes: Iterable[Node], look: Run, locate: Locate, runs: list[Run]) 
 def _collect_link(link: Element, look: Run, locate: Locate, runs: list[Run]) -> None:
     inner: list[Run] = []
     _collect(link.children, look, locate, inner)
-    url = locate(link, " ".join("".join(run.text for run in inner).replace("\0", " ").split()))
+    url = locate(link, " ".join("".join(run.text for run in inner).replace(_BREAK, " ").split()))
     one_style = len({run.style for run in inner}) == 1
     for run in inner:
         style = run.style if one_style or run.style == "~~" else look.style
-        runs.append(run if run.text == "\0" else Run(run.text, style, url, run.code))
+        runs.append(run if run.text == _BREAK else Run(run.text, style, url, run.code))
 
 
 def _caption(image: Element) -> str:

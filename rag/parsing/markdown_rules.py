@@ -27,7 +27,7 @@ _COMPONENT = re.compile(
     r"""<[A-Za-z][\w.-]*+\s(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"""
     r"""|[^<>{}"'])*+>"""
 )
-_PLAIN_TEXT = re.compile(r"(?:[^\n\\`*_~\[\]!<&]++|\\[-.()#+_!])++")
+_PLAIN_TEXT = re.compile(r"(?:[^\n\\`*_~\[\]!<&]++|\\[-.()#+_!]|\[(?![^\]]{0,1000}+\]))++")
 _TAB = re.compile(r'===[+!]* +"(.+)"\s*$')
 
 
@@ -109,7 +109,7 @@ def _text(state: StateInline, silent: bool) -> bool:
     if match is None:
         return False
     if not silent:
-        state.pending += match[0].replace("\\", "")
+        state.append_pending(match[0].replace("\\", ""))
     state.pos = match.end()
     return True
 

@@ -7,6 +7,7 @@ from docutils.parsers.rst.languages.en import directives, roles
 
 from rag.parsing.html import remove_furniture
 from rag.parsing.tree import Element, read_html
+from rag.sources.base import SkipPageError
 
 _SETTINGS = {
     "_disable_config": True,
@@ -23,6 +24,8 @@ _SETTINGS = {
     "strip_comments": True,
     "line_length_limit": 10**7,
 }
+_OPENING_MARK = re.compile(r"(?<!\S)[*`]++\w")
+_CLOSING_MARK = re.compile(r"[^\s*`][*`]")
 _ROLE = re.compile(r"(?<![\w`]):([\w:-]{1,30}):`([^`]{1,500}+)`")
 _DIRECTIVE = re.compile(
     r"^(?P<indent> *+)\.\. ++(?P<name>[\w:-]{1,40}?)::(?P<argument>(?: .*)?)$"
@@ -40,6 +43,9 @@ _CODE = ("code", "code-block", "sourcecode")
 
 
 def read_restructured_text(text: str) -> Element:
+    # Docutils takes quadratic time over marks that open and never close.
+    if len(_OPENING_MARK.findall(text)) - len(_CLOSING_MARK.findall(text)) > 1000:
+        raise SkipPageError("it has over 1,000 unclosed * or ` marks")
     text = _DIRECTIVE.sub(_plain_directive, _ROLE.sub(_plain_role, text))
     parts = publish_parts(text, writer="html5", settings_overrides=_SETTINGS)
     root = read_html(parts["docinfo"] + parts["body"])

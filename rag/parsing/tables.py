@@ -40,6 +40,14 @@ def split_table(table: Element) -> tuple[list[list[Element]], list[Node]]:
     return [row for row in rows if row], rest
 
 
+def is_one_line(rows: list[list[Element]]) -> bool:
+    """Whether the table is a single short row, such as a label and its value."""
+    return len(rows) == 1 and all(
+        0 < len(cell.text.strip()) < 200 and not cell.find("table", "pre", "li", *HEADINGS)
+        for cell in rows[0]
+    )
+
+
 def is_layout(rows: list[list[Element]]) -> bool:
     """Whether the table only places things on the screen."""
     if len(rows) < 2 or all(len(row) == 1 for row in rows):
@@ -84,7 +92,7 @@ def is_fact_sheet(grid: list[list[Cell]]) -> bool:
 def pipe_table(grid: list[list[Cell]]) -> Iterator[str]:
     """The lines of a pipe table. Several header rows are joined into one."""
     depth = 1
-    while depth < len(grid) - 1 and _continues_header(grid[depth - 1], grid[depth]):
+    while depth < min(len(grid) - 1, 3) and _continues_header(grid[depth - 1], grid[depth]):
         depth += 1
     width = max(len(row) for row in grid)
     yield _line(

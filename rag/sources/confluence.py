@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from rag.pages import Page, PageInfo
 from rag.parsing.confluence import parse_storage
@@ -10,7 +9,7 @@ from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
 from rag.sources.confluence_api import ConfluenceApi, Content, NotVisibleError
-from rag.sources.http import Http, authorization
+from rag.sources.http import Http, authorization, expected_replies
 from rag.sources.settings import FileLimits, SourceSettings
 
 
@@ -39,7 +38,7 @@ class ConfluenceSource:
         self._restricted, self._parents = {}, {}
         for space, page in self._listed_pages():
             path = f"{space}/{page.id}"
-            with _expected_shape():
+            with expected_replies("Confluence"):
                 reason = self._reason_to_leave_out(page)
                 if reason:
                     yield Skipped(path, reason)
@@ -55,7 +54,7 @@ class ConfluenceSource:
     def read(self, entry: Entry) -> Page:
         space, page_id, *file = entry.path.split("/", 2)
         try:
-            with _expected_shape():
+            with expected_replies("Confluence"):
                 return self._attachment(entry.path, page_id) if file else self._page(space, page_id)
         except NotVisibleError as error:
             raise SkipPageError("it was deleted or restricted during the run") from error
@@ -67,9 +66,10 @@ class ConfluenceSource:
     def _listed_pages(self) -> Iterator[tuple[str, Content]]:
         for space in dict.fromkeys(self._settings.spaces):
             try:
-                with _expected_shape():
+                with expected_replies("Confluence"):
                     for page in self._api.pages(space):
-                        self._parents[page.id] = page.ancestors
+                        if page.ancestors is not None:
+                            self._parents[page.id] = page.ancestors
                         address = web_url(self._site + page.link)
                         self._titles[space, page.title] = Destination(address, f"{space}/{page.id}")
                         yield space, page
@@ -97,7 +97,10 @@ class ConfluenceSource:
         return self._restricted[content_id]
 
     def _ancestors(self, page: Content) -> Iterator[str]:
-        waiting, seen = list(page.ancestors), {page.id}
+        parents = page.ancestors
+        if parents is None:
+            parents = self._api.parents(page.id, "page")
+        waiting, seen = list(parents), {page.id}
         while waiting:
             above, kind = waiting.pop(0)
             if above in seen:
@@ -106,7 +109,7 @@ class ConfluenceSource:
             yield above
             if self._is_cloud:
                 if above not in self._parents:
-                    self._parents[above] = self._api.parent(above, kind)
+                    self._parents[above] = self._api.parents(above, kind)
                 waiting += self._parents[above]
 
     def _attachment_entries(self, page_path: str, page: Content) -> Iterator[Entry | Skipped]:
@@ -153,13 +156,3 @@ class ConfluenceSource:
         return parse_file(
             data, self._limits, path=path, url=url, modified_at=attachment.modified_at
         )
-
-
-@contextmanager
-def _expected_shape() -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, AttributeError) as error:
-        raise SourceError(
-            f"Confluence sent a reply that lacks {error}. Check the source's `url` and `edition`."
-        ) from error

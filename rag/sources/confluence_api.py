@@ -27,8 +27,8 @@ class Content:
     version: int
     modified_at: float | None
     link: str  # from the site's base
-    # Ids and types, nearest first. Cloud lists only the parent.
-    ancestors: tuple[tuple[str, str], ...]
+    # Ids and types, nearest first, or None if the reply does not say. Cloud lists only the parent.
+    ancestors: tuple[tuple[str, str], ...] | None
     size: int
     download: str
 
@@ -45,7 +45,7 @@ def _content(item: dict[str, Any]) -> Content:
         version=version["number"],
         modified_at=parse_time(version.get("createdAt") or version.get("when") or ""),
         link=links.get("webui") or f"/pages/viewpage.action?pageId={item['id']}",
-        ancestors=tuple(ancestors),
+        ancestors=tuple(ancestors) if {"ancestors", "parentId"} & item.keys() else None,
         size=item.get("fileSize") or item.get("extensions", {}).get("fileSize") or 0,
         download=links.get("download", ""),
     )
@@ -91,8 +91,13 @@ class ConfluenceApi:
         self._check(reply.status, route)
         return reply.content
 
-    def parent(self, content_id: str, kind: str) -> tuple[tuple[str, str], ...]:
-        """On Cloud, the parent of a page, folder, whiteboard, database or embed."""
+    def parents(self, content_id: str, kind: str) -> tuple[tuple[str, str], ...]:
+        """All ancestors, or on Cloud the parent, of a page, folder, whiteboard or database."""
+        if not self._is_cloud:
+            ancestors = self._get(f"/rest/api/content/{content_id}", expand="ancestors")[
+                "ancestors"
+            ]
+            return tuple((str(above["id"]), "page") for above in ancestors)
         item = self._get(f"/api/v2/{quote(kind, safe='')}s/{content_id}")
         parent = item.get("parentId")
         return ((str(parent), item.get("parentType") or "page"),) if parent else ()
@@ -126,6 +131,8 @@ class ConfluenceApi:
             empty_batches = 0 if new else empty_batches + 1
             # The editions root this link differently, and only its query matters.
             parameters |= dict(parse_qsl(urlsplit(following).query))
+        if self._is_cloud:
+            raise SourceError(f"Confluence sends only empty batches for {route}. Try again later.")
 
     def _get(self, route: str, **parameters: Any) -> dict[str, Any]:
         reply = self._http.request(self._base + route, parameters, limit=_LARGEST_REPLY)

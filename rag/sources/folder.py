@@ -23,7 +23,7 @@ class FolderSource:
         self._limits = limits
         self._patterns = Patterns(settings)
         inside = {child.name for child in self._children(self._root)}
-        beside = _names(self._root.parent)
+        beside = _names(self._root.parent) if self._root.name == "docs" else set()
         self._site = site_of(settings, settings.url, inside, beside)
         self._site_stamp = zlib.crc32(repr(self._site).encode())
         self._files: dict[str, str] = {}

@@ -50,10 +50,9 @@ class GitSource:
         self._copy = cache_dir.absolute() / f"git-{key}"
         self._commit = self._update()
         self._files = self._list()
-        inside, beside = (
-            self._names(self._folder),
-            self._names(re.sub(r"[^/]+/$", "", self._folder)),
-        )
+        inside = self._names(self._folder)
+        is_docs = f"/{self._folder}".endswith("/docs/")
+        beside = self._names(self._folder.removesuffix("docs/")) if is_docs else set()
         if self._folder and not inside:
             raise SourceError(f"{self._repository} has no folder {self._folder}. Correct `folder`.")
         url = settings.url if settings.repository or settings.path else None

@@ -5,10 +5,11 @@ import json
 import os
 import ssl
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any
 
 import httpx
@@ -139,6 +140,17 @@ def read_reply(response: httpx.Response, limit: int, deadline: float) -> Reply:
     )
 
 
+@contextmanager
+def expected_replies(product: str) -> Iterator[None]:
+    """Turns the errors from picking apart JSON of another shape into a clear one."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        raise SourceError(
+            f"The site's reply is not one of {product} ({error}). Check the source's settings."
+        ) from error
+
+
 def authorization(settings: SourceSettings) -> str | None:
     """Basic with a `username`, else a bearer token."""
     token = settings.token()
@@ -157,12 +169,17 @@ def same_origin(one: httpx.URL, other: httpx.URL) -> bool:
 
 def trusted_certificates() -> ssl.SSLContext:
     """The usual public authorities, the system's, and any that the environment names."""
+    names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+    return _certificates(*((name, os.environ[name]) for name in names if os.environ.get(name)))
+
+
+@cache  # loading them takes longer than a small wiki's whole listing
+def _certificates(*bundles: tuple[str, str]) -> ssl.SSLContext:
     context = httpx.create_ssl_context(trust_env=False)
     context.load_default_certs()
-    for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+    for name, bundle in bundles:
         try:
-            if bundle := os.environ.get(name):
-                context.load_verify_locations(bundle)
+            context.load_verify_locations(bundle)
         except OSError as error:
             raise SourceError(
                 f"{name} names no file of certificates. Correct or unset it."

@@ -14,7 +14,7 @@ from rag.parsing.html import remove_furniture
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.tree import Element, read_html
 from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
-from rag.sources.http import Http, Reply
+from rag.sources.http import Http, Reply, expected_replies
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns
 from rag.sources.settings import FileLimits, SourceSettings
@@ -54,8 +54,10 @@ class MediaWikiSource:
 
     def entries(self) -> Iterator[Entry | Skipped]:
         self._pages = {}
-        for namespace in self._connect():
-            for title, page in self._list(namespace).items():
+        with expected_replies("MediaWiki"):
+            namespaces = [self._list(namespace) for namespace in self._connect()]
+        for pages in namespaces:
+            for title, page in pages.items():
                 if not self._patterns.select(title):
                     continue
                 if page.get("contentmodel", "wikitext") != "wikitext":

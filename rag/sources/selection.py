@@ -9,7 +9,10 @@ from rag.parsing.sites import Site, SiteStyle
 from rag.sources.settings import SourceSettings
 
 # Hidden files, lock files of editors, and what tools leave behind.
-_NEVER = re.compile(r"(?:^|/)(?:\.|~\$|(?:node_modules|__MACOSX|__pycache__)/)|(?:~|Thumbs\.db)$")
+_NEVER = re.compile(
+    r"(?:^|/)(?:\.|~\$|(?:node_modules|__MACOSX|__pycache__|_site|_layouts|_includes)/)"
+    r"|(?:~|Thumbs\.db)$"
+)
 _MENUS = re.compile(r"(?:^|/)_(?:sidebar|footer|header|navbar)\.\w+$", re.IGNORECASE)
 _NOT_PAGES: dict[SiteStyle, re.Pattern[str]] = {
     "gitlab-wiki": re.compile(r"^templates/"),
@@ -48,6 +51,8 @@ def is_clutter(path: str) -> bool:
 
 
 def is_page_of(site: Site, path: str) -> bool:
+    if site.content_folder and path.startswith(("site/", "build/")):
+        return False  # the same pages again, as HTML
     not_pages = _NOT_PAGES.get(site.style)
     return not (is_clutter(path) or _MENUS.search(path) or (not_pages and not_pages.search(path)))
 
@@ -55,7 +60,7 @@ def is_page_of(site: Site, path: str) -> bool:
 def site_of(
     settings: SourceSettings, url: str | None, inside: Collection[str], beside: Collection[str]
 ) -> Site:
-    """`inside` names what the wiki's folder holds, and `beside` what its parent does."""
+    """`inside` names what the wiki's folder holds, and `beside` what lies next to its docs/."""
     style = settings.site or _style_of_url(url or "") or _style_of_files(inside, beside)
     # A generator's project keeps its pages in docs/, which is no part of their address.
     is_project = style in ("mkdocs", "docusaurus") and any(

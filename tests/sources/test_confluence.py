@@ -66,6 +66,20 @@ def test_a_restriction_check_that_fails_keeps_the_page_out(site, read, reply):
     assert list(read(**site.settings).skipped.values()) == ["its restrictions cannot be checked"]
 
 
+def test_a_listing_that_omits_parents_does_not_open_their_children(site, read):
+    site.add("Minutes", parent=site.add("Board", groups=["board"]))
+
+    def without_parents(request):
+        reply = site.answer(request)
+        for item in reply.get("results", []):
+            for key in ("ancestors", "parentId"):
+                item.pop(key, None)
+        return reply
+
+    site.intercept = without_parents
+    assert read(**site.settings).pages == {}
+
+
 def test_a_restriction_is_reported_before_the_listing_breaks_off(site, source):
     site.add("Secret", users=["ceo"])
     for number in range(30):

@@ -44,6 +44,10 @@ def test_a_table_with_headers_down_the_side_becomes_facts():
     assert blocks(page) == ["- Owner: Ops\n- Port: 22"]
 
 
+def test_a_single_row_stays_together():
+    assert blocks(parse("a.html", "<table><tr><td><p>Owner<td><p>Ops</table>")) == ["Owner | Ops"]
+
+
 def test_plain_text_is_unwrapped_and_never_read_as_markup():
     page = parse(
         "notes.txt",
@@ -143,9 +147,10 @@ def test_pdf_sections_open_their_page():
         ("photo.md", b"\xff\xd8\xff\xe0\0\x10JFIF\0\1\1\0\0\1", "binary"),
         ("blank.md", " \n", "empty"),
         ("open.csv", 'a,b\n"c,d\ne,f\n', "quotation mark"),
+        ("stars.rst", "a *b " * 1001, "unclosed"),
         ("slides.pptx", b"PK", r"type \(\.pptx\)"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
 def test_what_cannot_be_read_is_skipped_with_the_reason(path, content, reason):
     with pytest.raises(SkipPageError, match=reason):

@@ -296,6 +296,15 @@ def test_nonsense_gives_a_sound_page_or_a_reason(kind, text):
 
 
 @pytest.mark.parametrize(
+    "text", ["<p>````", "<li>``````_", "<li><b>_</b>", "<code>a\0```", "<p><a href=//a>(]:</a>"]
+)
+def test_what_fuzzing_found(text):
+    page = PARSERS["confluence"](text)
+    assert_well_formed(page)
+    assert plain_text(blocks(page)[0]) == re.sub("<.*?>|\0", "", text)
+
+
+@pytest.mark.parametrize(
     ("name", "data"),
     [("a.pdf", pdf(["Some words."])), ("a.docx", word(word_paragraph("Some words.")))],
     ids=["pdf", "docx"],
@@ -307,6 +316,12 @@ def test_a_damaged_document_gives_a_sound_page_or_a_reason(name, data, place, da
     with suppress(SkipPageError):
         damaged = data[:start] + damage + data[start + len(damage) :]
         assert_well_formed(parse_file(damaged, FileLimits(), path=name))
+
+
+@pytest.mark.parametrize("suffix", [".md", ".html"])
+@pytest.mark.parametrize("unit", ['<a y="<a "', ' y="<a "', "{% a ", "{{< ", "<b ", "{/* "])
+def test_unclosed_markup_by_the_thousand_hides_nothing(unit, suffix):
+    assert "needle" in parse(f"Text {unit * 2000} needle", suffix).markdown
 
 
 @pytest.mark.parametrize(

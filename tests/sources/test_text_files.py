@@ -53,6 +53,10 @@ def test_a_line_pasted_in_another_encoding_spoils_nothing():
     assert decode(codecs.BOM_UTF8 + "£5".encode("cp1252")) == "£5"
 
 
+def test_terminal_colours_are_dropped():
+    assert decode(b"\x1b[1;32mpassed\x1b[0m") == "passed"
+
+
 def test_line_ends_and_accents_are_normalised():
     assert decode(unicodedata.normalize("NFD", "é\r\nb\rc\n\x1a").encode()) == "é\nb\nc\n"
 
