@@ -33,11 +33,14 @@ class OptionalCalls:
             logger.log(level, "%s: could not %s (%s)", self._platform, purpose, describe(error))
             return None
 
-    def start(self, purpose: str, call: Coroutine[Any, Any, Any], seconds: float = 10) -> None:
+    def start(
+        self, purpose: str, call: Coroutine[Any, Any, Any], seconds: float = 10
+    ) -> asyncio.Task[Any]:
         task = asyncio.create_task(self.attempt(purpose, call, seconds))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: call.close())  # in case it was cancelled before it ran
+        return task
 
     async def cancel(self) -> None:
         for task in self._tasks:

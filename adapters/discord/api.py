@@ -29,7 +29,7 @@ class Client(discord.Client):
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             max_ratelimit_timeout=60,
-            guild_ready_timeout=0.2,
+            guild_ready_timeout=0.1,
         )
 
 

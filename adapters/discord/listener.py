@@ -1,12 +1,12 @@
 """Discord's gateway connection."""
 
 import asyncio
-from datetime import timedelta
 
 import discord
 from tenacity import retry, stop_after_attempt, wait_exponential
 
 from adapters.discord import api, events
+from adapters.discord.catch_up import CatchUp
 from adapters.incoming import edit_counts
 from adapters.optional import OptionalCalls
 from bot.messages import Incoming
@@ -14,8 +14,6 @@ from bot.platform import Receiver
 
 _INTERACTIONS = (discord.InteractionType.application_command, discord.InteractionType.component)
 _RECORDING_SECONDS = 1  # of the three in which an interaction must be acknowledged
-_CATCH_UP = timedelta(minutes=15)
-_CATCH_UP_MESSAGES = 100
 
 
 class Listener(api.Client):
@@ -27,6 +25,7 @@ class Listener(api.Client):
         super().__init__(message_content=message_content)
         self._optional = optional
         self._acknowledging: dict[str, asyncio.Event] = {}
+        self._catch_up = CatchUp(optional, self._on_missed)
         self.connected = False
 
     async def listen(self, receiver: Receiver) -> None:
@@ -50,6 +49,14 @@ class Listener(api.Client):
 
     async def on_connect(self) -> None:
         self.connected = True
+        self._catch_up.all_started.clear()
+
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        assert self.user
+        self._catch_up.start(guild, self.user.id)
+
+    async def on_ready(self) -> None:
+        self._catch_up.all_started.set()
 
     async def on_resumed(self) -> None:
         self.connected = True
@@ -58,6 +65,8 @@ class Listener(api.Client):
         self.connected = False
 
     async def on_message(self, message: discord.Message) -> None:
+        if message.guild:
+            await self._catch_up.wait(message.channel)
         if incoming := await self._translate(message):
             await self._record(incoming)
 
@@ -83,29 +92,11 @@ class Listener(api.Client):
             del self._acknowledging[str(interaction.id)]
         await recording
 
-    async def on_guild_available(self, guild: discord.Guild) -> None:
-        """A new session is told nothing of what was said while the bot was away, so read it."""
-        since = discord.utils.time_snowflake(discord.utils.utcnow() - _CATCH_UP)
-        channels: list[discord.TextChannel | discord.Thread] = [
-            *guild.text_channels,
-            *guild.threads,
-        ]
-        for channel in channels:
-            if (channel.last_message_id or 0) > since:
-                reading = self._catch_up(channel, since)
-                await self._optional.attempt("read what was missed", reading, seconds=60)
-
-    async def _catch_up(self, channel: discord.TextChannel | discord.Thread, since: int) -> None:
-        try:
-            history = [message async for message in channel.history(limit=_CATCH_UP_MESSAGES)]
-        except discord.Forbidden:
-            return
-        spoke = max((message.id for message in history if message.author == self.user), default=0)
-        for message in reversed(history):
-            incoming = await self._translate(message) if message.id > since else None
-            # Talk from before the bot's last word would now look like follow-ups.
-            if incoming and (incoming.addressed or message.id > spoke):
-                await self._record(incoming)
+    async def _on_missed(self, message: discord.Message, spoken_since: bool) -> None:
+        incoming = await self._translate(message)
+        # Talk from before the bot's last word would now look like follow-ups.
+        if incoming and (incoming.addressed or not spoken_since):
+            await self._record(incoming)
 
     async def _translate(self, message: discord.Message) -> Incoming | None:
         assert self.user

@@ -42,7 +42,8 @@ class DiscordPlatform:
         await api.log_in(self.client, self._settings, self._secrets)
 
     async def listen(self, receiver: Receiver) -> None:
-        if self.client.is_closed():  # the SDK closes itself when the gateway turns it away
+        # The SDK closes itself when the gateway turns it away, and the next login may have failed.
+        if self.client.is_closed() or self.client.application is None:
             await self.open()
         self._optional.start("register /wiki", self.register_commands(), seconds=120)
         try:

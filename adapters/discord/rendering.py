@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adapters.markup import discord
 from adapters.markup.splitting import split, utf16_length
+from adapters.markup.writing import MOST_CALLED
 from bot.messages import Button, Reply
 
 _CONTENT_LIMIT = 2000
@@ -21,7 +22,7 @@ class Part:
 
 
 def render(reply: Reply) -> list[Part]:
-    notify = tuple(int(target) for target in reply.notify if target.isdecimal())
+    notify = tuple(int(target) for target in reply.notify if target.isdecimal())[:MOST_CALLED]
     limit = _CONTENT_LIMIT - _PING_LENGTH * len(notify)
     documents = split(reply.markdown, lambda part: utf16_length(discord.write(part)) <= limit)
     # Discord refuses a message in which two buttons share an action.

@@ -57,7 +57,7 @@ def _cut(item: Line | Code, fits: Fits) -> Iterator[Line | Code]:
     if isinstance(item, Line) and not fits([item]):
         spans = (piece for span in item.spans for piece in _shortened_link(span, item, fits))
         item = replace(item, spans=tuple(spans))
-    while len(item.text) > _MOST or not fits([item]):
+    while len(item.text) > _MOST or (item.text and not fits([item])):
         head, item = _halves(item, _place_to_cut(item, fits))
         yield head
     yield item

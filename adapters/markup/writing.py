@@ -6,6 +6,8 @@ from adapters.markup.document import Code, Document, Line, Span
 
 GAP = "\u200b"  # a zero-width space, which keeps two characters from being read as one sign
 
+MOST_CALLED = 10  # people or groups in one message, so that room is left for its text
+
 _LOOKALIKES = {"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ", "|": "∣"}
 
 

@@ -20,7 +20,7 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
         return None
     channel, user, sent = event["channel"], event["user"], event["ts"]
     targets = {target for target, _ in _REFERENCE.findall(event.get("text") or "")}
-    direct = event.get("channel_type") == "im"
+    direct = event.get("channel_type") == "im" or channel.startswith("D")
     addressed = direct or event["type"] == "app_mention" or f"@{bot_user}" in targets
     if "edited" in event and not edit_counts(float(sent), addressed=addressed):
         return None

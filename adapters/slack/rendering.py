@@ -6,7 +6,7 @@ from typing import Any
 
 from adapters.markup import slack
 from adapters.markup.splitting import split, utf16_length
-from adapters.markup.writing import plain_text
+from adapters.markup.writing import MOST_CALLED, plain_text
 from bot.messages import Button, Reply
 
 _SECTION_LIMIT = 3000
@@ -35,7 +35,8 @@ class Part:
 
 
 def render(reply: Reply) -> list[Part]:
-    pings = " ".join(_ping(target) for target in reply.notify if re.fullmatch(r"\w+", target))
+    targets = [target for target in reply.notify if re.fullmatch(r"\w+", target)]
+    pings = " ".join(map(_ping, targets[:MOST_CALLED]))
     lead = pings + "\n" if pings else ""
     documents = split(
         reply.markdown,

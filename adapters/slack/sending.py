@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -86,7 +87,10 @@ async def _respond(client: AsyncWebClient, url: str, address: Address, part: Par
     body = part.formatted() | _QUIET | {"response_type": "ephemeral", "replace_original": False}
     if address.thread:
         body["thread_ts"] = address.thread
-    response = await webhook.send_dict(body)
+    try:
+        response = await webhook.send_dict(body)
+    except (aiohttp.ClientError, TimeoutError):
+        return False  # it is on another host than the API, which a firewall may not let through
     return response.status_code == 200 and '"ok":false' not in response.body.replace(" ", "")
 
 

@@ -12,9 +12,11 @@ from telegram import (
 
 from adapters.incoming import conversation_of_post, edit_counts, kind_and_text
 from bot.messages import Address, Incoming
-from bot.platform import COMMANDS, Receiver
+from bot.platform import Receiver
 
 _QUOTED_LENGTH = 2000
+# In a group, a bare `/pause` or `/add` may well be meant for another bot.
+_SAFE_TO_OVERHEAR = ("ask", "help", "search")
 
 
 async def from_update(update: Update, me: User, receiver: Receiver) -> Incoming | None:
@@ -150,7 +152,7 @@ def _command(word: str, me: User, *, direct: bool) -> str | None:
         return ""
     if name == "start":
         return "help" if direct or target else None
-    return name if name in COMMANDS or direct or target else None
+    return name if name in _SAFE_TO_OVERHEAR or direct or target else None
 
 
 def _without(text: str, entities: list[MessageEntity]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.markup import telegram
 from adapters.markup.document import Document
 from adapters.markup.splitting import split, utf16_length
-from adapters.markup.writing import plain_text
+from adapters.markup.writing import MOST_CALLED, plain_text
 from bot.messages import Button, Reply
 
 _TEXT_LIMIT = 4096
@@ -25,7 +25,7 @@ class Part:
 
 
 def render(reply: Reply) -> list[Part]:
-    notify = tuple(target for target in reply.notify if re.fullmatch(r"@?\w+", target))
+    notify = tuple(one for one in reply.notify if re.fullmatch(r"@?\w+", one))[:MOST_CALLED]
 
     def fits(document: Document) -> bool:
         html = telegram.write(document)

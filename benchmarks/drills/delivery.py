@@ -95,7 +95,9 @@ def main() -> int:
             if not passed(result):
                 failures += 1
                 for log in Path(folder).glob("*.log"):
-                    print(log.read_text("utf-8")[-3000:], file=sys.stderr)
+                    lines = log.read_text("utf-8").splitlines()
+                    trouble = [line for line in lines if '"level": "info"' not in line]
+                    print(*trouble[-20:], sep="\n", file=sys.stderr)
     return 1 if failures else 0
 
 

@@ -85,9 +85,11 @@ async def test_mentions_work_without_the_message_content_intent(chat, connect, d
 async def test_what_was_asked_while_it_was_away_is_read(chat, connect):
     question = await chat.say("Anyone?")
     await chat.say("Hello?", after=question, mention=False)
+    chat.fail("history", "throttle")
     bare = await connect()
-    missed = [await bare.next(), await bare.next()]
-    assert [incoming.text for incoming in missed] == ["Anyone?", "Hello?"]
+    await chat.say("Back?", after=question)
+    missed = [await bare.next() for _ in range(3)]
+    assert [incoming.text for incoming in missed] == ["Anyone?", "Hello?", "Back?"]
     assert {incoming.conversation for incoming in missed} == {question.id}
     assert all(incoming.address.details["guild"] == chat.guild for incoming in missed)
 

@@ -210,7 +210,7 @@ def test_a_command_with_backticks_can_be_copied(platform):
 
 
 def test_buttons_come_last_and_pings_leave_room(platform):
-    notify = tuple(str(10**18 + n) for n in range(5))
+    notify = tuple(str(10**18 + n) for n in range(200))
     reply = Reply(markdown="x " * 5000, buttons=(Button(label="Yes", action="y"),), notify=notify)
     *others, last = platform.render(reply)
     assert last.buttons and not any(part.buttons for part in others)

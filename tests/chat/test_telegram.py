@@ -41,7 +41,7 @@ async def test_commands_and_replies_work_in_privacy_mode(chat, bare):
 
 
 async def test_only_our_commands_are_taken(chat, bare):
-    for text in ("/wiki@other_bot help", "/weather", "/start", "/wiki", "/search x"):
+    for text in ("/wiki@other_bot help", "/pause", "/start", "/wiki", "/search x"):
         await chat.say(text, mention=False)
     await chat.direct("/start")
     assert [(await bare.next()).text for _ in range(3)] == ["", "search x", "help"]
