@@ -6,6 +6,7 @@ python -m benchmarks.weak_model SET_FOLDER WORK_FOLDER --base-url URL --model NA
 import argparse
 import asyncio
 import json
+import random
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
@@ -32,6 +33,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="gets the index and answers.jsonl")
     parser.add_argument("--base-url", required=True)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--limit", type=int, help="ask only a seeded sample of this size")
     options = parser.parse_args()
     for path, text in read_pages(options.set).items():
         page = options.work / "wiki" / path
@@ -44,6 +46,8 @@ def main() -> None:
     }
     (options.work / "config.yaml").write_text(yaml.safe_dump(config), "utf-8")
     cases = [case for case in read_questions(options.set / "questions.jsonl") if not case.history]
+    random.Random(0).shuffle(cases)
+    cases = cases[: options.limit]
     _report(cases, asyncio.run(_ask(options.work, cases)))
 
 

@@ -92,7 +92,7 @@ def _read(block: Block) -> Iterator[tuple[Piece, str]]:
         if block.kind == "table" and "\n" in text:
             header, row = (line.split(" | ") for line in text.split("\n", 1))
             cells = zip(header, row, strict=True) if len(header) == len(row) else [("", text)]
-            text = "; ".join(f"{name} {cell}".strip() for name, cell in cells if cell)
+            text = "; ".join(_cell(name, cell) for name, cell in cells if cell)
         elif block.kind == "list" and (marker := ITEM.match(block.markdown, piece.line)):
             depth = len(marker[1])
             parents = {level: parent for level, parent in parents.items() if level < depth}
@@ -100,6 +100,11 @@ def _read(block: Block) -> Iterator[tuple[Piece, str]]:
             text = " ".join([*parents.values(), text])
             parents[depth] = own
         yield piece, text
+
+
+def _cell(column: str, cell: str) -> str:
+    denial = {"no": "not ", "✗": "not ", "❌": "not ", "否": "不"}.get(cell.lower())
+    return denial + column.lower() if denial else f"{column} {cell}".strip()
 
 
 def _runs(pieces: Sequence[Piece], *, together: bool) -> list[list[Piece]]:
