@@ -111,10 +111,10 @@ def _ending(question: Question, query: str, hint: str, budget: int) -> str:
         parts.append(_tagged("thread", recent))
     if memories := _harmless(question.memories):
         parts.append(_tagged("asker", clip("\n".join(memories), share)))
-    parts.append(f"Question: {clip(question.text, budget // 3)}")
+    parts += [hint, f"Question: {clip(question.text, budget // 3)}"]
     if query != question.text:
         parts.append(f"Searched as: {clip(query, share)}")
-    return "\n\n".join(filter(None, [*parts, hint]))
+    return "\n\n".join(filter(None, parts))
 
 
 def _harmless(texts: Sequence[str]) -> list[str]:

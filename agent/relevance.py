@@ -22,6 +22,7 @@ class Relevance:
 
     query: str
     evidence: Evidence
+    hits: Sequence[Hit]
     passages: Sequence[Passage]
     vouched: frozenset[tuple[str, str]]  # pages that a search by the model found to answer it
     view: View
@@ -61,7 +62,8 @@ class Relevance:
         blocks = (Block(kind="paragraph", markdown=text),)
         headings = tuple(filter(None, source.section.split(" > ")))
         chunk = Chunk(headings=headings, url=source.url, blocks=blocks, text=text)
-        hit = Hit(source.source, info, chunk, source.score)
+        found = (hit for hit in self.hits if (hit.source, hit.info) == (source.source, info))
+        hit = replace(next(found, Hit(source.source, info, chunk)), chunk=chunk, relevance=None)
         if not self.view.keywords_only and self.view.understands(self.query):
             with suppress(ModelError):
                 odds = self.models.reranker(self.view.language).logits([(self.query, hit.text)])

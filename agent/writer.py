@@ -34,6 +34,7 @@ from agent.tools.toolbox import Toolbox
 from agent.tools.wiki import Relations
 from rag.models.store import Models
 
+_OPENING = 40  # characters; further on, a keyword is a weak model's echo of its prompt
 _OWN_TOOLS = (f"{TOOL}calculator", f"{TOOL}clock")
 
 
@@ -145,7 +146,7 @@ class Writer:
         except ModelUnavailable as error:
             route = {"draft": draft, "next": "quote"} if draft.shown.text else {}
             return _unavailable(state, error) | route
-        if prompts.NEED_MORE in reply.text and not draft.shown.text and may_ask:
+        if prompts.NEED_MORE in reply.text[:_OPENING] and not draft.shown.text and may_ask:
             return {"tokens": reply.tokens, "detail": "The model asks for more", "next": "research"}
         return self._written(state, draft, reply)
 
@@ -212,6 +213,7 @@ class Writer:
         relevance = Relevance(
             state.query,
             state.evidence,
+            state.hits,
             list(prompt.passages.values()),
             frozenset(state.research.vouched),
             state.view,

@@ -56,7 +56,7 @@ class Draft:
     def declines(self) -> bool:
         claims = [v for v in self.verdicts if v.claim.kind != "lead-in"]
         passed = any(not verdict.fault for verdict in claims)
-        return not passed and any(_DECLINE.search(_straight(v.claim.written)) for v in claims)
+        return not passed and any(_DECLINE.search(_straight(v.claim.written)) for v in claims[:1])
 
     def has_news(self, text: str) -> bool:
         """Cheap enough for every chunk: whether a sentence may have ended."""
@@ -164,7 +164,8 @@ class Draft:
 
 def _is_fault(verdict: Verdict) -> bool:
     """A heading or an apology that fails is simply left out."""
-    is_aside = verdict.claim.kind == "lead-in" or _DECLINE.search(_straight(verdict.claim.written))
+    written = _straight(verdict.claim.written)
+    is_aside = verdict.claim.kind == "lead-in" or _DECLINE.search(written)
     return bool(verdict.fault) and not is_aside
 
 

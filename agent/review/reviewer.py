@@ -64,6 +64,8 @@ class Reviewer:
     ) -> Verdict:
         """A list item is read with its lead-in: "Alcohol" is in the page, but under which list?"""
         content = read_content(claim)
+        if claim.kind == "sentence" and content.text.endswith(("?", "？")):
+            return Verdict(claim, content, "it is a question")
         verdict = self._search(claim, content, Wording(content.text), passages)
         lead_in = next((v for v in reversed(earlier) if not v.claim.bullet), None)
         if not claim.bullet or not lead_in or lead_in.claim.kind != "lead-in":

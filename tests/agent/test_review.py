@@ -25,9 +25,11 @@ ENGLISH = """# Travel
 
 Submit claims within 30 days. Maria Keller approves claims over 1,500 EUR,
 and Tom Ross approves the rest.
-You may keep your air miles. Book flights before the visa interview.
+You may keep your air miles.
+Book flights before the visa interview.
 You can carry over a maximum of 5 vacation days. Contractors cannot use the company card.
-Ask in #travel or use the [portal](https://desk.example.com/book). Call the desk only if you are stranded.
+Ask in #travel or use the [portal](https://desk.example.com/book).
+Call the desk only if you are stranded.
 
 We reimburse:
 
