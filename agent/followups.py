@@ -37,7 +37,7 @@ ASKS = re.compile(
 )
 PRONOUN = re.compile(
     r"\b(?:it(?! (?:\w+ )?(?:to|if|that)\b)|its|they|them|their|he|she|him|his|her|those|these"
-    r"|(?:this|that)(?! (?:year|month|week|quarter|morning)\b)|(?<=get )one|there(?=\W*$))\b(?!['’])"
+    r"|(?:this|that)(?! (?:year|month|week|quarter)\b)|(?<=get )one|there(?=\W*$))\b(?!['’])"
     r"|(?<=\bit)['’]s|它们?|这个|那个|这些|那些|那里|那边",
     re.I,
 )

@@ -15,7 +15,7 @@ LONG_QUESTION = 10  # terms
 def unit_chances(signals: Signals) -> np.ndarray:
     """They sum to 1."""
     if signals.margin is None:
-        odds = 0.4 * signals.match + 5 * signals.overlap + 6 * signals.closeness
+        odds = 0.5 * signals.match + 5 * signals.overlap + 6 * signals.closeness
     else:
         odds = 0.23 * signals.match + 2 * signals.overlap + 5 * signals.closeness
         odds += 0.22 * signals.margin

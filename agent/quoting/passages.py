@@ -7,12 +7,12 @@ from itertools import groupby, zip_longest
 from rag.library import Hit
 from rag.pages import Block
 from rag.parsing.plain import plain_text
-from rag.search.pieces import ITEM, Piece, join, size, split_block
+from rag.search.pieces import ITEM, WIDE, Piece, join, size, split_block
 
 LONGEST_LABEL = 60
 REFERS_BACK = re.compile(
     r"(?:This|That|These|Those|It|They|He|She|His|Her|Their|Its|Otherwise|However|But|Then|So"
-    r"|Instead|If not|If so|In that case)\b|这|该|此|其|但|否则|然后"
+    r"|Instead|If not|If so|In that case|For example|Also)\b|[(（]|这|该|此|其|但|否则|然后"
 )
 
 
@@ -23,7 +23,7 @@ class Unit:
     block: int
     piece: Piece
     text: str  # without markup; a row names its columns
-    size: int
+    size: int  # characters in a message, where a Chinese one counts twice
 
 
 class Passage:
@@ -42,7 +42,7 @@ class Passage:
 
     def complete(self, first: int, last: int) -> list[int]:
         """A run of units, after whatever introduces it and before whatever it introduces."""
-        while last + 1 < len(self.units) and self._introduces_next(last):
+        while self.is_lead_in(last):
             last += 1
         shown = list(range(first, last + 1))
         if self._refers_back(first):
@@ -63,11 +63,17 @@ class Passage:
     def kind(self, index: int) -> str:
         return self.blocks[self.units[index].block].kind
 
+    def markdown(self, index: int) -> str:
+        unit = self.units[index]
+        return self.blocks[unit.block].markdown[unit.piece.start : unit.piece.end]
+
     def siblings(self, index: int) -> list[int]:
         """The units of the same block."""
         return [i for i, unit in enumerate(self.units) if unit.block == self.units[index].block]
 
-    def _introduces_next(self, index: int) -> bool:
+    def is_lead_in(self, index: int) -> bool:
+        if index + 1 == len(self.units):
+            return False
         unit, following = self.units[index : index + 2]
         if unit.text.endswith((":", "：")):
             return self.kind(index) != "code"
@@ -100,7 +106,7 @@ class Passage:
         if self.kind(index) == "code":
             return before
         adjoins = self.kind(index) != "paragraph" or index == siblings[0]
-        return before if adjoins and self._introduces_next(before) else None
+        return before if adjoins and self.is_lead_in(before) else None
 
     def _depth(self, index: int) -> int:
         unit = self.units[index]
@@ -116,5 +122,6 @@ def _units(number: int, block: Block) -> list[Unit]:
             header, row = (line.split(" | ") for line in text.split("\n", 1))
             cells = zip_longest(header, row, fillvalue="")
             text = ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell) + "."
-        units.append(Unit(number, piece, text, size(block.markdown[piece.start : piece.end])))
+        markdown = block.markdown[piece.start : piece.end]
+        units.append(Unit(number, piece, text, len(markdown) + len(WIDE.findall(markdown))))
     return units

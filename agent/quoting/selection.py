@@ -16,8 +16,9 @@ BUDGET = 680
 STEPS_BUDGET = 1500  # half a procedure is worse than a long answer
 LONGEST_CODE = 2500
 # What reading costs, as a chance of holding the answer: for each character, and for a second quote.
-CHARACTER_COST = 0.0001
+CHARACTER_COST = 0.00008
 QUOTE_COST = 0.05
+PREAMBLE_COST = 1.5  # text before the answer costs this much more than text after it
 MOST_UNITS = 25
 STEP = re.compile(r"\d+[.)] ")
 
@@ -38,7 +39,8 @@ class Window:
     shown: list[int]
     size: int
     value: float
-    peak: float
+    best: int  # its likeliest unit
+    peak: float  # and that unit's chance
 
 
 def choose(passages: Sequence[Passage], chances: np.ndarray, view: View) -> list[Quote]:
@@ -79,8 +81,11 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
             length = passage.size(shown)
             if length > BUDGET and not first == last == best:
                 break
-            value = float(chances[shown].sum()) - CHARACTER_COST * min(length, BUDGET)
-            windows.append(Window(passage, shown, length, value, float(chances[shown].max())))
+            preamble = sum(passage.units[i].size for i in range(first, min(best, last)))
+            cost = CHARACTER_COST * min(length + PREAMBLE_COST * preamble, BUDGET)
+            value = float(chances[shown].sum()) - cost
+            peak = shown[int(chances[shown].argmax())]
+            windows.append(Window(passage, shown, length, value, peak, float(chances[peak])))
     record = -1.0
     for window in sorted(windows, key=lambda window: (window.size, -window.value)):
         if window.value > record:
@@ -97,34 +102,42 @@ def _say_the_same(first: Window, second: Window) -> bool:
 
 
 def _round_off(windows: list[Window], view: View) -> list[Quote]:
-    """Spend the room that is left on finishing lists and paragraphs. Steps get extra room."""
+    """Spend the room that is left on finishing lists. Steps get extra room."""
     room = BUDGET - sum(window.size for window in windows)
     quotes = []
     for window in windows:
         passage, shown = window.passage, window.shown
-        is_procedure = not quotes and _is_procedure(passage, shown)
-        room += STEPS_BUDGET - BUDGET if is_procedure else 0
-        for ahead, end in ((True, -1), (False, 0)):
-            if passage.kind(shown[end]) == "table":
-                continue
-            rest = passage.siblings(shown[end])
-            first, last = (shown[0], rest[-1]) if ahead else (rest[0], shown[-1])
-            fuller = sorted({*shown, *passage.complete(first, last)})
-            if (extra := passage.size(fuller) - passage.size(shown)) <= room:
+        items = _items(passage, shown)
+        steps = [i for i in items if STEP.match(passage.markdown(i))]
+        extra_room = STEPS_BUDGET - BUDGET if len(steps) > 1 and not quotes else 0
+        if len(items) > 1 or (items and passage.is_lead_in(window.best)):
+            first = passage.siblings(steps[0])[0] if len(steps) > 1 else items[0]
+            whole = passage.complete(first, passage.siblings(items[-1])[-1])
+            fuller = sorted({*shown, *whole})
+            if (extra := passage.size(fuller) - window.size) <= room + extra_room:
                 shown, room = fuller, room - extra
         blocks = passage.quote(shown)
-        if is_procedure and shown[-1] == len(passage.units) - 1:
-            blocks += _further_steps(passage.hit, view, room)
+        if extra_room and shown[-1] == len(passage.units) - 1:
+            blocks += _further_steps(passage.hit, view, room + extra_room)
         quotes.append(Quote(passage.hit, tuple(map(_clip, blocks))))
-        if is_procedure:
-            room -= STEPS_BUDGET - BUDGET
-    return quotes
+    return _merged(quotes, view)
 
 
-def _is_procedure(passage: Passage, shown: list[int]) -> bool:
-    """Whether the quote shows more than one numbered step."""
-    lines = {(unit.block, unit.piece.line) for unit in (passage.units[i] for i in shown)}
-    return sum(bool(STEP.match(passage.blocks[n].markdown, line)) for n, line in lines) > 1
+def _items(passage: Passage, shown: list[int]) -> list[int]:
+    """The shown units that start a list item."""
+    pieces = {i: passage.units[i].piece for i in shown if passage.kind(i) == "list"}
+    return [i for i, piece in pieces.items() if piece.start == piece.line]
+
+
+def _merged(quotes: list[Quote], view: View) -> list[Quote]:
+    """Two quotes from one section need one link, and read best in the page's order."""
+    hit = quotes[0].hit
+    places = {(each.hit.source, each.hit.info.path, each.hit.chunk.headings) for each in quotes}
+    if len(places) == len(quotes):
+        return quotes
+    order = {chunk: n for n, chunk in enumerate(view.chunks(hit.source, hit.info.path))}
+    ordered = sorted(quotes, key=lambda quote: order.get(quote.hit.chunk, 0))
+    return [Quote(hit, tuple(dict.fromkeys(block for each in ordered for block in each.blocks)))]
 
 
 def _further_steps(hit: Hit, view: View, room: int) -> list[Block]:
