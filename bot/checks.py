@@ -21,9 +21,8 @@ class Check:
 
 
 async def check_installation(config: "Config") -> list[Check]:
-    from agent.tools.check import check_tools
-
     from agent.llm.check import check_model
+    from agent.tools.check import check_tools
     from rag.indexing.indexer import NO_SOURCES
     from rag.sources.registry import check_source
 
@@ -34,7 +33,7 @@ async def check_installation(config: "Config") -> list[Check]:
         if source.visible_to and not (source.visible_to.channels or source.visible_to.users):
             detail = "Its visible_to is empty, so nobody sees it. List channels or users."
             checks.append(Check(f"Source {source.name}", None, detail))
-    language = config.language
+    language: str = config.language
     try:
         found, language = await asyncio.to_thread(_check_index, config)
         checks += found

@@ -76,7 +76,7 @@ class _Handling:
     async def respond(self) -> list[Post]:
         services, incoming = self._services, self._incoming
         role = await role_of(services, incoming)
-        spoken = spoken_action(incoming.text) if incoming.kind == "message" else None
+        spoken = spoken_action(incoming.text) if incoming.kind != "button" else None
         if role == "ignored":
             return []
         self._asked = role == "asked" or spoken is not None

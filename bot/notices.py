@@ -155,7 +155,7 @@ async def _notify(services: Services, turn: Turn, answer: Answer | None, shown: 
         return False
     answer.id, answer.session_id = uuid4().hex, turn.session_id
     fields = {"id": answer.id, "answer": answer.model_dump(), "status": answer.status}
-    notice = Turn(**turn.model_dump() | fields)
+    notice = Turn.model_validate(turn.model_dump() | fields)
     notice.notice, notice.consulted, notice.tokens, notice.created_at = True, [], 0, time.time()
     rows = []
     if turn.platform in services.platforms:

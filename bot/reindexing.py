@@ -13,6 +13,7 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from watchfiles import awatch
 
+from bot import drafts
 from bot.cron import cron_trigger
 from bot.index_checks import gate, report_failure
 from bot.services import Services
@@ -167,6 +168,8 @@ class Reindexer:
             for name, source in receipt.sources.items():
                 for path, reason in list(source.skipped.items())[:20]:
                     logger.warning("Skipped %s in %s: %s", path, name, reason)
+        if changes:
+            await drafts.withdraw_outdated(services)
         await report_failure(services, receipt)
 
     def _progress(self, stop: threading.Event, stage: str, done: int, total: int) -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -31,7 +32,9 @@ class Database:
             ) from error
         self.engine = _create_engine(url, data_dir)
         self.shared = self.engine.dialect.name == "postgresql"
-        # Threads of its own, so that recording a message never queues behind model inference.
+        # SQLite's own waiting is by ever longer sleeps, which can starve a writer for seconds.
+        self._writing = nullcontext() if self.shared else threading.Lock()
+        # Threads of its own, so that a query never queues behind model inference.
         self._threads = ThreadPoolExecutor(8, thread_name_prefix="database")
 
     async def call(
@@ -55,7 +58,8 @@ class Database:
         """Commit on leaving. On SQLite writers take turns from the start, as upgrading a
         reading transaction fails at once when another has written."""
         engine = self.engine.execution_options(writing=True)
-        with self.explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+        session = Session(engine, expire_on_commit=False)
+        with self._writing, self.explained(), session, session.begin():
             yield session
 
     @contextmanager
