@@ -1,4 +1,8 @@
-"""Spaces of Confluence Cloud or Data Center. A page's path is its space and id: ENG/1234."""
+"""Spaces of Confluence Cloud or Data Center.
+
+A page's path is its space and id, as in ENG/1234, so that it survives a new title and so that
+receipts do not name restricted pages.
+"""
 
 import re
 from collections.abc import Iterator
@@ -40,12 +44,11 @@ class ConfluenceSource:
             path = f"{space}/{page.id}"
             with expected_replies("Confluence"):
                 reason = self._reason_to_leave_out(page)
-                if reason:
-                    yield Skipped(path, reason)
-                    continue
-                yield Entry(path, f"{page.version}:{page.link}")
+                yield (
+                    Skipped(path, reason) if reason else Entry(path, f"{page.version}:{page.link}")
+                )
                 if self._settings.attachments:
-                    yield from self._attachment_entries(path, page)
+                    yield from self._attachment_entries(path, page, reason)
 
     def count(self) -> int:
         """Pages before restrictions, which take a request each to check."""
@@ -112,21 +115,24 @@ class ConfluenceSource:
                     self._parents[above] = self._api.parents(above, kind)
                 waiting += self._parents[above]
 
-    def _attachment_entries(self, page_path: str, page: Content) -> Iterator[Entry | Skipped]:
+    def _attachment_entries(
+        self, page_path: str, page: Content, page_reason: str | None
+    ) -> Iterator[Entry | Skipped]:
+        """Those of a restricted page are reported too, so that they are withdrawn at once."""
         try:
             attachments = list(self._api.attachments(page))
         except NotVisibleError:
             yield Skipped(f"{page_path}/", "its attachments cannot be listed")
             return
         for attachment in attachments:
-            path = f"{page_path}/{attachment.title}"
-            if attachment.status != "current":
-                continue
-            if reason := refusal(suffix_of(path), attachment.size, self._limits):
-                yield Skipped(path, reason)
+            path = f"{page_path}/{attachment.id}"
+            if page_reason or attachment.status != "current":
+                yield Skipped(path, page_reason or f"it is {attachment.status}")
+            elif reason := refusal(suffix_of(attachment.title), attachment.size, self._limits):
+                yield Skipped(path, f"{reason}: {attachment.title}")
             else:
                 self._attachments[path] = attachment
-                yield Entry(path, f"{attachment.id}:{attachment.version}")
+                yield Entry(path, f"{attachment.version}:{attachment.title}")
 
     def _page(self, space: str, page_id: str) -> Page:
         page, storage = self._api.page(page_id)
@@ -151,8 +157,12 @@ class ConfluenceSource:
 
     def _attachment(self, path: str, page_id: str) -> Page:
         attachment = self._attachments[path]
-        data = self._api.download(page_id, attachment, size_limit(suffix_of(path), self._limits))
-        url = self._site + attachment.link
-        return parse_file(
-            data, self._limits, path=path, url=url, modified_at=attachment.modified_at
-        )
+        name, url = attachment.title, self._site + attachment.link
+        data = self._api.download(page_id, attachment, size_limit(suffix_of(name), self._limits))
+        try:
+            page = parse_file(
+                data, self._limits, path=name, url=url, modified_at=attachment.modified_at
+            )
+        except SkipPageError as reason:
+            raise SkipPageError(f"{reason}: {name}") from reason
+        return page.model_copy(update={"info": page.info.model_copy(update={"path": path})})

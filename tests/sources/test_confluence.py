@@ -110,8 +110,13 @@ def test_attachments_only_on_request_and_without_the_token_leaving(site, read):
     with FakeSite({"/Policy.pdf": files["Policy.pdf"]}) as media:
         site.media_url = media.url
         reading = read(**site.settings, attachments=True)
-    assert set(reading.pages) == {"ENG/1000", "ENG/1000/Policy.pdf"}
-    assert set(reading.skipped) == {"ENG/1001", "ENG/1000/logo.png"}
+    assert set(reading.pages) == {"ENG/1000", "ENG/1000/att-Policy.pdf"}
+    assert reading.skipped == {
+        "ENG/1000/att-logo.png": "its type (.png) is not supported: logo.png",
+        "ENG/1001": "it is restricted",
+        "ENG/1001/att-Policy.pdf": "it is restricted",
+        "ENG/1001/att-logo.png": "it is restricted",
+    }
     assert blocks(reading.titled("Policy")) == ["Fly economy."]
     assert [request.headers["Authorization"] for request in media.requests] == [None]
 
