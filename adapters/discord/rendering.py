@@ -24,7 +24,9 @@ class Part:
 def render(reply: Reply) -> list[Part]:
     notify = tuple(int(target) for target in reply.notify if target.isdecimal())[:MOST_CALLED]
     limit = _CONTENT_LIMIT - _PING_LENGTH * len(notify)
-    documents = split(reply.markdown, lambda part: utf16_length(discord.write(part)) <= limit)
+    documents = split(
+        reply.markdown, lambda item: (utf16_length(discord.write([item])) + 1) / limit
+    )
     # Discord refuses a message in which two buttons share an action.
     buttons = tuple({button.action: button for button in reply.buttons}.values())
     return [

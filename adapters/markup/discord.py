@@ -54,7 +54,7 @@ def _span(span: Span) -> str:
 def _link(span: Span) -> str:
     # Angle brackets stop the preview.
     if span.is_bare_link:
-        return f"<{span.url}>"
+        return f"<{span.readable_url}>"
     if "://" in span.text or "<" in span.text or "@" in span.text:
         return f"{escape(span.text)} (<{span.url}>)"  # Discord masks no link with such a label
     # A backslash in a label is shown, so it can't be used to escape.

@@ -1,10 +1,12 @@
 """What every chat platform can show: lines of styled text, and code blocks."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
+from string import punctuation
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 Style = Literal["", "bold", "italic", "strike"]
 
@@ -19,6 +21,15 @@ class Span:
     @property
     def is_bare_link(self) -> bool:
         return bool(self.url) and unquote(self.text) == unquote(self.url)
+
+    @property
+    def readable_url(self) -> str:
+        """The address as it was written, if only its non-ASCII letters have been encoded."""
+        only_letters = all(character.isascii() or character.isalpha() for character in self.text)
+        written = (
+            only_letters and " " not in self.text and quote(self.text, punctuation) == self.url
+        )
+        return self.text if written else self.url
 
 
 @dataclass(frozen=True)
@@ -45,5 +56,5 @@ BLANK = Line()
 
 def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
     """Join neighbours that look alike, and drop empty spans."""
-    groups = groupby((span for span in spans if span.text), lambda span: replace(span, text=""))
-    return tuple(replace(look, text="".join(span.text for span in run)) for look, run in groups)
+    runs = groupby((span for span in spans if span.text), attrgetter("style", "code", "url"))
+    return tuple(Span("".join(span.text for span in run), *look) for look, run in runs)

@@ -53,7 +53,9 @@ def _protected(line: Line) -> tuple[Span, ...]:
         for marker in "*_~"
         if sum(active_markers(marker, span.text) for span in prose) + (marker in used) > 1
     ]
-    spans = merged(piece for span in line.spans for piece in _set_apart(span, risky))
+    spans = line.spans
+    if risky:
+        spans = merged(piece for span in spans for piece in _set_apart(span, risky))
     if sum(span.code or span.text.count("`") for span in spans) < 2:
         return spans
     return tuple(
@@ -63,20 +65,22 @@ def _protected(line: Line) -> tuple[Span, ...]:
 
 
 def _set_apart(span: Span, risky: list[str]) -> Iterator[Span]:
-    if span.code or span.is_bare_link or not risky:
+    if span.code or span.is_bare_link:
         yield span
     elif span.url:
         yield replace(span, text=disguised(span.text, "".join(risky)))
     else:
         for word in _ASCII_WORD.split(span.text):
             code = any(active_markers(marker, word) for marker in risky)
-            yield replace(span, text=word, code=code)
+            yield Span(word, span.style, code)
 
 
 def _span(span: Span) -> str:
     text = escape(span.text)
-    if span.url:
-        text = f"<{escape(span.url)}>" if span.is_bare_link else f"<{escape(span.url)}|{text}>"
+    if span.is_bare_link:
+        text = f"<{escape(span.readable_url)}>"
+    elif span.url:
+        text = f"<{escape(span.url)}|{text}>"
     elif span.code and "`" in text:
         text = f"``` {without_fences(text)} ```"  # the only code that can hold a backtick
     elif span.code:

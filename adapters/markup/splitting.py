@@ -4,26 +4,42 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from adapters.markup.document import BLANK, Code, Document, Line, Span
 from adapters.markup.parsing import parse
 
-Fits = Callable[[Document], bool]
+Fits = Callable[[Line | Code], bool]
 
-_MOST = 4096  # characters or lines in a message of any platform; it bounds each search
+_MOST = 4096  # characters in a message of any platform; it bounds each search
 # Where to cut a line, best first.
 _PAUSES = (re.compile(r"[.!?] (?!\[\d)|\d\] |[。！？](?!\[\d)"), re.compile(r"[\s，、；]"))
 
 
-def split(markdown: str, fits: Fits) -> list[Document]:
-    """Return at least one part. A paragraph, list or code block is cut only if it has to be."""
-    rest = [piece for item in parse(markdown) for piece in _cut(item, fits)]
-    parts: list[Document] = []
-    while rest := _without_leading_blanks(rest):
-        count = _count_for_next_part(rest, fits)
-        parts.append(_without_leading_blanks(rest[:count][::-1])[::-1])
-        rest = rest[count:]
-    return parts or [[Line((Span("…"),))]]  # no platform takes an empty message
+def split(markdown: str, share: Callable[[Line | Code], float]) -> list[Document]:
+    """Return at least one part. A paragraph, list or code block is cut only if it has to be.
+
+    `share` tells how much of a message an item takes up, with its line break: 1 is all of it.
+    """
+
+    def fits(item: Line | Code) -> bool:
+        return len(item.text) <= _MOST and share(item) <= 1
+
+    items = [piece for item in parse(markdown) for piece in _cut(item, fits)]
+    parts: list[list[Line | Code]] = [[]]
+    used = 0.0
+    for _, run in groupby(items, lambda item: item == BLANK):
+        block = [(item, share(item)) for item in run]
+        whole = sum(size for _, size in block)
+        for position, (item, size) in enumerate(block):
+            if used + (whole if position == 0 and whole <= 1 else size) > 1:
+                parts.append([])
+                used = 0
+            if parts[-1] or item.text.strip():
+                parts[-1].append(item)
+                used += size
+    filled: list[Document] = [part[:-1] if part[-1] == BLANK else part for part in parts if part]
+    return filled or [[Line((Span("…"),))]]  # no platform takes an empty message
 
 
 def utf16_length(text: str) -> int:
@@ -31,53 +47,35 @@ def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _without_leading_blanks(items: list[Line | Code]) -> list[Line | Code]:
-    for position, item in enumerate(items):
-        if item.text.strip():
-            return items[position:]
-    return []
-
-
-def _longest(most: int, fits: Callable[[int], bool]) -> int:
-    counts = range(1, min(most, _MOST) + 1)
-    return max(1, bisect_left(counts, True, key=lambda count: not fits(count)))
-
-
-def _count_for_next_part(items: list[Line | Code], fits: Fits) -> int:
-    if len(items) <= _MOST and fits(items):
-        return len(items)
-    count = _longest(len(items), lambda count: fits(items[:count]))
-    blanks = [position for position, item in enumerate(items) if item == BLANK]
-    start = max((position for position in blanks if position <= count), default=0)
-    end = min((position for position in blanks if position > count), default=len(items))
-    return start if start and fits(items[start + 1 : end]) else count
-
-
 def _cut(item: Line | Code, fits: Fits) -> Iterator[Line | Code]:
-    if isinstance(item, Line) and not fits([item]):
+    if fits(item):
+        yield item
+        return
+    if isinstance(item, Line):
         spans = (piece for span in item.spans for piece in _shortened_link(span, item, fits))
         item = replace(item, spans=tuple(spans))
-    while len(item.text) > _MOST or (item.text and not fits([item])):
-        head, item = _halves(item, _place_to_cut(item, fits))
+    while item.text and not fits(item):
+        head, item = _halves(item, _place_to_cut(_halves(item, _MOST)[0], fits))
         yield head
     yield item
 
 
 def _shortened_link(span: Span, line: Line, fits: Fits) -> list[Span]:
     """Spell out a link that no message could hold, so that it can be cut like other text."""
-    if not span.url or fits([replace(line, spans=(span,))]):
+    if not span.url or fits(replace(line, spans=(span,))):
         return [span]
     address = Span(span.url, url=span.url)
-    if not fits([replace(line, spans=(address,))]):
+    if not fits(replace(line, spans=(address,))):
         address = Span(span.url, code=True)
     return [address] if span.is_bare_link else [Span(span.text + " ", span.style), address]
 
 
 def _place_to_cut(item: Line | Code, fits: Fits) -> int:
     def head_fits(place: int) -> bool:
-        return fits([_halves(item, place)[0]])
+        return fits(_halves(item, place)[0])
 
-    longest = _longest(len(item.text), head_fits)
+    every_place = range(1, len(item.text) + 1)
+    longest = max(1, bisect_left(every_place, True, key=lambda place: not head_fits(place)))
     if isinstance(item, Code):
         places = [item.text.rfind("\n", 0, longest) + 1]
     else:

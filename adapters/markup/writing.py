@@ -40,6 +40,8 @@ def without_fences(code: str) -> str:
 
 def active_markers(marker: str, text: str) -> int:
     """Count where a marker could open or close a style: not inside a word, nor between spaces."""
+    if marker not in text:
+        return 0
     sign = re.escape(marker)
     idle = re.findall(rf"(?<=[A-Za-z0-9]){sign}(?=[A-Za-z0-9])|(?<= ){sign}(?= )", text)
     return text.count(marker) - len(idle)

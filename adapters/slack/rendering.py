@@ -38,10 +38,8 @@ def render(reply: Reply) -> list[Part]:
     targets = [target for target in reply.notify if re.fullmatch(r"\w+", target)]
     pings = " ".join(map(_ping, targets[:MOST_CALLED]))
     lead = pings + "\n" if pings else ""
-    documents = split(
-        reply.markdown,
-        lambda document: utf16_length(lead + slack.write(document)) <= _SECTION_LIMIT,
-    )
+    limit = _SECTION_LIMIT - len(lead)
+    documents = split(reply.markdown, lambda item: (utf16_length(slack.write([item])) + 1) / limit)
     return [
         Part(
             mrkdwn=(lead if number == 1 else "") + slack.write(document),

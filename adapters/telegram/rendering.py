@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from adapters.markup import telegram
-from adapters.markup.document import Document
+from adapters.markup.document import Code, Document, Line
 from adapters.markup.splitting import split, utf16_length
 from adapters.markup.writing import MOST_CALLED, plain_text
 from bot.messages import Button, Reply
@@ -27,15 +27,15 @@ class Part:
 def render(reply: Reply) -> list[Part]:
     notify = tuple(one for one in reply.notify if re.fullmatch(r"@?\w+", one))[:MOST_CALLED]
 
-    def fits(document: Document) -> bool:
-        html = telegram.write(document)
-        length = max(utf16_length(html), utf16_length(_plain(document)))
-        return (
-            length + _PING_LENGTH * len(notify) <= _TEXT_LIMIT
-            and html.count("</") + len(notify) <= _ENTITY_LIMIT
+    def share(item: Line | Code) -> float:
+        html = telegram.write([item])
+        length = max(utf16_length(html), utf16_length(_plain([item]))) + 1
+        return max(
+            length / (_TEXT_LIMIT - _PING_LENGTH * len(notify)),
+            html.count("</") / (_ENTITY_LIMIT - len(notify)),
         )
 
-    documents = split(reply.markdown, fits)
+    documents = split(reply.markdown, share)
     return [
         Part(
             html=telegram.write(document),

@@ -74,7 +74,7 @@ def platform(request):
 
 
 def letters(text):
-    return "".join(re.findall(r"[A-Za-z0-9差旅]", text))
+    return "".join(re.findall(r"[A-Za-z0-9]", text))
 
 
 def is_within(small, large):
@@ -172,6 +172,11 @@ def test_a_link_longer_than_a_message_is_spelt_out(platform):
 def test_links_survive_spaces_brackets_and_markers(platform):
     [shown] = platform.shown("[Leave](<https://w.example/Leave (EU)|*>), (https://w.example/a_b_).")
     assert shown.links == ["https://w.example/Leave%20%28EU%29%7C%2A", "https://w.example/a_b_"]
+
+
+def test_a_chinese_address_stays_readable(platform):
+    [shown] = platform.shown("见 https://w.example/差旅。")
+    assert shown.text == "见 https://w.example/差旅。" and len(shown.links) == 1
 
 
 def test_a_citation_mark_is_never_a_link_definition(platform):
