@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -28,10 +29,10 @@ class Asked(BaseModel):
     not_helpful: int
 
 
-class Recent(BaseModel):
+class Recent(NamedTuple):
     questions: list[Asked]
-    withheld: int = Field(description="How many in this stretch the caller may not read.")
-    next: float | None = Field(description="Pass as `before` for older ones.")
+    withheld: int
+    next: float | None  # the `before` that gives older ones
 
 
 class WaitingCall(BaseModel):

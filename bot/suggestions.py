@@ -16,8 +16,21 @@ _MOST_TRIED = 8  # each costs as much as a question
 _PAGES_READ = 40
 _SECTIONS_READ = 30
 _LONGEST = 70
-_DEFINED = re.compile(r"(?:^|(?<=\. ))The ((?:[a-z-]+ ){1,3}[a-z-]+) (is|are) [^.]{0,12}\d")
+_SUBJECT = r"(?:^|(?<=\. ))The ((?:(?!that|which|you|we)[A-Za-z-]+ ){1,3}[A-Za-z-]+)"
+# A kind of statement, and the question that it answers.
+_STATEMENTS = [
+    (rf"{_SUBJECT} (is|are) (?:about |up to )?[$€£¥]?\d", r"What \2 the \1?"),
+    (rf"{_SUBJECT} (is|are) on the \w+ floor", r"Where \2 the \1?"),
+    (
+        r"\b(?:You|Everyone|Employees) (?:get|have|receive)s? \d+ (?:working )?"
+        r"((?:days|weeks|hours) of [a-z ]{3,30}?)(?= a | per | each |[.,])",
+        r"How many \1 do I get?",
+    ),
+]
 _DOING = re.compile(r"([A-Z][a-z]{2,})ing ((?:[\w-]+ ){1,3}[\w-]+)")
+# Narrow on purpose: other tables and headings make ungrammatical questions.
+_MEASURE = re.compile(r"[A-Z][a-z]*[^s ] [a-z]*[^s ](?: per [a-z]+)?")
+_MONEY = re.compile(r"[$€£¥]\d|[\d,.]+ [A-Z]{3}\b")
 _PRONOUNS = {"your": "my", "you": "I"}
 
 
@@ -76,6 +89,8 @@ def _questions(page: Page) -> Iterator[tuple[str, str]]:
         heading = section.headings[-1] if section.headings else page.info.title
         if heading.endswith(("?", "？")):
             yield "asked", heading
+        elif match := re.fullmatch(r"How to ([\w -]+)", heading):
+            yield "how", f"How do I {_as_asker(match[1])}?"
         elif language_of(heading) == "zh":
             yield "topic", f"{heading}有什么规定？"
         else:
@@ -89,7 +104,7 @@ def _questions(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def _how_to(heading: str, section: Section) -> Iterator[str]:
-    """ "Rotating your keys" above steps or a command is "How do I rotate my keys?"."""
+    """`Rotating your keys`, above steps or a command, gives `How do I rotate my keys?`"""
     match = _DOING.fullmatch(heading)
     if match and any(block.kind in ("list", "code") for block in section.blocks):
         stem = match[1].lower()
@@ -97,19 +112,23 @@ def _how_to(heading: str, section: Section) -> Iterator[str]:
         # English spelling has too many rules, so take the form that the section itself uses.
         forms = [f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])]
         if verb := next((form for form in forms if re.search(rf"\b{form}s?\b", text)), None):
-            rest = " ".join(_PRONOUNS.get(word, word) for word in match[2].split())
-            yield f"How do I {verb} {rest}?"
+            yield f"How do I {verb} {_as_asker(match[2])}?"
+
+
+def _as_asker(words: str) -> str:
+    return " ".join(_PRONOUNS.get(word.lower(), word) for word in words.split())
 
 
 def _about_figures(block: Block) -> Iterator[tuple[str, str]]:
     if block.kind == "paragraph":
-        for subject, verb in _DEFINED.findall(plain_text(block.markdown[:2000])):
-            yield "figure", f"What {verb} the {subject}?"
+        text = plain_text(block.markdown[:2000])
+        for pattern, question in _STATEMENTS:
+            yield from ((question, match.expand(question)) for match in re.finditer(pattern, text))
     elif block.kind == "table":
         rows = [line.split(" | ") for line in plain_text(block.markdown[:2000]).splitlines()]
         if len(rows) > 2 and len(rows[0]) == len(rows[1]) == 2:
             (_, measure), (name, value) = rows[:2]
-            if " " in measure and measure.isascii() and re.match(r"\D?\d", value):
+            if _MEASURE.fullmatch(measure) and name.istitle() and _MONEY.match(value):
                 yield "table", f"What is the {measure[0].lower()}{measure[1:]} for {name}?"
 
 

@@ -34,6 +34,7 @@ async function start(address) {
   if (address) history.replaceState(null, "", address);
   document.documentElement.lang = language();
   document.documentElement.dataset.theme = preference("theme") ?? "";
+  leaving.abort();
   shell = null;
   try {
     const problem = await redeemLink();
@@ -88,9 +89,7 @@ async function show({ problem, moved } = {}) {
     const view = await VIEWS[name](context);
     if (!signal.aborted) shell.present(view, moved);
   } catch (error) {
-    if (signal.aborted) return;
-    if (error.reason === "unauthorized") start();
-    else shell.present(h(".sheet.narrow", failure(error, () => show())), moved);
+    if (!signal.aborted) shell.present(h(".sheet.narrow", failure(error, () => show())), moved);
   }
 }
 
@@ -100,5 +99,6 @@ addEventListener("hashchange", () => {
 });
 // Another tab has signed in or out, and what this one shows belongs to the user before.
 addEventListener("storage", (event) => event.key === "wikibot.token" && start());
+addEventListener("unauthorized", () => shell && start());
 addEventListener("keydown", (event) => shell?.onKey(event));
 start();

@@ -4,6 +4,7 @@ from datetime import timedelta, timezone
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
 
 from adapters.web.callers import Admin
 from adapters.web.fields import Name
@@ -12,7 +13,7 @@ from adapters.web.spreadsheet import CsvResponse, spreadsheet, timestamp
 from agent.answer import Status
 from bot import oversight, statistics
 from bot.commands.buttons import allow_call
-from bot.oversight import Asked, Recent, WaitingCall
+from bot.oversight import Asked, WaitingCall
 from bot.refusals import RefusedError
 from bot.statistics import Figures, Usage
 
@@ -28,8 +29,14 @@ class RenderedAsked(Asked):
     nodes: Nodes
 
 
-class RenderedRecent(Recent):
-    questions: list[RenderedAsked]  # type: ignore[assignment]
+class Questions(BaseModel):
+    questions: list[RenderedAsked]
+    withheld: int = Field(description="How many in this stretch the caller may not read.")
+    next: float | None = Field(description="Pass as `before` for older ones.")
+
+
+class WaitingCalls(BaseModel):
+    calls: list[WaitingCall]
 
 
 @router.get("/usage")
@@ -52,13 +59,13 @@ async def questions(
     caller: Admin,
     status: Status | None = None,
     before: Annotated[float | None, Query(allow_inf_nan=False)] = None,
-) -> RenderedRecent:
+) -> Questions:
     """Recent questions with their traces, newest first. Direct messages are withheld unless
     their author shared them or `privacy.admins_read_direct_messages` is on."""
     view = await caller.view()
     found = await oversight.recent(caller.services, caller.user, view, status=status, before=before)
     shown = [RenderedAsked(**dict(q), nodes=render_answer(q.answer)) for q in found.questions]
-    return RenderedRecent(questions=shown, withheld=found.withheld, next=found.next)
+    return Questions(questions=shown, withheld=found.withheld, next=found.next)
 
 
 @router.get("/questions.csv", response_class=CsvResponse)
@@ -83,15 +90,15 @@ async def questions_csv(caller: Admin, status: Status | None = None) -> Response
 
 
 @router.get("/calls")
-async def waiting_calls(caller: Admin) -> list[WaitingCall]:
+async def waiting_calls(caller: Admin) -> WaitingCalls:
     """Calls to writing tools that wait for an admin."""
-    return await oversight.waiting_calls(caller.services, await caller.view())
+    return WaitingCalls(calls=await oversight.waiting_calls(caller.services, await caller.view()))
 
 
 @router.post("/calls/{id}/allow", status_code=204)
 async def allow_waiting_call(id: Name, caller: Admin) -> None:
     """Make the call, and answer the question that waited for it."""
-    if not any(call.turn_id == id for call in await waiting_calls(caller)):
+    if not any(call.turn_id == id for call in (await waiting_calls(caller)).calls):
         raise RefusedError("gone")
     await caller.log("allow", id)
     await allow_call(caller.services, id)

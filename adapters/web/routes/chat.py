@@ -46,8 +46,8 @@ async def chat_stream(
     request: Request,
     nodes: Annotated[bool, Query(description="Add the text so far as a tree.")] = False,
 ) -> StreamingResponse:
-    """The same as server-sent events: `progress`, `token` and `sources`, and at the end either
-    `done`, which holds the answer, or `error`."""
+    """The same as server-sent events. They are `progress`, `token` and `sources`, and at the
+    end either `done`, which holds the answer, or `error`."""
     services = caller.services
     asking = await direct.admit_question(services, caller.user, body.message, body.session_id)
     return stream_answer(request, services, asking, nodes=nodes)

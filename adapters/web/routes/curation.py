@@ -35,6 +35,7 @@ class ShownDraft(BaseModel):
     subject: str
     state: str
     revision: int
+    complete: bool = Field(description="Only a complete draft can be accepted.")
     updated_at: float
     file_name: str
     markdown: str = Field(description="The whole file.")
@@ -118,6 +119,7 @@ def _shown(draft: Draft, language: str) -> ShownDraft:
     return ShownDraft.model_validate(
         dict(draft)
         | {
+            "complete": draft.is_complete,
             "file_name": draft_pages.file_name(draft),
             "markdown": draft_pages.as_file(draft),
             "nodes": render(draft_pages.as_markdown(draft), [each.n for each in draft.sources]),

@@ -86,7 +86,7 @@ function entry({ id, state, sources, ...draft }, panel, reload) {
       state === "accepted" && action(".button", file, icon("download"), "Markdown"),
       action(".button", () => dialog(rejection, () => decide("reject")), t("drafts.reject")),
       action(".button", () => dialog(revision, (text) => decide("revise", { note: text })), t("drafts.revise")),
-      state === "waiting" && action(".button.primary", () => decide("accept", { revision: draft.revision }), t("drafts.accept")),
+      state === "waiting" && draft.complete && action(".button.primary", () => decide("accept", { revision: draft.revision }), t("drafts.accept")),
     ),
   );
 }

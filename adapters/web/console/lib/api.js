@@ -76,6 +76,7 @@ async function send(method, path, { body, query, signal, token = preference("tok
   const response = await reached(fetch(withQuery(path, query), request));
   if (response.ok) return response;
   const problem = await response.json().catch(() => null);
+  if (problem?.reason === "unauthorized" && token === preference("token")) dispatchEvent(new Event("unauthorized"));
   const message = problem?.reason ? problem.detail : t("error.status", { status: `${response.status}` });
   throw new ApiError(message, problem?.reason ?? "status");
 }

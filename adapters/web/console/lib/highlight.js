@@ -30,7 +30,8 @@ export function withMatches(text, query) {
   const words = query.match(/\p{Script=Han}{1,2}|[\p{L}\p{N}]{3,}/gu) ?? [];
   const telling = words.filter((word) => !/^(the|and|for|how|what|who|when|can|does|are|you)$/i.test(word));
   if (!telling.length) return [text];
-  const patterns = telling.slice(0, 20).map((word) => (/^\w+$/.test(word) ? `\\b${word}\\w*` : word));
+  const stem = (word) => word.replace(/(?<=\w{4})(ing|ed|e?s)$/i, "");
+  const patterns = telling.slice(0, 20).map((word) => (/^\w+$/.test(word) ? `\\b${stem(word)}\\w*` : word));
   const parts = text.split(new RegExp(`(${patterns.join("|")})`, "iu"));
   return parts.map((part, place) => (place % 2 ? h("mark", part) : part));
 }

@@ -33,7 +33,7 @@ export default {
 
   "sessions.title": "Conversations",
   "sessions.new": "New conversation",
-  "sessions.none": "Your conversations will be listed here.",
+  "sessions.none": "None yet.",
   "sessions.failed": "Couldn't load them. Try again",
   "sessions.untitled": "Untitled",
   "sessions.delete": "Delete “{name}”",
@@ -41,7 +41,7 @@ export default {
   "sessions.gone": "This conversation was deleted, or is someone else's.",
 
   "welcome.title": "Answers from your wiki, *with the proof*.",
-  "welcome.quoted": "Ask in your own words. You get the passage that answers, linked to where it stands.",
+  "welcome.quoted": "Ask in your own words. You get the exact passage that answers, and the page it is on.",
   "welcome.written": "Ask in your own words. Each sentence of the answer is checked against the passage it cites.",
   "welcome.pages": ["{count} page ready", "{count} pages ready"],
   "welcome.reading": "Reading the wiki…",
@@ -51,7 +51,7 @@ export default {
   "promise.honest": "Says when it can't tell",
   "promise.honest.text": "No guessing. What the wiki lacks becomes a list for its editors.",
   "promise.everywhere": "Lives in your chat",
-  "promise.everywhere.text": "The same answers in Slack, Discord and Telegram, from your own server.",
+  "promise.everywhere.text": "The same answers in Slack, Discord and Telegram. Self-hosted.",
 
   "chat.thread": "Conversation",
   "chat.question": "Your question",

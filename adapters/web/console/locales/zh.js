@@ -33,7 +33,7 @@ export default {
 
   "sessions.title": "对话",
   "sessions.new": "新对话",
-  "sessions.none": "你的对话会显示在这里。",
+  "sessions.none": "还没有对话。",
   "sessions.failed": "加载失败，点此重试",
   "sessions.untitled": "未命名",
   "sessions.delete": "删除“{name}”",

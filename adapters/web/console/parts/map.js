@@ -27,7 +27,7 @@ export function wikiMap({ topics, links }, open) {
       const own = spots.filter((spot) => spot.topic === topic);
       return island(topic, own, Math.ceil(own.length * labelled), measure, drawnWidth);
     });
-    pack(islands, drawnWidth, 1.5);
+    pack(islands, drawnWidth, 3);
     requestAnimationFrame(() => fill(frame, draw(islands, links.map((pair) => pair.map((n) => spots[n])), open)));
   }).observe(frame);
   const total = topics.reduce((sum, topic) => sum + topic.size, 0);
@@ -55,7 +55,7 @@ function island(topic, spots, labels, measure, widest) {
       spot.width = spot.named ? measure(spot.label) + 26 : 20;
       spot.height = spot.named ? ROW + 16 : 20;
     });
-  pack(spots, widest - 2 * SHORE - 16, 1.2);
+  pack(spots, widest - 2 * SHORE - 16, 1.5);
   const inner = bounds(spots);
   const name = shorten(topic.name, 36);
   const title = { x: inner.x, y: inner.y - inner.height / 2 - 10, width: measure(name) * 1.15, height: 20 };

@@ -12,12 +12,11 @@ const PROMISES = { cited: "check", honest: "unknown", everywhere: "ask" };
 /** Returns what goes above the question box, and what goes below it. */
 export function welcome(me, signal, ask) {
   const state = h(".state");
-  const suggestions = h(".suggestions");
+  const suggestions = h(".suggestions", [1, 2, 3, 4].map(() => h(".suggestion.pending")));
 
   async function suggest() {
     const { total } = await get("api/pages", { limit: 1 }, signal);
     fill(state, h("a.chip", { href: "#/pages" }, h("span.dot.good"), t("welcome.pages", { count: total })));
-    if (!suggestions.children.length) fill(suggestions, [1, 2, 3, 4].map(() => h(".suggestion.pending")));
     const found = await get("api/suggestions", {}, signal);
     const button = ({ question, title }) =>
       action(".suggestion", () => ask(question), h("span.text", question), h("span.hint", icon("page"), title));
