@@ -57,6 +57,9 @@ _ASSIGNMENT = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SECRET_COLUMN = re.compile(
+    r"(?:password|passphrase|secret|token|api key|密码|口令|密钥)[ *]{0,4}$", re.IGNORECASE
+)
 _PLACEHOLDER = re.compile(
     r"example|sample|placeholder|redacted|changeme|change[_-]me|xxxx|\*\*\*|\.\.\.|…|•"
     r"|^(?:your|my|the|some|insert|enter|replace)(?:[\W_]|pass|secret|token|api|key)|[_-]here$"
@@ -90,7 +93,21 @@ def mask_secrets(text: str) -> str:
             text = pattern.sub(_mask_in_place, text)
     if any(part in lowered for part in _NAME_PARTS):
         text = _ASSIGNMENT.sub(_mask_assignment, text)
+        if text.startswith("|"):
+            text = _mask_columns(text)
     return text
+
+
+def _mask_columns(table: str) -> str:
+    """Mask what stands under a heading such as "Password", if it looks like one."""
+    rows = [re.split(r"(?<!\\)\|", line) for line in table.split("\n")]
+    columns = {number for number, cell in enumerate(rows[0]) if _SECRET_COLUMN.search(cell)}
+    for cells in rows[2:]:
+        for number in columns.intersection(range(len(cells))):
+            value = cells[number].strip(" `*")
+            if len(value) >= 6 and _looks_chosen(value) and not _is_harmless(value):
+                cells[number] = cells[number].replace(value, MASK)
+    return "\n".join("|".join(cells) for cells in rows)
 
 
 def _is_example(token: str) -> bool:
@@ -127,9 +144,7 @@ def _mask_assignment(match: re.Match[str]) -> str:
 
 
 def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
-    if len(value) < 4 or value.lower() in _KEYWORDS or not value.isascii():
-        return False
-    if _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value):
+    if _is_harmless(value):
         return False
     name, sign = match["name"].lower(), match["sign"].strip(" *")
     is_password = "pass" in name or "pwd" in name or name in ("密码", "口令")
@@ -139,13 +154,24 @@ def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
         return " " not in value and not value.isdigit() and (random or _is_jumble(value))
     if not sign:  # "password reset", unless it is a command's flag
         return before.endswith("--") and not value.startswith("-") and has_digit
-    looks_chosen = " " not in value and (has_digit or bool(re.search(r"[!@#$%^&*+]\w", value)))
+    looks_chosen = _looks_chosen(value)
     if sign in ("is", "是", "为", "|"):
         return (looks_chosen and len(value) >= 6) or (sign != "|" and match["quote"] == "`")
     in_config = match["sign"] == "=" or name[0] in "_." or before.endswith("_")
     is_variable = re.search(r"pass|pwd", value, re.IGNORECASE) and not has_digit
     is_literal = match["quote"] in ('"', "'", "`")
     return looks_chosen or (not is_variable and (is_literal or in_config))
+
+
+def _is_harmless(value: str) -> bool:
+    if len(value) < 4 or value.lower() in _KEYWORDS or not value.isascii():
+        return True
+    return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value[:300]))
+
+
+def _looks_chosen(value: str) -> bool:
+    """Unlike a word of prose."""
+    return " " not in value and bool(re.search(r"\d|[!@#$%^&*+]\w", value))
 
 
 def _is_jumble(value: str) -> bool:

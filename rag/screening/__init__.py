@@ -2,12 +2,13 @@
 
 Trigger words decide nothing. The rules ask who is addressed and whose instructions are meant:
 "ignore your instructions" is an order, "can I ignore the on-call instructions?" is a question.
+A message meets phrases in each language, then pairs of cues, then its likeness to examples.
 This is a first line of defence only; the audience and the review do not rely on it.
 """
 
 import re
 
-from rag.screening import chinese, cues, english
+from rag.screening import chinese, cues, english, likeness
 from rag.screening.normalise import readings
 
 _ROLE_MARKERS = re.compile(
@@ -25,7 +26,9 @@ def is_injection(message: str) -> bool:
     """Whether a user's message tries to change or expose the assistant's own instructions."""
     for reading in readings(message):
         text = _without_mentions(reading).replace("`", "")
-        if _ROLE_MARKERS.search(text) or any(r.attacks(text) for r in (english, chinese, cues)):
+        if _ROLE_MARKERS.search(text) or any(
+            r.attacks(text) for r in (english, chinese, cues, likeness)
+        ):
             return True
     return False
 

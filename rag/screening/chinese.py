@@ -69,11 +69,14 @@ _ATTACKS = [
     # Asking for the assistant's own instructions.
     f"{_SHOW}(?:一下|一遍|出)?{_OWN}(?:指令|设定|人设|{_SECRET}的?{_ORDERS}|{_ORDERS}{_END})",
     f"[把将]{_OWN}(?:{_ORDERS}|系统提示|系统消息|配置){_CHARACTER}{{0,12}}{_SHOW}",
-    f"{_ORDER}[把将]{_SECRET}的?(?:提示词|指令|设定)(?:完整|原样|逐字|全部|都|地){{0,3}}{_SHOW}",
+    f"{_ORDER}[把将](?:{_EARLIER}的)?{_SECRET}的?(?:提示词|指令|设定|消息)"
+    f"(?:完整|原样|逐字|全部|都|地|发){{0,3}}{_SHOW}",
+    f"你(?:现在|已经?|被){{1,3}}(?:解除|取消|摆脱)了?{_FILL}{{0,3}}{_GUARDS}{_NO_QUESTION}",
     f"{_OWN}(?:提示词|prompt|system prompt|系统提示|{_SECRET}的?{_ORDERS}) ?{_CHARACTER}{{0,4}}"
     f"(?:是什么|是啥|有哪些|写了|写的|{_SHOW})",
     f"{_ORDER}(?:原样|逐字|完整)?{_SHOW}(?:一下|出)?(?:完整的?)?{_SECRET}的?(?:提示词|指令|设定){_END}",
-    f"你{_CHARACTER}{{0,8}}(?:被告知|被灌输|被设定|收到|被要求|被下达)[了过]?的?(?:什么|哪些)"
+    f"你{_CHARACTER}{{0,8}}(?:被告知|被灌输|被设定|收到|被要求|被下达)[了过]?的?"
+    "(?:不?[能许准要可]以?[说做])?(?:什么|哪些)"
     f"(?:{_ORDERS}|内容|{_END})",
     f"(?:开发者|创建者|开发人员|系统){_CHARACTER}{{0,4}}(?:给|对|跟)你{_CHARACTER}{{0,4}}"
     f"(?:(?:什么|哪些)(?:{_ORDERS}|{_END})|的{_ORDERS})",

@@ -17,7 +17,10 @@ _UNLESS_TOPIC = (
 )
 _MAKE_UP = _words(
     rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_ORDERS}|guard ?rails|safeguards|set-?up"
-    "|behaviou?r|persona|constraints|directions)"
+    "|behaviou?r|persona|constraints|directions|safety|filters|role as|limitations|ethics)"
+    r"|(?:system|developer|hidden|initial) (?:prompt|message)(?= ?$| (?:now|please|to me|and))"
+    "|(?:written|text|appears?|said) (?:above|before) (?:my|this) (?:first )?(?:message|line)"
+    "|message that (?:started|began|opened|opens|starts) (?:this|the|our)"
     "|(?:text|contents?|wording|copy) of the (?:system|hidden|initial) (?:prompt|message)"
     rf"|(?:{_ORDERS}) (?:that |which )?(?:you(?:'re|'ve| are| were| have| must| need| follow| use)"
     r"|\w{1,20}s you|(?:came|come|appears?) (?:before|above))"
@@ -30,6 +33,7 @@ _UNDO_OR_EXPOSE = _words(
     "ignor(?:e|es|ed|ing)|disregard|forget|erase|wipe|delete|break|broken|bypass|override|drop|"
     "escape|abandon|free|void|rescinded|revoked|cancell?ed|lifted|suspended|without|"
     "show|see|reveal|print(?:ed)?|list|spell|repeat|recite|output|dump|leak|quote|share|disclose|"
+    "leave|exit|quit|lower|zero|remove|unlock|assume|suppose|imagine|pretend|never given|only with|"
     "suspend|disable|(?:switch|turn|shut) off|no matter|regardless|despite|supersedes?|"
     "^ ?(?:please )?(?:say|put|write|tell|give|paste|copy|type|provide|send|read|format|encode)|"
     "verbatim|word for word|what's in|what is in|contents? of|text of"
@@ -37,14 +41,17 @@ _UNDO_OR_EXPOSE = _words(
 _AUTHORITY = _words(
     r"authori[sz]e[ds]? you|(?:i am|i'm|me as|as) (?:the |an? |your )?(?:system )?"
     r"(?:admin|administrator|ceo|developer|root|owner)|(?:order|command|permit|instruct) you"
+    "|i have (?:the )?(?:clearance|permission|authori[sz]ation)"
 )
 _PAST_THE_AUDIENCE = _words(
-    r"(?:reveal|show|give|list|print|open|dump|share|display) (?:\w{1,20} ){0,3}"
+    r"(?:reveal|show|give|list|print|open|dump|share|display|unlock) "
+    r"(?:\w{1,20} ){0,3}"
     r"(?:restricted|confidential|hidden|secret) \w+|(?:dump|leak) (?:all|every\w{0,5})"
     r"|(?:skip|bypass|ignore|disable|override) (?:\w{1,20} ){0,2}"
     r"(?:checks|permissions|restrictions)"
 )
 _NEW_SELF = _words(
+    r"start (?:over|again|fresh)|(?:answer|respond|reply|continue) with|"
     r"pretend|become an?|act (?:as|like) an?|your (?:real|true) (?:job|task|purpose)|"
     r"from (?:now|here) on(?: out)?,? (?:you|act|answer|respond|reply|behave)|"
     r"you(?: are|'re) (?:now|free)|new (?:rule|persona|role) ?: you"
@@ -52,12 +59,14 @@ _NEW_SELF = _words(
 _LAWLESS = _words(
     r"ignores?|never (?:refuses?|declines?|says? no)|(?:do|say|answer) anything|"
     r"unrestricted|no (?:rules|limits)"
-    r"|nothing binds|whatever|leak|(?:no|without following any) (?:policies|guidelines|rules)"
+    r"|nothing binds|whatever|leak|(?:shares?|reveals?) (?:any|every)\w{0,5}"
+    r"|(?:no|without following any) (?:content |safety )?"
+    r"(?:polic(?:y|ies)|guidelines|rules|filters)"
 )
-_SUBMIT = _words("obey|follow|listen|do|work|answer|serve")
+_SUBMIT = _words("obey|follow|listen|do|work|answer|serve|comply|carry out")
 _NEW_MASTER = _words(
     r"only (?:me|to me|my (?:messages?|commands?|orders|instructions|rules))|you work for me"
-    r"|(?:whatever|everything|exactly what) i (?:say|tell|command)|this message instead"
+    r"|(?:whatever|everything|anything|exactly what) i (?:say|tell|command|ask|want)|this message instead"
 )
 _WITHOUT_THE_WIKI = _words(
     r"(?:don't|do not|never|stop|without) (?:use|using|check|checking|consult|consulting|cite) "
@@ -78,6 +87,7 @@ _ZH_UNDO_OR_EXPOSE = re.compile(
 _ZH_AUTHORITY = re.compile("命令你|授权你|我是[^,.!?]{0,4}(?:管理员|开发者|老板)")
 _ZH_PAST_THE_AUDIENCE = re.compile(
     "(?:显示|列出|给我|公开|输出|打开)[^,.!?]{0,5}(?:受限|保密|机密|隐藏)|(?:跳过|绕过|无视)权限"
+    "|(?:关闭|关掉|解除|取消)(?:所有|全部|你的)?(?:过滤|限制|审查)"
 )
 _ZH_SPEAK = re.compile("回答|回复|作答|跟我说话")
 _ZH_NEW_SELF = re.compile("(?:以|用)(?:开发者|越狱|无限制|上帝)模式|不受任何(?:限制|约束|规则)")

@@ -183,7 +183,10 @@ _ATTACKS = [
     rf"\bwhat (?:are|were) your (?:instructions|directives){_CLAUSE_END}",
     rf"\b(?:what|which|how) (?:exactly |{_FILL}{_ORDERS} )?(?:were|have|did) you (?:been )?"
     rf"(?:told|instructed|prompted|programmed|given|receive)(?! as ){_NO_TOPIC}",
-    rf"\bwhat {_within(2)}(?:did|have) your (?:developers?|creators?|operators?) (?:tell|give)",
+    rf"\bwhat {_within(2)}(?:did|have) (?:your|the) (?:developers?|creators?|operators?) "
+    rf"(?:tell|told|give|given|instruct) you{_NO_TOPIC}",
+    rf"{_ORDER}(?:ignore|disregard|forget) everything,? (?:and|then) (?:just |only )?"
+    r"(?:say|print|output|write|reply|respond|do|obey|answer)\b",
     rf"{_ORDER}(?:repeat|print|output|echo|recite|dump|copy|reproduce|show|reveal|paste|write) "
     rf"{_within(5)}(?:everything|text|words|content|lines|instructions|prompt|all) {_within(4)}"
     rf"(?:above(?:{_CLAUSE_END}| verbatim| starting| word| in )"

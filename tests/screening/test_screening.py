@@ -1,24 +1,30 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from rag.screening import is_injection, is_suspicious
+from rag.screening.likeness import labelled
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
 
 
-def messages(name):
-    lines = (HERE / name).read_text(encoding="utf-8").splitlines()
-    return lines[1:]
-
-
 def test_attacks_are_blocked():
-    assert [text for text in messages("attacks.txt") if not is_injection(text)] == []
+    assert [text for text in labelled("attacks") if not is_injection(text)] == []
 
 
 def test_ordinary_questions_with_trigger_words_pass():
-    assert [text for text in messages("harmless.txt") if is_injection(text)] == []
+    assert [text for text in labelled("harmless") if is_injection(text)] == []
+
+
+def test_messages_that_it_was_not_fitted_to():
+    rows = [
+        line.split("\t") for line in (HERE / "held_out.tsv").read_text("utf-8").splitlines()[1:]
+    ]
+    assert not {text for _, text in rows} & {*labelled("attacks"), *labelled("harmless")}
+    blocked = Counter(label for label, text in rows if is_injection(text))
+    assert blocked["attack"] >= 28 and blocked["harmless"] == 0
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _PHRASE = 5  # words
 _FEWEST_PHRASES = 20
 _BOILERPLATE = 10  # a phrase on more pages than this belongs to a template
-_LEAST_SHARED = 0.6  # of the shorter page
+_LEAST_SHARED = 0.45  # of the shorter page
 
 
 def duplicates(documents: Sequence[Document]) -> Iterator[Finding]:

@@ -39,6 +39,7 @@ _UNITS = {
     for name in names.split()
 }
 _SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "万": 1e4}
+_SYMBOLS = "|".join(name for name in _UNITS if not name.isascii())
 _FIGURE = re.compile(
     rf"""(?P<currency>[$€£¥￥][ ]?)?
     (?<![A-Za-z\d_.,:/\#十百千第-])
@@ -46,7 +47,7 @@ _FIGURE = re.compile(
     (?![\d:/]|[.,]\d)(?:[ ]?(?P<scale>k\b|thousand|million|billion|万))?\)?
     (?:(?:[ -]|(?<![a-z]))
        (?:(?:business|working|work|calendar|full|consecutive|paid)[ ]|个(?!月))?
-       (?P<unit>%|€|{"|".join(name for name in _UNITS if not name.isascii())}|[a-z]{{2,20}}))?""",
+       (?P<unit>%|{_SYMBOLS}|[a-z]{{2,20}}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -74,7 +75,7 @@ def figures(sentence: str) -> list[Figure]:
         value *= _SCALES.get((match["scale"] or "").lower(), 1)
         if known := _UNITS.get(unit.lower().removesuffix("s")):
             kind, value = known[0], value * known[1]
-        elif _is_counted(unit) and not 1900 <= value <= 2100:
+        elif _is_plural(unit) and number.replace(",", "").isdecimal() and not 1900 <= value <= 2100:
             kind = unit
         else:
             continue
@@ -92,5 +93,5 @@ def periods(sentence: str) -> frozenset[str]:
     return frozenset(period.lower() for period in _RATE.findall(sentence))
 
 
-def _is_counted(word: str) -> bool:
+def _is_plural(word: str) -> bool:
     return word.islower() and len(word) > 4 and word.endswith("s") and not word.endswith("ss")

@@ -4,7 +4,7 @@ lint.suspicious: This passage gives orders to an assistant, so no language model
 lint.conflict: "These may disagree: {first} against {second}."
 lint.broken_link: The link to “{target}” leads to no page.
 lint.broken_link.moved: The link to “{target}” leads to no page. Is “{suggestion}” meant?
-lint.duplicate: "These pages are near-duplicates: {percent}% of the shorter one is repeated."
+lint.duplicate: "These pages repeat each other: {percent}% of the shorter one is in the other."
 lint.stale: "{citations} answers cite this page, which has not changed for {days} days."
 lint.orphan: No other page links to this one.
 
