@@ -12,7 +12,7 @@ FILLERS = frozenset(
         guys happen hey hi instead know like long make many mean more much need no not now often ok
         okay one only other out really same someone something soon still take tell thanks thing
         too up use usually want way well work yes yet
-        article doc documentation help idea info information page wiki"""
+        article doc documentation help idea info information page policy question quick wiki"""
     )
 )
 # What one can ask about almost anything.

@@ -31,10 +31,14 @@ def confidence(signals: Signals) -> float:
         return _logistic(8 * (signals.coverage - 0.45))
     if signals.margin is None:
         return _logistic(0.7 * signals.relevance + 1.7)
-    # Every extra word of chat lowers the reranker's score without making the answer less likely.
-    wordiness = math.log(min(signals.length + 1, LONG_QUESTION))
-    on_topic = _logistic(0.33 * signals.relevance + 2 * signals.similarity + 2.2 * wordiness - 3.8)
-    return on_topic * _logistic(0.17 * float(signals.margin.max()) + 2.6)
+    # Holding nearly all of the question means far more than holding half of it.
+    focus = signals.focus**3
+    on_topic = _logistic(0.24 * signals.relevance + 6 * signals.similarity + 2.4 * focus - 1.85)
+    # A passage can be on topic and still not say. The reader can tell, but only for what it was
+    # trained on: a full question of fact, about prose.
+    is_prose = signals.is_prose[unit_chances(signals).argmax()]
+    trust = 0.88 if signals.is_factual and signals.length > 2 and is_prose else 0.14
+    return on_topic * (1 - trust * _logistic(-0.17 * float(signals.margin.max()) - 0.15))
 
 
 def _logistic(odds: float) -> float:

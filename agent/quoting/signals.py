@@ -13,6 +13,8 @@ from rag.search.terms import terms
 
 READ_QUERY = 300  # characters
 NO_ANSWER = -20.0
+QUESTION_WORD = re.compile(r"\b(?:what|who|whom|whose|when|where|which|why|how)s?\b", re.I)
+PERSON = re.compile(r"\b(?:i|im|my|me|we|our|you|your|(?-i:us))\b", re.I)
 IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
 
 
@@ -24,9 +26,12 @@ class Signals:
     overlap: np.ndarray  # the share of the question that the unit adds to its headings
     closeness: np.ndarray  # its cosine with the question; 0 without vectors
     margin: np.ndarray | None  # the reader's log odds that it answers
+    is_prose: np.ndarray
     relevance: float | None  # the reranker's best log odds
     similarity: float  # of the nearest chunk
     coverage: float  # the largest share of the question that one chunk holds
+    focus: float  # and that one unit holds, with its headings
+    is_factual: bool  # "When was it signed?", rather than "Can I…" or "How do we…"
     length: int  # of the question, in terms
     lacks_identifier: bool  # the question is about a code or version that no passage has
 
@@ -38,23 +43,31 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
     weights = {term: view.rarity(term) for term in asked}
 
     def share(found: set[str]) -> float:
-        return sum(weights.get(term, 0) for term in found) / (sum(weights.values()) or 1)
+        # The stemmer keeps "owner" apart from "owns".
+        held = (weight for term, weight in weights.items() if {term, f"{term}er"} & found)
+        return sum(held) / (sum(weights.values()) or 1)
 
     hits = [passage.hit for passage in passages]
     headings = [set(terms(hit.chunk.heading_path(hit.info.title))) for hit in hits]
     held = [set(terms(hit.text)) for hit in hits]
     units = [(number, unit) for number, each in enumerate(passages) for unit in each.units]
+    unit_terms = [(set(terms(unit.text)), headings[number]) for number, unit in units]
     relevances = [hit.relevance for hit in hits if hit.relevance is not None]
     rows = view.embed([text, *(unit.text for _, unit in units)]) if relevances else None
     identifiers = {terms(name)[0] for name in IDENTIFIER.findall(text[:READ_QUERY])}
     return Signals(
         match=np.array([hits[number].match for number, _ in units]),
-        overlap=np.array([share({*terms(unit.text)} - headings[number]) for number, unit in units]),
+        overlap=np.array([share(own - above) for own, above in unit_terms]),
         closeness=np.zeros(len(units)) if rows is None else (rows[1:] * rows[0]).sum(1),
         margin=_margins(text, passages, view) if relevances else None,
         relevance=max(relevances, default=None),
         similarity=max(hit.similarity for hit in hits),
         coverage=max(map(share, held)),
+        focus=max(share(own | above) for own, above in unit_terms),
+        is_prose=np.array(
+            [passages[n].blocks[unit.block].kind == "paragraph" for n, unit in units]
+        ),
+        is_factual=bool(QUESTION_WORD.search(text)) and not PERSON.search(text),
         length=len({*terms(text)}),
         lacks_identifier=bool(identifiers) and all(identifiers.isdisjoint(each) for each in held),
     )
