@@ -206,6 +206,9 @@ def _join_items(pieces: Iterable[_Item | Piece]) -> Iterator[Piece]:
             if not isinstance(piece, _Item):
                 yield piece
                 continue
+            if parents and parents[-1].depth < piece.depth and piece.marker not in ("-", "1."):
+                # Markdown cannot begin a nested list at 2, so it moves out a level.
+                parents.pop()
             parents = [parent for parent in parents if parent.depth < piece.depth]
             # Markdown readers give up on lists that nest much deeper than this.
             indent = " " * sum(len(parent.marker) + 1 for parent in parents[:6])

@@ -160,7 +160,7 @@ class GitSource:
             ) from error
         if result.returncode == 0:
             return result.stdout
-        detail = " ".join(result.stderr.decode(errors="replace").split())[:400]
+        detail = " ".join(result.stderr.decode(errors="replace").split("\n\n")[0].split())
         if token := self._settings.token():
             detail = detail.replace(token, "***")
         kind = (
@@ -169,7 +169,8 @@ class GitSource:
             else SourceError
         )
         raise kind(
-            f"Cannot read {self._repository}: {detail} Check the address and `branch`. "
+            f"Cannot read {self._repository}: {detail[:400].rstrip('.')}. "
+            "Check the address and `branch`. "
             "A private repository needs `token_env` or an SSH key."
         )
 

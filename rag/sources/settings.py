@@ -5,7 +5,14 @@ import re
 from typing import Literal, Self
 
 from pathspec import GitIgnoreSpec
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from rag.parsing.anchors import AnchorStyle
 from rag.parsing.sites import SiteStyle
@@ -84,6 +91,13 @@ class SourceSettings(Settings):
         except (ValueError, re.error) as error:
             raise ValueError(f"write patterns as in .gitignore ({error})") from error
         return cleaned
+
+    @field_validator("repository")
+    @classmethod
+    def _from_config_folder(cls, repository: str | None, info: ValidationInfo) -> str | None:
+        if not repository or ":" in repository:
+            return repository
+        return str(TypeAdapter(ConfigPath).validate_python(repository, context=info.context))
 
     @field_validator("token_env")
     @classmethod

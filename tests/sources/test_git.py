@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from rag.sources.base import SourceError
+from rag.sources.settings import SourceSettings
 from tests.fakes.web_site import FakeSite, Response
 from tests.sources.reading import blocks, commit, git
 
@@ -86,6 +87,12 @@ def test_folder_branch_and_the_date_of_each_page(repository, read):
     assert reading.skipped == {"link.md": "it is a link"}
     with pytest.raises(SourceError, match="no folder wiki/"):
         read(type="git", path=repository, folder="wiki")
+
+
+def test_a_relative_repository_starts_at_the_config_file(repository):
+    values = {"name": "wiki", "type": "git", "repository": "repo"}
+    settings = SourceSettings.model_validate(values, context={"folder": repository.parent})
+    assert settings.repository == str(repository)
 
 
 def test_a_rewritten_history_and_a_damaged_copy(repository, read, tmp_path):

@@ -107,6 +107,10 @@ def test_steps_keep_their_numbers_around_code():
     ]
 
 
+def test_a_nested_list_that_goes_on_counting_is_still_a_list():
+    assert blocks(parse("- Windows\n\n  2. Unzip\n  3. Run")) == ["- Windows\n2. Unzip\n3. Run"]
+
+
 def test_merged_cells_are_repeated_so_that_each_row_stands_alone():
     page = parse(
         "<table><caption>Rates</caption>\n<tr><th rowspan=2>Land<th colspan=2>Night\n"
