@@ -27,6 +27,9 @@ _STATEMENTS = [
         r"How many \1 do I get?",
     ),
 ]
+_STANDS_ALONE = re.compile(
+    r"(?!.*\b(?:this|that|it|they|these|your?)\b)(?:Wh\w+|How|Can|Is|Are|Do|Does)( \S+){3}|.{5,}？"
+)
 _DOING = re.compile(r"([A-Z][a-z]{2,})ing ((?:[\w-]+ ){1,3}[\w-]+)")
 # Narrow on purpose: other tables and headings make ungrammatical questions.
 _MEASURE = re.compile(r"[A-Z][a-z]*[^s ] [a-z]*[^s ](?: per [a-z]+)?")
@@ -87,10 +90,11 @@ def _questions(page: Page) -> Iterator[tuple[str, str]]:
     """Each with its kind."""
     for section in islice((each for each in page.sections if each.blocks), _SECTIONS_READ):
         heading = section.headings[-1] if section.headings else page.info.title
-        if heading.endswith(("?", "？")):
-            yield "asked", heading
-        elif match := re.fullmatch(r"How to ([\w -]+)", heading):
+        if match := re.fullmatch(r"How to (\w+ [\w -]+)\??", heading):
             yield "how", f"How do I {_as_asker(match[1])}?"
+        elif heading.endswith(("?", "？")):
+            if _STANDS_ALONE.match(heading):
+                yield "asked", heading
         elif language_of(heading) == "zh":
             yield "topic", f"{heading}有什么规定？"
         else:

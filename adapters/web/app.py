@@ -1,5 +1,8 @@
 """The routes, put together."""
 
+import asyncio
+import os
+
 from fastapi import FastAPI
 
 from adapters.web.cache import ViewCache
@@ -41,6 +44,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     )
     app.state.bot, app.state.loopback = bot, loopback
     app.state.metrics, app.state.cache = metrics, ViewCache()
+    app.state.searching = asyncio.Semaphore(os.cpu_count() or 2)
     handle_errors(app)
     app.add_middleware(Guards, services=bot.services, loopback=loopback)
     app.add_middleware(Measuring, metrics=metrics)

@@ -10,9 +10,7 @@ SOURCES = [
         "visible_to": {"users": ["web:hana", "slack:U9"], "channels": ["slack:CHR"]},
     },
 ]
-SALARIES = {
-    "bands.md": "# Salary bands\n\n## What does a staff engineer earn?\n\nThe salary of a staff engineer is 98765 EUR a year.\n"
-}
+SALARIES = {"bands.md": "# Salary bands\n\nThe staff engineer salary is 98765 EUR a year.\n"}
 SECRETS = ("98765", "bands.md", "Salary bands")
 
 BERLIN = "What is the hotel allowance in Berlin?"

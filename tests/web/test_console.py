@@ -136,10 +136,10 @@ async def test_a_cut_stream_and_a_dead_server_look_like_failures(site, browse):
 async def test_signing_in_by_token_and_by_link(start_site, browse):
     site = await start_site(server={"port": 0, "local_access": False})
     page = await browse(site.url)
-    for token in ("wrong 令牌", site.token("hana")):
+    for token, outcome in {"wrong 令牌": "is wrong", site.token("hana"): "web:hana"}.items():
         await page.get_by_label("Token").fill(token)
         await page.keyboard.press("Enter")
-        await expect(page.locator(".failure, .who").last).to_contain_text(re.compile("wrong|hana"))
+        await expect(page.locator("body")).to_contain_text(outcome)
     await expect(await ask(page, SALARY)).to_contain_text("98765")
     await go(page, "web:hana")
     await page.get_by_label("A fact about you").fill("I work in the Lisbon office")

@@ -1,5 +1,6 @@
 """Who is let in, and what is turned away."""
 
+import asyncio
 import json
 import re
 import time
@@ -7,7 +8,9 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 
+from adapters.cli.app import app as cli
 from adapters.web.app import create_app
 from adapters.web.server import serving
 from bot import tokens
@@ -15,7 +18,7 @@ from bot.core import Bot
 from bot.telemetry.metrics import Metrics
 from storage.errors import ConfigError, WikiBotError
 from tests.fakes.plain import PlainPlatform
-from tests.support import until, wikibot, write_config
+from tests.support import until, write_config
 from tests.web.support import BERLIN, SOURCES, ask, ok, refused
 
 UNAUTHORIZED = (401, "unauthorized")
@@ -102,6 +105,7 @@ async def test_only_a_direct_local_caller_needs_no_token(site, tmp_path):
         assert await refused(request) == UNAUTHORIZED
     for path in ("/health", "/ready", "/metrics", "/"):
         assert (await site.local.get(path)).status_code == 200
+    assert (await site.local.head("/ready")).status_code == 200
 
 
 async def test_on_a_public_bind_an_address_passes_but_needs_a_token(site):
@@ -123,15 +127,22 @@ async def test_every_admin_route_needs_an_admin_with_a_token(start_site):
 
 
 async def test_tokens_are_issued_and_revoked_from_the_terminal(site, tmp_path):
-    secret = wikibot(tmp_path, "token", "create", "ops").stdout.strip()
+    async def token(*arguments):
+        line = ["--config", str(tmp_path / "config.yaml"), "token", *arguments]
+        result = await asyncio.to_thread(CliRunner().invoke, cli, line, catch_exceptions=False)
+        return result.stdout.strip()
+
+    secret = await token("create", "ops")
     client = site.client(token=secret)
     me = await ok(client.get("/api/me"))
     assert (me["user"], me["admin"]) == ("web:ops", True)
     stored = b"".join(file.read_bytes() for file in (tmp_path / "data").glob("wikibot.db*"))
     assert b"web:ops" in stored and secret[4:].encode() not in stored
 
-    [listed] = json.loads(wikibot(tmp_path, "token", "list", "--json").stdout)["tokens"]
-    assert wikibot(tmp_path, "token", "revoke", listed["id"]).returncode == 0
+    [listed] = json.loads(await token("list", "--json"))["tokens"]
+    await token("revoke", listed["id"])
+    with pytest.raises(WikiBotError, match="No token"):
+        await token("revoke", listed["id"])
     assert await refused(client.get("/api/me")) == UNAUTHORIZED
 
 

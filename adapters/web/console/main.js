@@ -42,7 +42,13 @@ async function start(address) {
     fill(document.body, shell.element);
     await show({ problem });
   } catch (error) {
-    fill(document.body, h("main.sheet.narrow", failure(error, () => start())));
+    fill(
+      document.body,
+      h(
+        "main.sheet.narrow",
+        failure(error, () => start()),
+      ),
+    );
   }
 }
 
@@ -89,7 +95,14 @@ async function show({ problem, moved } = {}) {
     const view = await VIEWS[name](context);
     if (!signal.aborted) shell.present(view, moved);
   } catch (error) {
-    if (!signal.aborted) shell.present(h(".sheet.narrow", failure(error, () => show())), moved);
+    if (!signal.aborted)
+      shell.present(
+        h(
+          ".sheet.narrow",
+          failure(error, () => show()),
+        ),
+        moved,
+      );
   }
 }
 

@@ -15,7 +15,7 @@ from bot import draft_pages, drafts, lint
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: curator"])
 
-_FINDINGS_SHOWN = 200
+_SHOWN_OF_EACH_KIND = 100
 
 
 class Finding(BaseModel):
@@ -25,7 +25,7 @@ class Finding(BaseModel):
 
 
 class Findings(BaseModel):
-    findings: list[Finding] = Field(description="The 200 most useful.")
+    findings: list[Finding] = Field(description="Most useful first, up to 100 of each kind.")
     counts: dict[str, int] = Field(description="How many there are of each kind.")
 
 
@@ -65,17 +65,14 @@ class Revision(BaseModel):
 
 
 @router.get("/lint")
-async def findings(caller: Admin, kind: str | None = None) -> Findings:
+async def findings(caller: Admin) -> Findings:
     """Conflicting figures, broken links, near-duplicates, and stale or orphaned pages."""
-    found = await lint.findings(caller.services, await caller.view())
-    wanted = [each for each in found if kind in (None, each.kind)][:_FINDINGS_SHOWN]
-    return Findings(
-        findings=[
-            Finding(**dict(each), description=lint.describe(each, caller.language))
-            for each in wanted
-        ],
-        counts=Counter(str(each.kind) for each in found),
-    )
+    shown, counts = [], Counter[str]()
+    for each in await lint.findings(caller.services, await caller.view()):
+        counts[each.kind] += 1
+        if counts[each.kind] <= _SHOWN_OF_EACH_KIND:
+            shown.append(Finding(**dict(each), description=lint.describe(each, caller.language)))
+    return Findings(findings=shown, counts=counts)
 
 
 @router.get("/drafts")

@@ -19,12 +19,14 @@ class Readiness(BaseModel):
     complete: bool = Field(description="The index is whole: every page is read and embedded.")
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> Health:
     """200 while the process is alive."""
     return Health()
 
 
+@router.head("/ready", include_in_schema=False)
 @router.get("/ready", responses={503: {"model": Readiness}})
 async def ready(bot: RunningBot, response: Response) -> Readiness:
     """200 once search answers, and 503 before that or while the database is away."""

@@ -1,6 +1,6 @@
 """Search."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
@@ -27,7 +27,12 @@ class SearchResults(BaseModel):
 
 
 @router.post("/search")
-async def search(body: SearchRequest, caller: User) -> SearchResults:
+async def search(body: SearchRequest, caller: User, request: Request) -> SearchResults:
     """The best section of each matching page, best first."""
-    found = await direct.search(caller.services, caller.user, **body.model_dump())
+    # Searches take turns, so that a flood of them leaves threads for questions. Search as you
+    # type abandons most of its requests while they wait.
+    async with request.app.state.searching:
+        if await request.is_disconnected():
+            return SearchResults(results=[])
+        found = await direct.search(caller.services, caller.user, **body.model_dump())
     return SearchResults(results=found)

@@ -18,7 +18,9 @@ export async function access({ signal }) {
     placeholder: "slack:C0123",
     "aria-label": t("access.id"),
   };
-  const kinds = ["channel", "user"].map((kind) => h("option", { value: kind }, t(`access.${kind}`)));
+  const kinds = ["channel", "user"].map((kind) =>
+    h("option", { value: kind }, t(`access.${kind}`)),
+  );
   const rows = actions.map((each) => [ago(each.created_at), each.user, each.action, each.detail]);
   return [
     card(
@@ -32,14 +34,24 @@ export async function access({ signal }) {
       ),
       outcome,
     ),
-    rows.length > 0 && card(t("log.title"), table(["when", "who", "what", "detail"].map((name) => t(`log.${name}`)), rows)),
+    rows.length > 0 &&
+      card(
+        t("log.title"),
+        table(
+          ["when", "who", "what", "detail"].map((name) => t(`log.${name}`)),
+          rows,
+        ),
+      ),
   ];
 }
 
 function sight({ visible, restricted, closed, admin, mode }) {
-  const line = (name, key, tone, symbol) => h(".line", h("div", h("p.text", name)), badge(t(key), tone, symbol));
+  const line = (name, key, tone, symbol) =>
+    h(".line", h("div", h("p.text", name)), badge(t(key), tone, symbol));
   return [
-    visible.map((name) => line(name, restricted.includes(name) ? "access.listed" : "access.visible", "good", "check")),
+    visible.map((name) =>
+      line(name, restricted.includes(name) ? "access.listed" : "access.visible", "good", "check"),
+    ),
     closed.map((name) => line(name, "access.closed", "bad", "lock")),
     admin && note("shield", t("access.admin")),
     mode && note("ask", label("mode", mode)),

@@ -11,7 +11,9 @@ export async function approved({ shell, signal }, reload) {
   const { answers } = await get("api/admin/approved", {}, signal);
   if (!answers.length) return empty("shield", t("approved.none"), t("approved.none.text"));
   const rank = (answer) => Object.keys(TONES).indexOf(answer.state);
-  return answers.sort((one, other) => rank(one) - rank(other)).map((answer) => entry(answer, shell.panel, reload));
+  return answers
+    .sort((one, other) => rank(one) - rank(other))
+    .map((answer) => entry(answer, shell.panel, reload));
 }
 
 function entry({ id, state, question, nodes, sources, ...answer }, panel, reload) {
@@ -19,11 +21,21 @@ function entry({ id, state, question, nodes, sources, ...answer }, panel, reload
     await call(method, `api/admin/approved/${path}`);
     await reload();
   };
-  const removal = { title: t("approved.remove.title"), text: question, confirm: t("remove"), danger: true };
-  const cite = (n) => citation(sources.find((source) => source.n === n), (source) => () => panel.showPage(source));
+  const removal = {
+    title: t("approved.remove.title"),
+    text: question,
+    confirm: t("remove"),
+    danger: true,
+  };
+  const cite = (n) =>
+    citation(
+      sources.find((source) => source.n === n),
+      (source) => () => panel.showPage(source),
+    );
   const credits = [
     answer.author && t("approved.author", { name: answer.author }),
-    answer.approved_by && t("approved.by", { name: answer.approved_by, date: date(answer.approved_at) }),
+    answer.approved_by &&
+      t("approved.by", { name: answer.approved_by, date: date(answer.approved_at) }),
   ];
   return h(
     "section.card",
@@ -34,7 +46,8 @@ function entry({ id, state, question, nodes, sources, ...answer }, panel, reload
       "footer",
       h("p.hint", credits.filter(Boolean).join(" · ")),
       action(".button", () => dialog(removal, change("DELETE", id)), t("remove")),
-      state !== "approved" && action(".button.primary", change("POST", `${id}/approve`), t("approved.approve")),
+      state !== "approved" &&
+        action(".button.primary", change("POST", `${id}/approve`), t("approved.approve")),
     ),
   );
 }

@@ -8,29 +8,48 @@ export function chart(title, days, { series, headline, format = number, top, nes
   const columns = Object.entries(days).map(([day, figures]) => {
     const values = names.map((name) => figures[name] ?? 0);
     const lengths = values.map((value, place) => value - (nested && place ? values[place - 1] : 0));
-    const told = names.map((name) => `${t(`series.${name}`)} ${figures[name] === null ? "–" : format(figures[name])}`);
+    const told = names.map(
+      (name) => `${t(`series.${name}`)} ${figures[name] === null ? "–" : format(figures[name])}`,
+    );
     return { day: dayName(day), lengths, told: told.join(", ") };
   });
-  const highest = Math.max(...columns.map(({ lengths }) => lengths.reduce((sum, each) => sum + each)));
+  const highest = Math.max(
+    ...columns.map(({ lengths }) => lengths.reduce((sum, each) => sum + each)),
+  );
   const scale = top ?? roundUp(highest);
   const bars = columns.map(({ day, lengths, told }) =>
     h(
       "li",
       { title: `${day}: ${told}` },
       h("span.unseen", `${day}: ${told}`),
-      lengths.map((length, place) => length > 0 && h(`i.${series[names[place]]}`, { "--share": length / scale })),
+      lengths.map(
+        (length, place) =>
+          length > 0 && h(`i.${series[names[place]]}`, { "--share": length / scale }),
+      ),
     ),
   );
   return h(
     "figure.card.chart",
     h(
       "figcaption",
-      h("div", h("h2", title), h("strong", typeof headline === "number" ? format(headline) : (headline ?? "–"))),
-      names.length > 1 && h(".legend", names.map((name) => h("span", h(`i.${series[name]}`), t(`series.${name}`)))),
+      h(
+        "div",
+        h("h2", title),
+        h("strong", typeof headline === "number" ? format(headline) : (headline ?? "–")),
+      ),
+      names.length > 1 &&
+        h(
+          ".legend",
+          names.map((name) => h("span", h(`i.${series[name]}`), t(`series.${name}`))),
+        ),
     ),
     h(
       ".plot",
-      h(".scale", { "aria-hidden": "true" }, highest > 0 && [scale, scale / 2].map((value) => h("span", format(value)))),
+      h(
+        ".scale",
+        { "aria-hidden": "true" },
+        highest > 0 && [scale, scale / 2].map((value) => h("span", format(value))),
+      ),
       h("ol.bars", bars),
       highest === 0 && h("p.nothing", t("usage.nothing")),
     ),
@@ -39,7 +58,10 @@ export function chart(title, days, { series, headline, format = number, top, nes
 }
 
 function dayName(day) {
-  return new Date(`${day}T12:00`).toLocaleDateString(language(), { month: "short", day: "numeric" });
+  return new Date(`${day}T12:00`).toLocaleDateString(language(), {
+    month: "short",
+    day: "numeric",
+  });
 }
 
 /** A round figure whose half is whole too. */

@@ -18,7 +18,9 @@ export async function requestDraft(body) {
 export async function drafts({ me, shell, signal }, reload) {
   const found = (await get("api/admin/drafts", {}, signal)).drafts;
   return [
-    me.writes_answers ? request(await get("api/map", {}, signal), reload) : empty("edit", t("drafts.off"), t("drafts.off.text")),
+    me.writes_answers
+      ? request(await get("api/map", {}, signal), reload)
+      : empty("edit", t("drafts.off"), t("drafts.off.text")),
     found.map((draft) => entry(draft, shell.panel, reload)),
   ];
 }
@@ -26,14 +28,25 @@ export async function drafts({ me, shell, signal }, reload) {
 function request({ topics }, reload) {
   const choices = h(".row");
   const chosen = new Map();
-  const subject = h("input", { name: "subject", required: true, list: "topics", autocomplete: "off", "aria-label": t("drafts.subject"), placeholder: t("drafts.subject") });
+  const subject = h("input", {
+    name: "subject",
+    required: true,
+    list: "topics",
+    autocomplete: "off",
+    "aria-label": t("drafts.subject"),
+    placeholder: t("drafts.subject"),
+  });
   const pages = topics.flatMap((topic) => topic.pages);
   const picker = h(
     "select",
     { "aria-label": t("drafts.pages"), onchange: () => choose([pages[picker.value]]) },
     h("option", { value: "" }, t("drafts.pages")),
     topics.map((topic) =>
-      h("optgroup", { label: topic.name }, topic.pages.map((page) => h("option", { value: pages.indexOf(page) }, page.title))),
+      h(
+        "optgroup",
+        { label: topic.name },
+        topic.pages.map((page) => h("option", { value: pages.indexOf(page) }, page.title)),
+      ),
     ),
   );
 
@@ -41,10 +54,16 @@ function request({ topics }, reload) {
     for (const page of more) chosen.set(page, [page.source, page.path]);
     picker.value = "";
     const drop = (page) => () => choose(chosen.delete(page) && []);
-    fill(choices, picker, [...chosen.keys()].map((page) => action(".chip", drop(page), page.title, icon("close"))));
+    fill(
+      choices,
+      picker,
+      [...chosen.keys()].map((page) => action(".chip", drop(page), page.title, icon("close"))),
+    );
   }
 
-  subject.addEventListener("change", () => choose(topics.find((topic) => topic.name === subject.value)?.pages.slice(0, 8) ?? []));
+  subject.addEventListener("change", () =>
+    choose(topics.find((topic) => topic.name === subject.value)?.pages.slice(0, 8) ?? []),
+  );
   choose([]);
   const submit = async (values) => {
     await requestDraft({ ...values, pages: [...chosen.values()] });
@@ -58,7 +77,11 @@ function request({ topics }, reload) {
       submit,
       h("select", { name: "kind", "aria-label": t("drafts.kind") }, kinds),
       subject,
-      h("datalist", { id: "topics" }, topics.map(({ name }) => h("option", { value: name }))),
+      h(
+        "datalist",
+        { id: "topics" },
+        topics.map(({ name }) => h("option", { value: name })),
+      ),
       h("button.button.primary", t("drafts.write")),
     ),
     choices,
@@ -70,14 +93,33 @@ function entry({ id, state, sources, ...draft }, panel, reload) {
     await call("POST", `api/admin/drafts/${id}/${verb}`, { body });
     await reload();
   };
-  const revision = { title: t("drafts.revise"), text: draft.subject, field: t("drafts.note"), confirm: t("send") };
-  const rejection = { title: t("drafts.reject"), text: draft.subject, confirm: t("drafts.reject"), danger: true };
-  const cite = (n) => citation(sources.find((source) => source.n === n), (source) => () => panel.showPage(source));
+  const revision = {
+    title: t("drafts.revise"),
+    text: draft.subject,
+    field: t("drafts.note"),
+    confirm: t("send"),
+  };
+  const rejection = {
+    title: t("drafts.reject"),
+    text: draft.subject,
+    confirm: t("drafts.reject"),
+    danger: true,
+  };
+  const cite = (n) =>
+    citation(
+      sources.find((source) => source.n === n),
+      (source) => () => panel.showPage(source),
+    );
   const file = () => save(draft.file_name, new Blob([draft.markdown], { type: "text/markdown" }));
   return h(
     "details.card.draft",
     { open: state === "waiting" },
-    h("summary", h("h2", draft.subject), badge(label("draft", draft.kind)), badge(label("state", state), TONES[state])),
+    h(
+      "summary",
+      h("h2", draft.subject),
+      badge(label("draft", draft.kind)),
+      badge(label("state", state), TONES[state]),
+    ),
     draft.problems.map((text) => note("warning", text)),
     h(".prose", fromNodes(draft.nodes, cite)),
     h(
@@ -85,8 +127,18 @@ function entry({ id, state, sources, ...draft }, panel, reload) {
       h("p.hint", t("drafts.revision", { revision: draft.revision, when: ago(draft.updated_at) })),
       state === "accepted" && action(".button", file, icon("download"), "Markdown"),
       action(".button", () => dialog(rejection, () => decide("reject")), t("drafts.reject")),
-      action(".button", () => dialog(revision, (text) => decide("revise", { note: text })), t("drafts.revise")),
-      state === "waiting" && draft.complete && action(".button.primary", () => decide("accept", { revision: draft.revision }), t("drafts.accept")),
+      action(
+        ".button",
+        () => dialog(revision, (text) => decide("revise", { note: text })),
+        t("drafts.revise"),
+      ),
+      state === "waiting" &&
+        draft.complete &&
+        action(
+          ".button.primary",
+          () => decide("accept", { revision: draft.revision }),
+          t("drafts.accept"),
+        ),
     ),
   );
 }

@@ -9,13 +9,25 @@ export async function gaps({ me, signal }, reload) {
   const found = (await get("api/admin/gaps", {}, signal)).gaps;
   if (!found.length) return empty("check", t("gaps.none"), t("gaps.none.text"));
   return [
-    h(".toolbar", h("span"), action(".button", () => download("api/admin/gaps.csv"), icon("download"), t("export"))),
-    h(".card.entries", found.map((gap) => entry(gap, me, reload))),
+    h(
+      ".toolbar",
+      h("span"),
+      action(".button", () => download("api/admin/gaps.csv"), icon("download"), t("export")),
+    ),
+    h(
+      ".card.entries",
+      found.map((gap) => entry(gap, me, reload)),
+    ),
   ];
 }
 
 function entry(gap, me, reload) {
-  const words = { title: gap.question, text: t("gaps.answer.text"), field: t("correct.field"), confirm: t("approved.approve") };
+  const words = {
+    title: gap.question,
+    text: t("gaps.answer.text"),
+    field: t("correct.field"),
+    confirm: t("approved.approve"),
+  };
   const answer = async (text) => {
     await call("POST", "api/admin/approved", { body: { answer_id: gap.turn_id, text } });
     toast(t("approved.done"));
@@ -35,7 +47,12 @@ function entry(gap, me, reload) {
       gap.variants.map((text) => h("p.variant", text)),
       h("p.hint", facts.filter(Boolean).join(" · ")),
     ),
-    me.writes_answers && action(".button", () => requestDraft({ kind: "gap", subject: gap.question }), t("gaps.draft")),
+    me.writes_answers &&
+      action(
+        ".button",
+        () => requestDraft({ kind: "gap", subject: gap.question }),
+        t("gaps.draft"),
+      ),
     action(".button", () => dialog(words, answer), icon("edit"), t("gaps.answer")),
   );
 }

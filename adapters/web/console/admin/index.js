@@ -19,11 +19,18 @@ const PAGES = { usage, questions, gaps, approved, lint, drafts, sources, access 
 export function adminView(context) {
   const { me, part } = context;
   if (!me.signed_in) return signInView(context, true);
-  if (!me.admin) return h(".sheet", empty("lock", t("admin.closed"), t("admin.closed.text", { user: me.user })));
+  if (!me.admin)
+    return h(".sheet", empty("lock", t("admin.closed"), t("admin.closed.text", { user: me.user })));
   const name = Object.hasOwn(PAGES, part) ? part : "usage";
-  const entries = Object.keys(PAGES).map((each) => [`#/admin/${each}`, t(`admin.${each}`), each === name]);
+  const entries = Object.keys(PAGES).map((each) => [
+    `#/admin/${each}`,
+    t(`admin.${each}`),
+    each === name,
+  ]);
   const row = tabs(".tabs", t("nav.admin"), entries);
-  requestAnimationFrame(() => row.querySelector("[aria-current]").scrollIntoView({ inline: "center", block: "nearest" }));
+  requestAnimationFrame(() =>
+    row.querySelector("[aria-current]").scrollIntoView({ inline: "center", block: "nearest" }),
+  );
   return h(
     ".sheet.admin",
     row,

@@ -1,32 +1,48 @@
-import { get, withQuery } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import { label, t } from "../lib/words.js";
 import { placeName } from "../parts/answer.js";
-import { action, badge, empty, tabs } from "../parts/widgets.js";
+import { action, badge, empty } from "../parts/widgets.js";
 
 const TONES = { conflict: "bad", suspicious: "bad", broken_link: "warn", stale: "warn" };
 
-export async function lint({ shell, query, signal }) {
-  const kind = query.get("kind") ?? "";
-  const { findings, counts } = await get("api/admin/lint", { kind }, signal);
-  if (!Object.keys(counts).length) return empty("check", t("lint.none"), t("lint.none.text"));
-  const filters = ["", ...Object.keys(counts)].map((each) => [
-    withQuery("#/admin/lint", { kind: each }),
-    each ? `${label("finding", each)} ${counts[each]}` : t("questions.all"),
-    each === kind,
-  ]);
+export async function lint({ shell, signal }) {
+  const { findings, counts } = await get("api/admin/lint", {}, signal);
+  if (!findings.length) return empty("check", t("lint.none"), t("lint.none.text"));
+  const list = h(".stack");
+  // Filtered here, since the server would read every page again.
+  const kinds = [null, ...Object.keys(counts)];
+  const name = (kind) =>
+    kind ? `${label("finding", kind)} · ${counts[kind]}` : t("questions.all");
+  const filters = kinds.map((kind) => action("", () => show(kind), name(kind)));
+
+  function show(kind) {
+    filters.forEach((filter, place) => (filter.ariaPressed = kinds[place] === kind));
+    const wanted = findings.filter((finding) => !kind || finding.kind === kind);
+    fill(
+      list,
+      wanted.map((finding) => entry(finding, shell.panel)),
+    );
+  }
+
+  show(null);
+  return [
+    h(".toolbar", h(".switch", { role: "group", "aria-label": t("lint.filter") }, filters)),
+    list,
+  ];
+}
+
+function entry({ kind, description, places }, panel) {
   const place = (each) =>
     action(
       ".place",
-      () => shell.panel.showPage({ ...each, snippet: each.quote }),
+      () => panel.showPage({ ...each, snippet: each.quote }),
       h("span.name", placeName(each)),
       each.quote && h("q", each.quote),
     );
-  const entry = (finding) =>
-    h(
-      "section.card",
-      h("header", h("h2", finding.description), badge(label("finding", finding.kind), TONES[finding.kind])),
-      h(".places-found", finding.places.map(place)),
-    );
-  return [h(".toolbar", tabs(".switch", t("lint.filter"), filters)), findings.map(entry)];
+  return h(
+    "section.card",
+    h("header", h("h2", description), badge(label("finding", kind), TONES[kind])),
+    h(".places-found", places.map(place)),
+  );
 }

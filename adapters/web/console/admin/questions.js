@@ -30,11 +30,20 @@ export async function questions({ shell, query, signal }, reload) {
   }
 
   return [
-    calls.length > 0 && card(t("calls.title"), calls.map((each) => waitingCall(each, reload))),
+    calls.length > 0 &&
+      card(
+        t("calls.title"),
+        calls.map((each) => waitingCall(each, reload)),
+      ),
     h(
       ".toolbar",
       tabs(".switch", t("questions.filter"), filters),
-      action(".button", () => download("api/admin/questions.csv", { status }), icon("download"), t("export")),
+      action(
+        ".button",
+        () => download("api/admin/questions.csv", { status }),
+        icon("download"),
+        t("export"),
+      ),
     ),
     loaded(readOn),
   ];
@@ -51,12 +60,25 @@ function entry({ question, answer, nodes, ...asked }, panel) {
     "details.entry",
     h(
       "summary",
-      h("div", h("p.text", question), h("p.hint", [asked.user, place, ago(asked.created_at), duration(asked.latency_ms)].join(" · "))),
+      h(
+        "div",
+        h("p.text", question),
+        h(
+          "p.hint",
+          [asked.user, place, ago(asked.created_at), duration(asked.latency_ms)].join(" · "),
+        ),
+      ),
       asked.helpful > 0 && badge([asked.helpful, h("span.unseen", t("vote.up"))], "plain", "up"),
-      asked.not_helpful > 0 && badge([asked.not_helpful, h("span.unseen", t("vote.down"))], "bad", "down"),
+      asked.not_helpful > 0 &&
+        badge([asked.not_helpful, h("span.unseen", t("vote.down"))], "bad", "down"),
       badge(label("status", answer.status), TONES[answer.status]),
     ),
-    answerCard(answer, nodes, panel, approvable && action(".quiet", approve, icon("shield"), t("approved.approve"))),
+    answerCard(
+      answer,
+      nodes,
+      panel,
+      approvable && action(".quiet", approve, icon("shield"), t("approved.approve")),
+    ),
   );
 }
 

@@ -15,33 +15,68 @@ export async function sources({ signal }, reload) {
     await reload();
   };
   if (state.reindexing) setTimeout(reload, POLL_MS);
-  const held = Object.values(state.receipts[0]?.sources ?? {}).some((source) => source.needs_confirmation);
-  const confirming = { title: t("reindex.confirm"), text: t("reindex.confirm.text"), confirm: t("reindex"), danger: true };
-  const pausing = { title: t("pause.title"), text: t("pause.text"), confirm: t("pause"), danger: true };
+  const held = Object.values(state.receipts[0]?.sources ?? {}).some(
+    (source) => source.needs_confirmation,
+  );
+  const confirming = {
+    title: t("reindex.confirm"),
+    text: t("reindex.confirm.text"),
+    confirm: t("reindex"),
+    danger: true,
+  };
+  const pausing = {
+    title: t("pause.title"),
+    text: t("pause.text"),
+    confirm: t("pause"),
+    danger: true,
+  };
   return [
     h(
       ".toolbar",
-      state.reindexing ? waiting(t("reindex.running")) : badge(t(state.paused ? "paused" : "answering"), state.paused ? "warn" : "good"),
+      state.reindexing
+        ? waiting(t("reindex.running"))
+        : badge(t(state.paused ? "paused" : "answering"), state.paused ? "warn" : "good"),
       h(
         ".row",
         state.paused
           ? action(".button", change("PUT", "paused", { paused: false }), t("resume"))
-          : action(".button", () => dialog(pausing, change("PUT", "paused", { paused: true })), t("pause")),
-        held && action(".button.danger", () => dialog(confirming, change("POST", "reindex", { confirmed: true })), t("reindex.confirm")),
+          : action(
+              ".button",
+              () => dialog(pausing, change("PUT", "paused", { paused: true })),
+              t("pause"),
+            ),
+        held &&
+          action(
+            ".button.danger",
+            () => dialog(confirming, change("POST", "reindex", { confirmed: true })),
+            t("reindex.confirm"),
+          ),
         action(".button.primary", change("POST", "reindex", {}), icon("again"), t("reindex")),
       ),
     ),
     state.config_error && note("warning", state.config_error),
     h(".pair", card(t("sources.title"), h("div", state.sources.map(source))), connections(state)),
     card(t("versions.title"), versions(state.versions, change)),
-    state.hidden.length > 0 && card(t("hidden.title"), h("div", state.hidden.map((page) => hidden(page, change)))),
+    state.hidden.length > 0 &&
+      card(
+        t("hidden.title"),
+        h(
+          "div",
+          state.hidden.map((page) => hidden(page, change)),
+        ),
+      ),
     card(t("receipts.title"), h("div", state.receipts.map(receipt))),
   ];
 }
 
 function source({ name, type, visible_to, read_at, failing, pages }) {
-  const readers = visible_to && ([...visible_to.channels, ...visible_to.users].join(", ") || t("sources.nobody"));
-  const facts = [type, pages === null ? t("sources.closed") : t("sources.pages", { count: pages }), read_at && t("sources.read", { when: ago(read_at) })];
+  const readers =
+    visible_to && ([...visible_to.channels, ...visible_to.users].join(", ") || t("sources.nobody"));
+  const facts = [
+    type,
+    pages === null ? t("sources.closed") : t("sources.pages", { count: pages }),
+    read_at && t("sources.read", { when: ago(read_at) }),
+  ];
   return h(
     ".line",
     h(
@@ -57,24 +92,43 @@ function source({ name, type, visible_to, read_at, failing, pages }) {
 
 function connections({ connections: platforms, model }) {
   const line = ({ platform, configured, connected, error }) => {
-    const [state, tone] = connected ? ["up", "good"] : configured ? ["down", "bad"] : ["off", "plain"];
+    const [state, tone] = connected
+      ? ["up", "good"]
+      : configured
+        ? ["down", "bad"]
+        : ["off", "plain"];
     const name = platform[0].toUpperCase() + platform.slice(1);
     const advice = configured ? error : t("connections.how", { guide: `docs/${platform}.md` });
-    return h(".line", h("div", h("p.text", name), advice && h("p.hint", advice)), badge(t(`connections.${state}`), tone));
+    return h(
+      ".line",
+      h("div", h("p.text", name), advice && h("p.hint", advice)),
+      badge(t(`connections.${state}`), tone),
+    );
   };
   return card(
     t("connections.title"),
     h(
       "div",
       platforms.map(line),
-      h(".line", h("div", h("p.text", t("connections.model")), h("p.hint", model ?? t("connections.model.none")))),
+      h(
+        ".line",
+        h(
+          "div",
+          h("p.text", t("connections.model")),
+          h("p.hint", model ?? t("connections.model.none")),
+        ),
+      ),
     ),
   );
 }
 
 function versions(kept, change) {
   const rows = kept.map(({ id, created_at, trigger, pages, embedding_model, active }) => {
-    const words = { title: t("rollback.title", { id }), text: t("rollback.text"), confirm: t("rollback") };
+    const words = {
+      title: t("rollback.title", { id }),
+      text: t("rollback.text"),
+      confirm: t("rollback"),
+    };
     return [
       h("strong", id),
       ago(created_at),
@@ -83,26 +137,50 @@ function versions(kept, change) {
       embedding_model?.split("/").pop() ?? t("versions.keywords"),
       active
         ? badge(t("versions.active"), "good")
-        : action(".button", () => dialog(words, change("POST", "rollback", { version: id })), t("rollback")),
+        : action(
+            ".button",
+            () => dialog(words, change("POST", "rollback", { version: id })),
+            t("rollback"),
+          ),
     ];
   });
-  return table([...["number", "built", "trigger", "pages", "model"].map((name) => t(`versions.${name}`)), ""], rows);
+  return table(
+    [...["number", "built", "trigger", "pages", "model"].map((name) => t(`versions.${name}`)), ""],
+    rows,
+  );
 }
 
 function hidden([source, path], change) {
   const show = change("PUT", "hidden", { source, path, hidden: false });
-  return h(".line", h("div", h("p.path", `${source} / ${path}`)), action(".button", show, t("hidden.show")));
+  return h(
+    ".line",
+    h("div", h("p.path", `${source} / ${path}`)),
+    action(".button", show, t("hidden.show")),
+  );
 }
 
 function receipt({ trigger, started_at, seconds, sources: read, embedded, error }) {
-  const count = (kind) => Object.values(read).reduce((sum, each) => sum + Object.keys(each[kind]).length, 0);
-  const counts = Object.fromEntries([...Object.keys(SIGNS), "skipped"].map((kind) => [kind, count(kind)]));
-  const errors = [error, ...Object.entries(read).map(([name, each]) => each.error && `${name}: ${each.error}`)].filter(Boolean);
+  const count = (kind) =>
+    Object.values(read).reduce((sum, each) => sum + Object.keys(each[kind]).length, 0);
+  const counts = Object.fromEntries(
+    [...Object.keys(SIGNS), "skipped"].map((kind) => [kind, count(kind)]),
+  );
+  const errors = [
+    error,
+    ...Object.entries(read).map(([name, each]) => each.error && `${name}: ${each.error}`),
+  ].filter(Boolean);
   const paths = Object.entries(read).flatMap(([name, each]) => [
     ...Object.entries(each.skipped).map(([path, reason]) => `! ${name}/${path}: ${reason}`),
-    ...Object.entries(SIGNS).flatMap(([kind, sign]) => each[kind].map((path) => `${sign} ${name}/${path}`)),
+    ...Object.entries(SIGNS).flatMap(([kind, sign]) =>
+      each[kind].map((path) => `${sign} ${name}/${path}`),
+    ),
   ]);
-  const facts = [label("trigger", trigger), ago(started_at), duration(seconds * 1000), t("receipts.embedded", { count: embedded })];
+  const facts = [
+    label("trigger", trigger),
+    ago(started_at),
+    duration(seconds * 1000),
+    t("receipts.embedded", { count: embedded }),
+  ];
   return h(
     "details.entry",
     { open: errors.length > 0 },
@@ -112,7 +190,11 @@ function receipt({ trigger, started_at, seconds, sources: read, embedded, error 
       errors.length > 0 && badge(t("receipts.failed"), "bad"),
     ),
     errors.map((text) => note("warning", text)),
-    h("ul.paths", paths.slice(0, PATHS_SHOWN).map((text) => h("li.path", text))),
-    paths.length > PATHS_SHOWN && h("p.hint", t("receipts.more", { count: paths.length - PATHS_SHOWN })),
+    h(
+      "ul.paths",
+      paths.slice(0, PATHS_SHOWN).map((text) => h("li.path", text)),
+    ),
+    paths.length > PATHS_SHOWN &&
+      h("p.hint", t("receipts.more", { count: paths.length - PATHS_SHOWN })),
   );
 }

@@ -14,19 +14,42 @@ export async function usage({ query, signal }) {
   const votes = total.helpful + total.not_helpful;
   const compact = (value) => number(value, { notation: "compact" });
   const charts = {
-    questions: { series: { answered: "good", abstained: "warn", blocked: "bad" }, headline: number(total.questions) },
+    questions: {
+      series: { answered: "good", abstained: "warn", blocked: "bad" },
+      headline: number(total.questions),
+    },
     rate: { series: { answer_rate: "good" }, headline: total.answer_rate, format: percent, top: 1 },
-    feedback: { series: { helpful: "good", not_helpful: "bad" }, headline: votes ? percent(total.helpful / votes) : null },
-    latency: { series: { median_ms: "cool", p95_ms: "faint" }, headline: total.median_ms, format: duration, nested: true },
+    feedback: {
+      series: { helpful: "good", not_helpful: "bad" },
+      headline: votes ? percent(total.helpful / votes) : null,
+    },
+    latency: {
+      series: { median_ms: "cool", p95_ms: "faint" },
+      headline: total.median_ms,
+      format: duration,
+      nested: true,
+    },
     tokens: { series: { tokens: "cool" }, headline: total.tokens, format: compact },
   };
-  const spans = SPANS.map((count) => [`#/admin/usage?days=${count}`, t("usage.days", { count }), count === span]);
+  const spans = SPANS.map((count) => [
+    `#/admin/usage?days=${count}`,
+    t("usage.days", { count }),
+    count === span,
+  ]);
   return [
     h(
       ".toolbar",
       tabs(".switch", t("usage.period"), spans),
-      action(".button", () => download("api/admin/usage.csv", period), icon("download"), t("export")),
+      action(
+        ".button",
+        () => download("api/admin/usage.csv", period),
+        icon("download"),
+        t("export"),
+      ),
     ),
-    h(".charts", Object.entries(charts).map(([name, options]) => chart(t(`chart.${name}`), days, options))),
+    h(
+      ".charts",
+      Object.entries(charts).map(([name, options]) => chart(t(`chart.${name}`), days, options)),
+    ),
   ];
 }

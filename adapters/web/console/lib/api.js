@@ -31,7 +31,7 @@ export async function* events(path, options) {
   try {
     const response = await send("POST", path, { ...options, signal: stop.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let buffer = ""; ; ) {
+    for (let buffer = ""; ;) {
       const { value, done } = await reached(reader.read());
       if (done) throw unreachable();
       clearTimeout(timer);
@@ -76,8 +76,11 @@ async function send(method, path, { body, query, signal, token = preference("tok
   const response = await reached(fetch(withQuery(path, query), request));
   if (response.ok) return response;
   const problem = await response.json().catch(() => null);
-  if (problem?.reason === "unauthorized" && token === preference("token")) dispatchEvent(new Event("unauthorized"));
-  const message = problem?.reason ? problem.detail : t("error.status", { status: `${response.status}` });
+  if (problem?.reason === "unauthorized" && token === preference("token"))
+    dispatchEvent(new Event("unauthorized"));
+  const message = problem?.reason
+    ? problem.detail
+    : t("error.status", { status: `${response.status}` });
   throw new ApiError(message, problem?.reason ?? "status");
 }
 

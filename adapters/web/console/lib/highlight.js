@@ -28,10 +28,14 @@ export function highlightQuote(containers, quote) {
 /** `text` with the words of `query` marked. */
 export function withMatches(text, query) {
   const words = query.match(/\p{Script=Han}{1,2}|[\p{L}\p{N}]{3,}/gu) ?? [];
-  const telling = words.filter((word) => !/^(the|and|for|how|what|who|when|can|does|are|you)$/i.test(word));
+  const telling = words.filter(
+    (word) => !/^(the|and|for|how|what|who|when|can|does|are|you)$/i.test(word),
+  );
   if (!telling.length) return [text];
   const stem = (word) => word.replace(/(?<=\w{4})(ing|ed|e?s)$/i, "");
-  const patterns = telling.slice(0, 20).map((word) => (/^\w+$/.test(word) ? `\\b${stem(word)}\\w*` : word));
+  const patterns = telling
+    .slice(0, 20)
+    .map((word) => (/^\w+$/.test(word) ? `\\b${stem(word)}\\w*` : word));
   const parts = text.split(new RegExp(`(${patterns.join("|")})`, "iu"));
   return parts.map((part, place) => (place % 2 ? h("mark", part) : part));
 }
@@ -39,8 +43,12 @@ export function withMatches(text, query) {
 function linesOf(quote) {
   const lines = quote.split("\n");
   return lines
-    .filter((line, place) => !/^\s*(```|~~~)/.test(line) && !TABLE_RULE.test(lines[place + 1] ?? ""))
-    .map((line) => line.replace(/^\s*\d+[.)] /, "").replace(/\]\((<[^>]*>|[^)\s]*)\)|<br\s*\/?>/g, ""))
+    .filter(
+      (line, place) => !/^\s*(```|~~~)/.test(line) && !TABLE_RULE.test(lines[place + 1] ?? ""),
+    )
+    .map((line) =>
+      line.replace(/^\s*\d+[.)] /, "").replace(/\]\((<[^>]*>|[^)\s]*)\)|<br\s*\/?>/g, ""),
+    )
     .flatMap((line) => line.split("…"))
     .map((part) => (part.match(LETTERS) ?? []).join(""))
     .filter((part) => part.length > 1);
@@ -50,10 +58,11 @@ function linesOf(quote) {
 function lettersOf(container) {
   const place = { text: "", spots: [], from: 0 };
   const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
-  for (let node; (node = walker.nextNode()); ) {
+  for (let node; (node = walker.nextNode());) {
     for (const match of node.data.matchAll(LETTERS)) {
       place.text += match[0];
-      for (let unit = 0; unit < match[0].length; unit++) place.spots.push([node, match.index + unit]);
+      for (let unit = 0; unit < match[0].length; unit++)
+        place.spots.push([node, match.index + unit]);
     }
   }
   return place;
@@ -66,7 +75,8 @@ function mark(ranges) {
     for (const node of new Set(spots.map(([each]) => each))) {
       // Take along a currency sign before the first letter, and a full stop after the last.
       const from = node === first ? start - node.data.slice(0, start).match(LEADING)[0].length : 0;
-      const to = node === last ? end + 1 + node.data.slice(end + 1).match(TRAILING)[0].length : node.length;
+      const to =
+        node === last ? end + 1 + node.data.slice(end + 1).match(TRAILING)[0].length : node.length;
       pieces.set(node, [...(pieces.get(node) ?? []), [from, to]]);
     }
   }

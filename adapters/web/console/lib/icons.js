@@ -3,9 +3,11 @@ import { svg } from "./dom.js";
 const PATHS = {
   ask: "M4 20V8a4 4 0 0 1 4-4h8a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4H8zM8.5 9h7M8.5 12.5h4",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.5 15.5 20 20",
-  pages: "M12 6.5C10 5 7 4.5 3.5 5v13c3.5-.5 6.5 0 8.5 1.5 2-1.5 5-2 8.5-1.5V5C17 4.5 14 5 12 6.5v13",
+  pages:
+    "M12 6.5C10 5 7 4.5 3.5 5v13c3.5-.5 6.5 0 8.5 1.5 2-1.5 5-2 8.5-1.5V5C17 4.5 14 5 12 6.5v13",
   page: "M6 3.5h8l4 4v13H6zM9 12h6M9 16h6",
-  admin: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4M9 15a2 2 0 1 0 0 4 2 2 0 0 0 0-4",
+  admin:
+    "M4 7h9M17 7h3M4 17h3M11 17h9M15 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4M9 15a2 2 0 1 0 0 4 2 2 0 0 0 0-4",
   user: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M4.5 20c1-3 4-4.5 7.5-4.5s6.5 1.5 7.5 4.5",
   plus: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6 6 18",
@@ -19,7 +21,8 @@ const PATHS = {
   trace: "M4 6h6M8 12h9M15 18h5",
   outside: "M13 5h6v6M19 5l-8 8M18 15v4H5V6h4",
   warning: "M12 4 3 19.5h18zM12 10v4.5M12 17v.1",
-  unknown: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M9.5 9.5a2.5 2.5 0 1 1 3.8 2.2c-.8.5-1.3 1-1.3 1.8M12 16.5v.1",
+  unknown:
+    "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M9.5 9.5a2.5 2.5 0 1 1 3.8 2.2c-.8.5-1.3 1-1.3 1.8M12 16.5v.1",
   shield: "M12 3.5 5 6v6c0 4 3 7 7 8.5 4-1.5 7-4.5 7-8.5V6z",
   lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16v16M12 9h7M12 13h7.5M12 17h6",
@@ -29,5 +32,9 @@ const PATHS = {
 };
 
 export function icon(name) {
-  return svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+  return svg(
+    "svg.icon",
+    { viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: PATHS[name] }),
+  );
 }

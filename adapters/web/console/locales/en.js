@@ -1,14 +1,14 @@
 // English. A pair is for a count of one, and of more.
 
 export default {
-  "cancel": "Cancel",
-  "close": "Close",
-  "delete": "Delete",
-  "export": "Export CSV",
-  "loading": "Loading…",
-  "more": "Show more",
-  "remove": "Remove",
-  "send": "Send",
+  cancel: "Cancel",
+  close: "Close",
+  delete: "Delete",
+  export: "Export CSV",
+  loading: "Loading…",
+  more: "Show more",
+  remove: "Remove",
+  send: "Send",
   "time.now": "just now",
   "unit.ms": "{value} ms",
   "unit.s": "{value} s",
@@ -16,7 +16,8 @@ export default {
   "error.title": "That didn't work",
   "error.retry": "Try again",
   "error.status": "The server replied with error {status}. Try again in a moment.",
-  "error.unreachable": "The server can't be reached. Check your connection, and that `wikibot serve` is running.",
+  "error.unreachable":
+    "The server can't be reached. Check your connection, and that `wikibot serve` is running.",
 
   "nav.chat": "Ask",
   "nav.search": "Search",
@@ -41,10 +42,12 @@ export default {
   "sessions.gone": "This conversation was deleted, or is someone else's.",
 
   "welcome.title": "Answers from your wiki, *with the proof*.",
-  "welcome.quoted": "Ask in your own words. You get the exact passage that answers, and the page it is on.",
-  "welcome.written": "Ask in your own words. Each sentence of the answer is checked against the passage it cites.",
+  "welcome.quoted":
+    "Ask in your own words. You get the exact passage that answers, and the page it is on.",
+  "welcome.written":
+    "Ask in your own words. Each sentence of the answer is checked against the passage it cites.",
   "welcome.pages": ["{count} page ready", "{count} pages ready"],
-  "welcome.reading": "Reading the wiki…",
+  "welcome.reading": "Reading the wiki… The server's log tells how far it is.",
   "welcome.embedding": "Still indexing. Keyword search already answers.",
   "promise.cited": "Shows its source",
   "promise.cited.text": "Click a citation to see the very words, highlighted on their page.",
@@ -82,7 +85,8 @@ export default {
   "share.done": "The editors will see it",
   "correct.offer": "Propose an answer",
   "correct.title": "Propose an answer",
-  "correct.text": "Admins will see your question and your text. Once they approve it, everyone who asks gets it.",
+  "correct.text":
+    "Admins will see your question and your text. Once they approve it, everyone who asks gets it.",
   "correct.field": "The right answer",
   "correct.sent": "Thank you. An admin will look at it.",
 
@@ -117,7 +121,8 @@ export default {
   "page.tool": "This came from a tool, and not from the wiki.",
   "hide.offer": "Hide from the bot",
   "hide.title": "Hide this page?",
-  "hide.text": "It leaves every search and answer at once, and replies that quoted it are withdrawn.",
+  "hide.text":
+    "It leaves every search and answer at once, and replies that quoted it are withdrawn.",
   "hide.done": "Hidden. Admin › Sources can show it again.",
 
   "search.placeholder": "Search the wiki",
@@ -135,7 +140,8 @@ export default {
   "pages.filter": "Filter by title or path",
   "pages.none": "No pages here",
 
-  "signin.text": "Signed in, you have conversations of your own and the sources that are open to you.",
+  "signin.text":
+    "Signed in, you have conversations of your own and the sources that are open to you.",
   "signin.admin": "Sign in as an admin",
   "signin.admin.text": "See what people ask and what the wiki lacks, and keep the index fresh.",
   "signin.terminal": "From the terminal",
@@ -172,7 +178,8 @@ export default {
   "erase.text": "Your conversations, votes and memory go for good.",
   "connect.title": "For scripts and agents",
   "connect.text": "Everything here is an HTTP API too, and MCP clients connect to `{url}`.",
-  "docs.text": "Send JSON, and a token as `Authorization: Bearer TOKEN`. A failure has `detail` and `reason`.",
+  "docs.text":
+    "Send JSON, and a token as `Authorization: Bearer TOKEN`. A failure has `detail` and `reason`.",
   "docs.parameters": "Parameter",
   "docs.body": "Request",
   "docs.response": "Response {status}",
@@ -186,11 +193,14 @@ export default {
   "admin.questions": "Questions",
   "admin.questions.text": "What people asked lately, with each answer and its trace.",
   "admin.gaps": "Gaps",
-  "admin.gaps.text": "What the wiki couldn't answer, most wanted first. Add the page, and those who asked hear back.",
+  "admin.gaps.text":
+    "What the wiki couldn't answer, most wanted first. Add the page, and those who asked hear back.",
   "admin.approved": "Approved",
-  "admin.approved.text": "Answers that an admin stands behind. They come first when the same is asked in other words.",
+  "admin.approved.text":
+    "Answers that an admin stands behind. They come first when the same is asked in other words.",
   "admin.lint": "Wiki health",
-  "admin.lint.text": "Figures that disagree, broken links, duplicates, and stale or orphaned pages.",
+  "admin.lint.text":
+    "Figures that disagree, broken links, duplicates, and stale or orphaned pages.",
   "admin.drafts": "Drafts",
   "admin.drafts.text": "Pages and skills written from the wiki. None is used until you accept it.",
   "admin.sources": "Sources",
@@ -224,12 +234,16 @@ export default {
   "questions.filter": "Status",
   "questions.direct": "in private",
   "questions.none": "No questions to show",
-  "questions.withheld": ["{count} question is withheld: it was asked in private, or where sources are open that are closed to you. See `privacy.admins_read_direct_messages`.", "{count} questions are withheld: they were asked in private, or where sources are open that are closed to you. See `privacy.admins_read_direct_messages`."],
+  "questions.withheld": [
+    "{count} question is withheld: it was asked in private, or where sources are open that are closed to you. See `privacy.admins_read_direct_messages`.",
+    "{count} questions are withheld: they were asked in private, or where sources are open that are closed to you. See `privacy.admins_read_direct_messages`.",
+  ],
   "calls.title": "Tool calls that wait for an admin",
   "calls.allow": "Allow",
 
   "gaps.none": "No gaps",
-  "gaps.none.text": "Unanswered and down-voted questions gather here. A private one is listed only if its asker tells the editors.",
+  "gaps.none.text":
+    "Unanswered and down-voted questions gather here. A private one is listed only if its asker tells the editors.",
   "gaps.people": ["person", "people"],
   "gaps.times": ["Asked once", "Asked {count} times"],
   "gaps.voted": "{count} voted down",
@@ -246,9 +260,11 @@ export default {
   "approved.approve": "Approve",
   "approved.done": "Approved. The same question now gets this answer.",
   "approved.none": "No approved answers yet",
-  "approved.none.text": "Approve a good answer under Questions, or write one under Gaps. Users' proposals arrive here too.",
+  "approved.none.text":
+    "Approve a good answer under Questions, or write one under Gaps. Users' proposals arrive here too.",
   "approved.remove.title": "Remove this answer?",
-  "approved.suspended": "A page that it rests on has changed, so it isn't given until you approve it again.",
+  "approved.suspended":
+    "A page that it rests on has changed, so it isn't given until you approve it again.",
   "approved.author": "Written by {name}",
   "approved.by": "Approved by {name} on {date}",
 
@@ -280,17 +296,17 @@ export default {
   "drafts.revise": "Ask for a revision",
   "drafts.note": "What should change",
 
-  "answering": "Answering",
-  "paused": "Paused",
-  "pause": "Pause",
+  answering: "Answering",
+  paused: "Paused",
+  pause: "Pause",
   "pause.title": "Pause the bot?",
   "pause.text": "It stops answering and searching everywhere until an admin resumes it.",
-  "resume": "Resume",
-  "reindex": "Reindex now",
+  resume: "Resume",
+  reindex: "Reindex now",
   "reindex.running": "Reindexing…",
   "reindex.confirm": "Allow the removal",
   "reindex.confirm.text": "Most pages of a source are gone. Reindex anyway, and remove them?",
-  "rollback": "Roll back",
+  rollback: "Roll back",
   "rollback.title": "Serve version {id}?",
   "rollback.text": "It serves until the next reindex. Removed and hidden pages stay away.",
   "sources.title": "Wikis",

@@ -23,7 +23,11 @@ export function placeName({ title, section }) {
 export function answerCard(answer, nodes, panel, ...actions) {
   const kind = answer.status === "answered" ? answer.mode : answer.status;
   const open = (source) => () => panel.showPage(source, answer);
-  const cite = (n) => citation(answer.sources.find((source) => source.n === n), open);
+  const cite = (n) =>
+    citation(
+      answer.sources.find((source) => source.n === n),
+      open,
+    );
   const row = (source) =>
     action(
       ".source",
@@ -49,7 +53,8 @@ export function answerCard(answer, nodes, panel, ...actions) {
       answer.warnings.map((text) => note("warning", text)),
     ),
     answer.sources.length > 0 && h(".sources", answer.sources.map(row)),
-    answer.related.length > 0 && h(".sources", h("h2.eyebrow", t("answer.nearest")), answer.related.map(row)),
+    answer.related.length > 0 &&
+      h(".sources", h("h2.eyebrow", t("answer.nearest")), answer.related.map(row)),
     answer.status !== "smalltalk" && h("footer", actions, trace),
   );
 }

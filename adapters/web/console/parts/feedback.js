@@ -27,7 +27,12 @@ export function feedback({ answer, helpful = null, shared = false }) {
   }
 
   function correct() {
-    const words = { title: t("correct.title"), text: t("correct.text"), field: t("correct.field"), confirm: t("send") };
+    const words = {
+      title: t("correct.title"),
+      text: t("correct.text"),
+      field: t("correct.field"),
+      confirm: t("send"),
+    };
     dialog(words, async (text) => {
       await call("POST", `${path}/correction`, { body: { text } });
       toast(t("correct.sent"));
@@ -40,7 +45,9 @@ export function feedback({ answer, helpful = null, shared = false }) {
     if (answer.status === "answered" && helpful !== false) return fill(offers);
     fill(
       offers,
-      shared ? h("span.told", icon("check"), t("share.done")) : action(".quiet", share, icon("ask"), t("share.offer")),
+      shared
+        ? h("span.told", icon("check"), t("share.done"))
+        : action(".quiet", share, icon("ask"), t("share.offer")),
       action(".quiet", correct, icon("edit"), t("correct.offer")),
     );
   }

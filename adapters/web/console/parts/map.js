@@ -11,7 +11,9 @@ const LONGEST_LABEL = 26;
 const MOST_LABELS = 110; // beyond these a page is a dot, named when it is pointed at
 
 export function wikiMap({ topics, links }, open) {
-  const spots = topics.flatMap((topic) => topic.pages.map((page) => ({ page, topic, near: new Set() })));
+  const spots = topics.flatMap((topic) =>
+    topic.pages.map((page) => ({ page, topic, near: new Set() })),
+  );
   for (const [one, other] of links) {
     spots[one].near.add(spots[other]);
     spots[other].near.add(spots[one]);
@@ -28,10 +30,22 @@ export function wikiMap({ topics, links }, open) {
       return island(topic, own, Math.ceil(own.length * labelled), measure, drawnWidth);
     });
     pack(islands, drawnWidth, 3);
-    requestAnimationFrame(() => fill(frame, draw(islands, links.map((pair) => pair.map((n) => spots[n])), open)));
+    requestAnimationFrame(() =>
+      fill(
+        frame,
+        draw(
+          islands,
+          links.map((pair) => pair.map((n) => spots[n])),
+          open,
+        ),
+      ),
+    );
   }).observe(frame);
   const total = topics.reduce((sum, topic) => sum + topic.size, 0);
-  return [frame, total > spots.length && h("p.hint", t("pages.map.share", { shown: spots.length, total }))];
+  return [
+    frame,
+    total > spots.length && h("p.hint", t("pages.map.share", { shown: spots.length, total })),
+  ];
 }
 
 function measurer(element) {
@@ -58,7 +72,12 @@ function island(topic, spots, labels, measure, widest) {
   pack(spots, widest - 2 * SHORE - 16, 1.5);
   const inner = bounds(spots);
   const name = shorten(topic.name, 36);
-  const title = { x: inner.x, y: inner.y - inner.height / 2 - 10, width: measure(name) * 1.15, height: 20 };
+  const title = {
+    x: inner.x,
+    y: inner.y - inner.height / 2 - 10,
+    width: measure(name) * 1.15,
+    height: 20,
+  };
   const whole = bounds([...spots, title]);
   const size = { width: whole.width + 2 * SHORE + 14, height: whole.height + 2 * SHORE + 14 };
   return { name, spots, title, whole, ...size };
@@ -66,7 +85,8 @@ function island(topic, spots, labels, measure, widest) {
 
 function draw(islands, links, open) {
   for (const { spots, title, whole, x, y } of islands) {
-    for (const box of [...spots, title]) Object.assign(box, { x: box.x + x - whole.x, y: box.y + y - whole.y });
+    for (const box of [...spots, title])
+      Object.assign(box, { x: box.x + x - whole.x, y: box.y + y - whole.y });
   }
   const dot = (spot) => [spot.x, spot.y - (spot.named ? 8 : 0)];
   const lines = links.map((pair) => {
@@ -85,7 +105,8 @@ function draw(islands, links, open) {
     const [x, y] = dot(spot);
     const listeners = {
       onclick: () => open(spot.page),
-      onkeydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), open(spot.page)),
+      onkeydown: (event) =>
+        ["Enter", " "].includes(event.key) && (event.preventDefault(), open(spot.page)),
       onpointerenter: () => point(spot),
       onpointerleave: () => point(null),
       onfocusin: () => point(spot),
@@ -103,13 +124,28 @@ function draw(islands, links, open) {
   const { x, y, width, height } = bounds(islands);
   const picture = svg(
     "svg",
-    { viewBox: [x - width / 2, y - height / 2, width, height].join(" "), width, role: "group", "aria-label": t("pages.map") },
+    {
+      "--lines": links.length,
+      viewBox: [x - width / 2, y - height / 2, width, height].join(" "),
+      width,
+      role: "group",
+      "aria-label": t("pages.map"),
+    },
     islands.map(({ spots, title }, place) =>
-      svg("path.island", { d: `M${outline([...spots, title]).join("L")}Z`, "stroke-width": 2 * SHORE, ...hue(place) }),
+      svg("path.island", {
+        d: `M${outline([...spots, title]).join("L")}Z`,
+        "stroke-width": 2 * SHORE,
+        ...hue(place),
+      }),
     ),
     lines.map(([, line]) => line),
     islands.map(({ name, title, spots }, place) =>
-      svg("g", hue(place), svg("text.topic", { x: title.x, y: title.y + 2 }, name), spots.map(page)),
+      svg(
+        "g",
+        hue(place),
+        svg("text.topic", { x: title.x, y: title.y + 2 }, name),
+        spots.map(page),
+      ),
     ),
   );
   return picture;

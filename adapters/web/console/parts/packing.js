@@ -6,14 +6,13 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 export function pack(boxes, widest, stretch) {
   const placed = [];
   for (const box of boxes) {
-    for (let step = 0; ; step++) {
-      const [radius, angle] = [3.5 * Math.sqrt(step), step * GOLDEN_ANGLE];
-      box.x = Math.cos(angle) * radius * stretch;
+    const room = Math.max(0, widest - box.width) / 2;
+    let step = 0;
+    do {
+      const [radius, angle] = [(box.height / 16) * Math.sqrt(step), step++ * GOLDEN_ANGLE];
+      box.x = Math.max(-room, Math.min(room, Math.cos(angle) * radius * stretch));
       box.y = Math.sin(angle) * radius;
-      if (placed.some((other) => overlap(box, other))) continue;
-      const needed = Math.max(widest, ...boxes.map((each) => each.width + 8));
-      if (bounds([...placed, box]).width <= needed) break;
-    }
+    } while (placed.some((other) => overlap(box, other)));
     placed.push(box);
   }
 }
@@ -21,8 +20,18 @@ export function pack(boxes, widest, stretch) {
 export function bounds(boxes) {
   const points = boxes.flatMap(corners);
   const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
-  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+  const [left, right, top, bottom] = [
+    Math.min(...xs),
+    Math.max(...xs),
+    Math.min(...ys),
+    Math.max(...ys),
+  ];
+  return {
+    x: (left + right) / 2,
+    y: (top + bottom) / 2,
+    width: right - left,
+    height: bottom - top,
+  };
 }
 
 /** The convex hull of the boxes, by Andrew's monotone chain. */
@@ -41,7 +50,9 @@ export function outline(boxes) {
 }
 
 function corners({ x, y, width, height }) {
-  return [-0.5, 0.5].flatMap((across) => [-0.5, 0.5].map((down) => [x + across * width, y + down * height]));
+  return [-0.5, 0.5].flatMap((across) =>
+    [-0.5, 0.5].map((down) => [x + across * width, y + down * height]),
+  );
 }
 
 function overlap(one, other) {

@@ -49,11 +49,20 @@ export class Panel {
     };
     const cited = answer?.sources.includes(shown) || !shown ? answer.sources : [shown];
     const tabs = cited.map((source) =>
-      tab(source === shown, () => this.showPage(source, answer), t("panel.source"), source.n && h("span.mark", source.n)),
+      tab(
+        source === shown,
+        () => this.showPage(source, answer),
+        t("panel.source"),
+        source.n && h("span.mark", source.n),
+      ),
     );
     if (answer) tabs.push(tab(!shown, () => this.showTrace(answer), t("panel.trace")));
     const close = iconButton("close", t("close"), () => this.close());
-    fill(this.element, h("header", h(".tabs", tabs), close), h(".panel-body", { tabindex: 0 }, content));
+    fill(
+      this.element,
+      h("header", h(".tabs", tabs), close),
+      h(".panel-body", { tabindex: 0 }, content),
+    );
     this.element.hidden = false;
     this.#shield();
     if (!quietly) this.element.focus();

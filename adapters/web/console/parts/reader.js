@@ -87,7 +87,8 @@ function reveal(element) {
   const scroller = element?.closest(".panel-body");
   if (!scroller) return;
   const [spot, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
-  if (spot.top > frame.top + frame.height * 0.6) scroller.scrollTop += spot.top - frame.top - frame.height / 3;
+  if (spot.top > frame.top + frame.height * 0.6)
+    scroller.scrollTop += spot.top - frame.top - frame.height / 3;
 }
 
 function toolResult({ source, title, snippet, url }) {

@@ -66,7 +66,13 @@ export class Shell {
       fill(this.#sessions, rows.length ? rows : h("li.hint", t("sessions.none")));
       this.#markSession();
     } catch {
-      fill(this.#sessions, h("li", action(".link.bad", () => this.refreshSessions(), t("sessions.failed"))));
+      fill(
+        this.#sessions,
+        h(
+          "li",
+          action(".link.bad", () => this.refreshSessions(), t("sessions.failed")),
+        ),
+      );
     }
   }
 
@@ -102,7 +108,12 @@ export class Shell {
 
   #sessionRow({ id, title }) {
     const name = title || t("sessions.untitled");
-    const words = { title: t("sessions.delete.title"), text: name, confirm: t("delete"), danger: true };
+    const words = {
+      title: t("sessions.delete.title"),
+      text: name,
+      confirm: t("delete"),
+      danger: true,
+    };
     const remove = async () => {
       await call("DELETE", `api/sessions/${id}`);
       if (location.hash === `#/chat/${id}`) location.hash = "#/chat";
@@ -141,7 +152,12 @@ export class Shell {
 }
 
 function brand() {
-  return h("a.brand", { href: "#/chat" }, h("img", { src: "console/icon.svg", alt: "" }), "wikibot");
+  return h(
+    "a.brand",
+    { href: "#/chat" },
+    h("img", { src: "console/icon.svg", alt: "" }),
+    "wikibot",
+  );
 }
 
 function switchTheme() {

@@ -23,13 +23,21 @@ export function traceOf(answer) {
     elapsed += latency_ms;
     return h(
       "li",
-      h("header", h("h2", label("step", step)), h("span.timeline", bar), h("span.hint", duration(latency_ms))),
+      h(
+        "header",
+        h("h2", label("step", step)),
+        h("span.timeline", bar),
+        h("span.hint", duration(latency_ms)),
+      ),
       detail.split("\n").filter(Boolean).map(line),
     );
   });
   return h(
     ".trace",
-    h("dl.facts", Object.entries(facts).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+    h(
+      "dl.facts",
+      Object.entries(facts).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+    ),
     h("ol.steps", steps),
     h("p.hint", t("trace.id"), " ", h("code", answer.id)),
   );
@@ -38,5 +46,10 @@ export function traceOf(answer) {
 function line(text) {
   const [, score, place, path] = text.match(PASSAGE) ?? [];
   if (!score) return h("p", text);
-  return h("p.passage", { title: path }, h("span.score", { "--share": score }, score), place.replaceAll(" > ", " › "));
+  return h(
+    "p.passage",
+    { title: path },
+    h("span.score", { "--share": score }, score),
+    place.replaceAll(" > ", " › "),
+  );
 }

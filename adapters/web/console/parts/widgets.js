@@ -13,7 +13,8 @@ export function failure(error, retry) {
     { role: "alert" },
     icon("warning"),
     h("div", h("strong", t("error.title")), h("p", withCode(error.message))),
-    retry && h("button.button", { type: "button", onclick: retry }, icon("again"), t("error.retry")),
+    retry &&
+      h("button.button", { type: "button", onclick: retry }, icon("again"), t("error.retry")),
   );
 }
 
@@ -39,7 +40,11 @@ export function note(symbol, text) {
 }
 
 export function heading(title, text, ...actions) {
-  return h("header.heading", h("div", h("h1", title), text && h("p", withCode(text))), h(".row", actions));
+  return h(
+    "header.heading",
+    h("div", h("h1", title), text && h("p", withCode(text))),
+    h(".row", actions),
+  );
 }
 
 export function card(title, ...children) {
@@ -47,14 +52,24 @@ export function card(title, ...children) {
 }
 
 export function table(columns, rows) {
-  const head = h("tr", columns.map((name) => h("th", { scope: "col" }, name)));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  const head = h(
+    "tr",
+    columns.map((name) => h("th", { scope: "col" }, name)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
   return h(".grid-table", h("table", h("thead", head), h("tbody", body)));
 }
 
 /** Links that look like tabs. Each entry is `[href, text, isCurrent]`. */
 export function tabs(classes, name, entries) {
-  const links = entries.map(([href, text, current]) => h("a", { href, "aria-current": current && "page" }, text));
+  const links = entries.map(([href, text, current]) =>
+    h("a", { href, "aria-current": current && "page" }, text),
+  );
   return h(`nav${classes}`, { "aria-label": name }, links);
 }
 
@@ -74,7 +89,11 @@ export function loaded(load, text) {
 
 /** A button that ignores presses while `act` runs, and tells of its failure. */
 export function action(selector, act, ...children) {
-  const button = h(`button${selector}`, { type: "button", onclick: () => guarded(button, act) }, children);
+  const button = h(
+    `button${selector}`,
+    { type: "button", onclick: () => guarded(button, act) },
+    children,
+  );
   return button;
 }
 
@@ -94,7 +113,11 @@ export function form(selector, submit, ...children) {
 }
 
 export function toast(text, tone = "plain") {
-  const message = h(`.toast.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(text));
+  const message = h(
+    `.toast.${tone}`,
+    { role: tone === "bad" ? "alert" : "status" },
+    withCode(text),
+  );
   document.querySelector(".toast")?.remove();
   document.body.append(message);
   setTimeout(() => message.remove(), TOAST_MS);
@@ -119,7 +142,14 @@ export function dialog({ title, text, confirm, danger, field }, act) {
       submit,
       h("h2", title),
       h("p", text),
-      field && h("textarea", { name: "text", rows: 5, required: true, "aria-label": field, placeholder: field }),
+      field &&
+        h("textarea", {
+          name: "text",
+          rows: 5,
+          required: true,
+          "aria-label": field,
+          placeholder: field,
+        }),
       problem,
       h(
         ".row.end",

@@ -17,18 +17,33 @@ export function accountView({ shell, me }) {
   }
 
   const erase = () =>
-    dialog({ title: t("erase.title"), text: t("erase.text"), confirm: t("erase.offer"), danger: true }, async () => {
-      await call("DELETE", "api/me");
-      await shell.restart();
-    });
+    dialog(
+      { title: t("erase.title"), text: t("erase.text"), confirm: t("erase.offer"), danger: true },
+      async () => {
+        await call("DELETE", "api/me");
+        await shell.restart();
+      },
+    );
   const kept = me.retention_days ? t("data.days", { count: me.retention_days }) : t("data.forever");
   const mcp = new URL("mcp", location.href).href;
   return h(
     ".sheet.narrow.stack",
     me.signed_in
-      ? heading(me.user, t(me.admin ? "account.admin" : "account.user"), action(".button", signOut, t("account.signout")))
-      : heading(t("account.local"), t("account.local.text"), h("a.button.primary", { href: "#/signin" }, t("nav.signin"))),
-    card(t("memory.title"), h("p.hint", t(me.signed_in ? "memory.text" : "memory.local")), me.signed_in && loaded(memory)),
+      ? heading(
+          me.user,
+          t(me.admin ? "account.admin" : "account.user"),
+          action(".button", signOut, t("account.signout")),
+        )
+      : heading(
+          t("account.local"),
+          t("account.local.text"),
+          h("a.button.primary", { href: "#/signin" }, t("nav.signin")),
+        ),
+    card(
+      t("memory.title"),
+      h("p.hint", t(me.signed_in ? "memory.text" : "memory.local")),
+      me.signed_in && loaded(memory),
+    ),
     card(
       t("data.title"),
       h("p.hint", kept, " ", t(me.admins_read_direct_messages ? "data.open" : "data.closed")),
@@ -48,17 +63,35 @@ async function memory(reload) {
     await call(method, "api/memory", { body });
     await reload();
   };
-  const list = (entries) => h("ul.lines", entries.map((text) => h("li", text)));
+  const list = (entries) =>
+    h(
+      "ul.lines",
+      entries.map((text) => h("li", text)),
+    );
   return h(
     ".stack",
     facts.length > 0 && list(facts),
-    questions.length > 0 && h("details", h("summary", t("memory.questions", { count: questions.length })), list(questions)),
+    questions.length > 0 &&
+      h(
+        "details",
+        h("summary", t("memory.questions", { count: questions.length })),
+        list(questions),
+      ),
     form(
       ".inline",
       (values) => change("POST", values),
-      h("input", { name: "fact", required: true, "aria-label": t("memory.field"), placeholder: t("memory.example") }),
+      h("input", {
+        name: "fact",
+        required: true,
+        "aria-label": t("memory.field"),
+        placeholder: t("memory.example"),
+      }),
       h("button.button", t("memory.add")),
     ),
-    facts.length + questions.length > 0 && h(".row", action(".button.danger", () => change("DELETE"), t("memory.erase"))),
+    facts.length + questions.length > 0 &&
+      h(
+        ".row",
+        action(".button.danger", () => change("DELETE"), t("memory.erase")),
+      ),
   );
 }

@@ -27,10 +27,13 @@ export async function chatView({ shell, me, part, query, signal }) {
   });
   const send = h("button.send", { "aria-label": t("send") }, icon("send"));
   const composer = h("form.composer", { onsubmit: submit }, input, send);
-  const [greeting, suggested] = turns.length ? [] : welcome(me, signal, (text) => ask(text, { showSource: true }));
+  const [greeting, suggested] = turns.length
+    ? []
+    : welcome(me, signal, (text) => ask(text, { showSource: true }));
   const view = h(".chat", greeting, thread, h(".dock", composer), suggested);
   const card = (turn) => answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn));
-  const opening = (turn) => (turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question));
+  const opening = (turn) =>
+    turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question);
   thread.append(...turns.map((turn) => h(".turn", opening(turn), card(turn))));
 
   function submit(event) {
@@ -78,7 +81,13 @@ export async function chatView({ shell, me, part, query, signal }) {
     for await (const [event, data] of events("api/chat/stream", options)) {
       if (event === "done") return data;
       if (event === "token") {
-        fill(reply, h(".answer.streaming", h(".answer-body", h(".prose", fromNodes(data.nodes)), waiting(t("doing.answer")))));
+        fill(
+          reply,
+          h(
+            ".answer.streaming",
+            h(".answer-body", h(".prose", fromNodes(data.nodes)), waiting(t("doing.answer"))),
+          ),
+        );
       } else if (event === "progress") {
         sessionId = data.session_id;
         if (!signal.aborted) history.replaceState(null, "", `#/chat/${sessionId}`);

@@ -8,13 +8,25 @@ import { card, heading, table, withCode } from "../parts/widgets.js";
 export async function docsView({ signal }) {
   const { paths, components } = await get("openapi.json", {}, signal);
   const operations = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => ({ path, method: method.toUpperCase(), ...operation })),
+    Object.entries(methods).map(([method, operation]) => ({
+      path,
+      method: method.toUpperCase(),
+      ...operation,
+    })),
   );
   const groups = Map.groupBy(operations, (operation) => operation.tags[0]);
   return h(
     ".sheet.stack",
     heading(t("nav.docs"), t("docs.text"), h("a.button", { href: "openapi.json" }, "openapi.json")),
-    [...groups].map(([name, inside]) => card(name, h("div", inside.map((each) => route(each, components.schemas))))),
+    [...groups].map(([name, inside]) =>
+      card(
+        name,
+        h(
+          "div",
+          inside.map((each) => route(each, components.schemas)),
+        ),
+      ),
+    ),
   );
 }
 
@@ -29,9 +41,16 @@ function route({ method, path, description, parameters = [], requestBody, respon
   };
   return h(
     "details.route",
-    h("summary", h("span.method", method), h("code", path), h("span.hint", description.split(/(?<=\.)\s/)[0].replaceAll("`", ""))),
+    h(
+      "summary",
+      h("span.method", method),
+      h("code", path),
+      h("span.hint", description.split(/(?<=\.)\s/)[0].replaceAll("`", "")),
+    ),
     h("p", withCode(description)),
-    Object.entries(parts).map(([name, rows]) => rows.length > 0 && table([name, t("docs.type"), ""], rows)),
+    Object.entries(parts).map(
+      ([name, rows]) => rows.length > 0 && table([name, t("docs.type"), ""], rows),
+    ),
     h("p.hint", t("docs.statuses", { list: Object.keys(responses).join(", ") })),
   );
 }
@@ -49,7 +68,11 @@ function fields(schema, schemas, prefix = "") {
 
 function field(name, schema, required) {
   const fallback = schema.default === undefined ? "?" : ` = ${JSON.stringify(schema.default)}`;
-  return [h("code", name), typeOf(schema) + (required ? "" : fallback), withCode(schema.description ?? "")];
+  return [
+    h("code", name),
+    typeOf(schema) + (required ? "" : fallback),
+    withCode(schema.description ?? ""),
+  ];
 }
 
 function typeOf(schema) {

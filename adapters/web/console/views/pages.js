@@ -27,13 +27,19 @@ export function pagesView({ shell, part, signal }) {
 
 export function pageView({ me, query }) {
   const place = { source: query.get("source") ?? "", path: query.get("path") ?? "" };
-  const words = { title: t("hide.title"), text: t("hide.text"), confirm: t("hide.offer"), danger: true };
+  const words = {
+    title: t("hide.title"),
+    text: t("hide.text"),
+    confirm: t("hide.offer"),
+    danger: true,
+  };
   const hide = async () => {
     await call("PUT", "api/admin/hidden", { body: { ...place, hidden: true } });
     location.hash = "#/pages/list";
     toast(t("hide.done"));
   };
-  const hiding = me.admin && action(".quiet", () => dialog(words, hide), icon("lock"), t("hide.offer"));
+  const hiding =
+    me.admin && action(".quiet", () => dialog(words, hide), icon("lock"), t("hide.offer"));
   return h(".sheet.narrow", reader(place, hiding));
 }
 
@@ -49,7 +55,11 @@ function list(signal) {
   function show() {
     const pages = [];
     const readOn = async (again) => {
-      const found = await get("api/pages", { contains: filter.value, offset: pages.length }, signal);
+      const found = await get(
+        "api/pages",
+        { contains: filter.value, offset: pages.length },
+        signal,
+      );
       pages.push(...found.pages);
       const more = pages.length < found.total && action(".button", again, t("more"));
       return pages.length ? [folders(pages), more] : noPages();
@@ -62,11 +72,15 @@ function list(signal) {
 }
 
 function folders(pages) {
-  const groups = Map.groupBy(pages, ({ source, path }) => [source, ...path.split("/").slice(0, -1)].join(" / "));
+  const groups = Map.groupBy(pages, ({ source, path }) =>
+    [source, ...path.split("/").slice(0, -1)].join(" / "),
+  );
   const link = (page) => h("li", h("a", { href: pageAddress(page) }, icon("page"), page.title));
   return h(
     ".folders",
-    [...groups].map(([name, inside]) => h("section.card", h("h2.path", name), h("ul", inside.map(link)))),
+    [...groups].map(([name, inside]) =>
+      h("section.card", h("h2.path", name), h("ul", inside.map(link))),
+    ),
   );
 }
 

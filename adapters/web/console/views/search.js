@@ -34,9 +34,15 @@ export function searchView({ shell, query }) {
       return fill(results, empty("search", t("search.idle"), t("search.idle.text")));
     }
     try {
-      for (const [wait, rerank] of [[QUICK_MS, false], [PAUSE_MS, true]]) {
+      for (const [wait, rerank] of [
+        [QUICK_MS, false],
+        [PAUSE_MS, true],
+      ]) {
         await new Promise((resume) => setTimeout(resume, wait));
-        const found = await call("POST", "api/search", { body: { query: text, k: 10, rerank }, signal });
+        const found = await call("POST", "api/search", {
+          body: { query: text, k: 10, rerank },
+          signal,
+        });
         // Reordering under someone who has begun to choose would make them open the wrong page.
         if (!(rerank && results.matches(":focus-within"))) show(found.results, text);
       }
@@ -48,7 +54,12 @@ export function searchView({ shell, query }) {
   }
 
   function show(found, text) {
-    const ask = h("a.link", { href: withQuery("#/chat", { q: text }) }, t("search.ask"), icon("arrow"));
+    const ask = h(
+      "a.link",
+      { href: withQuery("#/chat", { q: text }) },
+      t("search.ask"),
+      icon("arrow"),
+    );
     fill(summary, t("search.count", { count: found.length }), ask);
     const result = (source) =>
       action(
@@ -58,7 +69,10 @@ export function searchView({ shell, query }) {
         h("span.snippet", withMatches(source.snippet, text)),
         h("span.path", `${source.source} / ${source.path}`),
       );
-    fill(results, found.length ? found.map(result) : empty("unknown", t("search.none"), t("search.none.text")));
+    fill(
+      results,
+      found.length ? found.map(result) : empty("unknown", t("search.none"), t("search.none.text")),
+    );
   }
 
   function move(event) {

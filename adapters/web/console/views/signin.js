@@ -23,7 +23,13 @@ export function signInView({ shell, problem }, forAdmin = false) {
   }
 
   const ways = { ...(forAdmin && { terminal: "admin" }), chat: "ask", token: "lock" };
-  const field = { type: "password", name: "token", required: true, autocomplete: "off", placeholder: "wkb_…" };
+  const field = {
+    type: "password",
+    name: "token",
+    required: true,
+    autocomplete: "off",
+    placeholder: "wkb_…",
+  };
   return h(
     ".sheet.signin",
     h("h1", t(forAdmin ? "signin.admin" : "nav.signin")),
@@ -32,7 +38,11 @@ export function signInView({ shell, problem }, forAdmin = false) {
     h(
       ".card.stack",
       Object.entries(ways).map(([way, symbol]) =>
-        h(".way", icon(symbol), h("div", h("h2", t(`signin.${way}`)), h("p", withCode(t(`signin.${way}.text`))))),
+        h(
+          ".way",
+          icon(symbol),
+          h("div", h("h2", t(`signin.${way}`)), h("p", withCode(t(`signin.${way}.text`)))),
+        ),
       ),
       form(
         ".inline",

@@ -12,14 +12,25 @@ const PROMISES = { cited: "check", honest: "unknown", everywhere: "ask" };
 /** Returns what goes above the question box, and what goes below it. */
 export function welcome(me, signal, ask) {
   const state = h(".state");
-  const suggestions = h(".suggestions", [1, 2, 3, 4].map(() => h(".suggestion.pending")));
+  const suggestions = h(
+    ".suggestions",
+    [1, 2, 3, 4].map(() => h(".suggestion.pending")),
+  );
 
   async function suggest() {
     const { total } = await get("api/pages", { limit: 1 }, signal);
-    fill(state, h("a.chip", { href: "#/pages" }, h("span.dot.good"), t("welcome.pages", { count: total })));
+    fill(
+      state,
+      h("a.chip", { href: "#/pages" }, h("span.dot.good"), t("welcome.pages", { count: total })),
+    );
     const found = await get("api/suggestions", {}, signal);
     const button = ({ question, title }) =>
-      action(".suggestion", () => ask(question), h("span.text", question), h("span.hint", icon("page"), title));
+      action(
+        ".suggestion",
+        () => ask(question),
+        h("span.text", question),
+        h("span.hint", icon("page"), title),
+      );
     fill(suggestions, found.suggestions.map(button));
   }
 
@@ -33,7 +44,9 @@ export function welcome(me, signal, ask) {
       setTimeout(() => state.isConnected && follow(ready), POLL_MS);
     } catch (error) {
       if (signal.aborted) return;
-      const cause = error.reason ? error : { reason: "unreachable", message: t("error.unreachable") };
+      const cause = error.reason
+        ? error
+        : { reason: "unreachable", message: t("error.unreachable") };
       const retry = () => {
         fill(suggestions);
         follow();
