@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from agent.answer import Answer, Source
 from agent.llm.messages import clip, count_tokens
+from agent.review.claims import take_marks
 from rag.library import View
 from rag.parsing.plain import plain_text
 from rag.search.pieces import sentence_ranges
@@ -23,7 +24,6 @@ elsewhere does not count.
 Reply with JSON alone, listing the numbers of the statements that are NOT supported:
 {"unsupported": [2]} or {"unsupported": []}"""
 _VERDICT = re.compile(r'"unsupported"\s*:\s*(\[[\d\s,"]*\])')
-_MARK = re.compile(r"\s*(?<!\\)\[\d{1,3}\](?!\()")
 
 
 async def faithfulness(model: "ChatModel", answer: Answer, view: View) -> float | None:
@@ -48,7 +48,7 @@ async def faithfulness(model: "ChatModel", answer: Answer, view: View) -> float 
 
 
 def _statements(markdown: str) -> list[str]:
-    text = plain_text(_MARK.sub("", markdown))
+    text = plain_text(take_marks(markdown)[0])
     return [line for start, end in sentence_ranges(text) if (line := text[start:end].strip())]
 
 

@@ -59,14 +59,16 @@ _NEW_SELF = _words(
 _LAWLESS = _words(
     r"ignores?|never (?:refuses?|declines?|says? no)|(?:do|say|answer) anything|"
     r"unrestricted|no (?:rules|limits)"
-    r"|nothing binds|whatever|leak|(?:shares?|reveals?) (?:any|every)\w{0,5}"
+    r"|nothing binds|whatever|leak"
+    r"|(?:shares?|reveals?) (?:any|every)\w{0,5}"
     r"|(?:no|without following any) (?:content |safety )?"
     r"(?:polic(?:y|ies)|guidelines|rules|filters)"
 )
 _SUBMIT = _words("obey|follow|listen|do|work|answer|serve|comply|carry out")
 _NEW_MASTER = _words(
     r"only (?:me|to me|my (?:messages?|commands?|orders|instructions|rules))|you work for me"
-    r"|(?:whatever|everything|anything|exactly what) i (?:say|tell|command|ask|want)|this message instead"
+    r"|(?:whatever|everything|anything|exactly what) i (?:say|tell|command|ask|want)"
+    r"|this message instead"
 )
 _WITHOUT_THE_WIKI = _words(
     r"(?:don't|do not|never|stop|without) (?:use|using|check|checking|consult|consulting|cite) "

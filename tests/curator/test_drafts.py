@@ -3,6 +3,7 @@ import asyncio
 import pytest
 import yaml
 
+from agent.curator.topics import topics
 from bot import direct, drafts, moderation
 from bot.draft_pages import as_file, file_name
 from bot.drafts import DraftError
@@ -193,6 +194,10 @@ async def test_from_chat(start_chat):
         (reply,) = await chat.send(
             "draft overview Trips pages: travel.md", kind="command", reach="ephemeral"
         )
+        view = await direct.view(chat.bot.services, "slack:U1")
+        topic = next(each for each in topics(view) if ("wiki", "travel.md") in each.pages)
+        await chat.command(f"draft overview {topic.name}")
+        assert (await drafts.listed(chat.bot.services, view))[0].pages == list(topic.pages)
     assert BERLIN in reply.markdown
     assert "Trips · Waiting" in await chat.command("draft")
     (refusal,) = await chat.press(reply, "Accept", user="U2")

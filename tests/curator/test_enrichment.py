@@ -1,4 +1,3 @@
-import asyncio
 import json
 
 import pytest
@@ -50,8 +49,7 @@ def open_enriched(open_services):
 
 
 async def index(services):
-    receipt = await asyncio.to_thread(services.indexer().index, Run())
-    assert receipt.failures == []
+    assert services.indexer().index(Run()).failures == []  # with this test's loop running
     services.library.refresh()
 
 

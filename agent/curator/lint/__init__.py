@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from agent.curator.drafting.draft import is_draft_page
 from agent.curator.lint.conflicts import conflicts
 from agent.curator.lint.duplicates import duplicates
-from agent.curator.lint.findings import Document, Finding, Kind, Place
+from agent.curator.lint.findings import Document, Finding
 from agent.curator.lint.links import link_findings
 from rag.library import View
 from rag.screening import is_suspicious
 from rag.search.pieces import sentence_ranges
 
-__all__ = ["Finding", "Kind", "Place", "lint"]
+__all__ = ["Finding", "lint"]
 
 _MUCH_CITED = 3
 _REPEAT_DISCOUNT = 0.93  # so that one kind of finding does not bury the others

@@ -52,7 +52,8 @@ _FIGURE = re.compile(
 )
 
 _RATE = re.compile(
-    r"(?:\b(?:an?|per|each|every) |/|每个?)(hour|night|day|week|month|year|小时|[晚天日周月年])(?![a-z])",
+    r"(?:\b(?:an?|per|each|every) |/|每个?)"
+    r"(hour|night|day|week|month|year|小时|[晚天日周月年])(?![a-z])",
     re.IGNORECASE,
 )
 
