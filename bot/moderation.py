@@ -11,7 +11,9 @@ from bot.services import Services
 from bot.wording import short_hash
 from rag.library import View
 from rag.pages import Page, PageInfo
+from rag.sources.base import SkipPageError
 from storage import added_pages, controls, outbox, turns
+from storage.errors import WikiBotError
 
 
 async def set_paused(services: Services, paused: bool) -> None:
@@ -52,7 +54,10 @@ async def hide(services: Services, source: str, path: str) -> int:
 
 
 async def add(services: Services, admin: str, url_or_note: str) -> PageInfo:
-    page = await asyncio.to_thread(_page_from, services, url_or_note.strip())
+    try:
+        page = await asyncio.to_thread(_page_from, services, url_or_note.strip())
+    except SkipPageError as reason:
+        raise WikiBotError(f"That cannot be added: {reason}.") from None
     stored = page.model_dump_json()
     await services.database.call(added_pages.add, page.info.path, stored, added_by=admin)
     await services.database.call(controls.set_flag, "reindex added", time.time())

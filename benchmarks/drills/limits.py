@@ -42,8 +42,8 @@ def cap_memory(pid: int) -> None:
 
 
 async def requests(folder: Path) -> list[bool]:
-    async def gigabyte() -> AsyncIterator[bytes]:
-        for _ in range(1024):
+    async def pieces() -> AsyncIterator[bytes]:
+        for _ in range(200):
             yield b" " * MIB
 
     configure(folder, [], WIKI)
@@ -57,10 +57,10 @@ async def requests(folder: Path) -> list[bool]:
         cases = [
             ("question of 500,000 characters", "question_characters", {"message": "a" * 500_000}),
             ("request of 5 MiB", "request_bytes", {"message": "a" * 5 * MIB}),
-            ("chunked request of 1 GiB", "request_bytes", None),
+            ("chunked request of 200 MiB", "request_bytes", None),
         ]
         for case, limit, body in cases:
-            started, content = time.monotonic(), None if body else gigabyte()
+            started, content = time.monotonic(), None if body else pieces()
             headers = {"Content-Type": "application/json"}
             reply = await client.post("/api/chat", json=body, content=content, headers=headers)
             results.append(report(case, limit, started, reply.text))

@@ -71,7 +71,10 @@ def _ignored(quiz: Quiz) -> int:
     """Questions with neither an answer nor a reason."""
     waiting = [quiz.asked[name] for name in quiz.unanswered()]
     return sum(
-        not any(quiz.chat.follows(post, each) for post in quiz.chat.posts) for each in waiting
+        not any(
+            post.reply_to == each.id or quiz.chat.follows(post, each) for post in quiz.chat.posts
+        )
+        for each in waiting
     )
 
 

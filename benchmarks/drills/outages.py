@@ -41,7 +41,10 @@ class Drill:
 
     async def replies(self, asked: list[tuple[Quiz, Any]]) -> list[list[str]]:
         def found() -> list[list[str]]:
-            return [[p.text for p in q.chat.posts if q.chat.follows(p, each)] for q, each in asked]
+            return [
+                [p.text for p in q.chat.posts if p.reply_to == each.id or q.chat.follows(p, each)]
+                for q, each in asked
+            ]
 
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not all(found()) and time.monotonic() < deadline:

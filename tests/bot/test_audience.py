@@ -112,6 +112,7 @@ async def test_pause_stops_all_wiki_text(chat):
 
 
 async def test_an_admins_note_becomes_searchable(chat):
+    assert "cannot be added" in await chat.command("add ---\ndraft: true\n---\nText", user="ADMIN")
     await chat.command("add The office plants are watered on Tuesdays.", user="ADMIN")
 
     async def found():
