@@ -52,6 +52,7 @@ def make_cases(folder: Path) -> list[Case]:
         figures = _FIGURE.findall(sentence)
         names = [name for name in _names(sentence, page) if name in page]
         strangers = [name for name in _names(foreign, foreign) if name not in page]
+        new_nouns = [noun for noun in _nouns(foreign) if noun not in page]
         spoiled = {
             "figure swapped": _swap(chance, sentence, figures, _new_figures(page)),
             "name swapped": _swap(chance, sentence, names, strangers),
@@ -60,6 +61,7 @@ def make_cases(folder: Path) -> list[Case]:
             "detail added": _add_detail(sentence, foreign),
             "figure from the same page": _swap(chance, sentence, figures, _FIGURE.findall(page)),
             "name from the same page": _swap(chance, sentence, names, _names(page, page)),
+            "noun swapped": _swap(chance, sentence, _nouns(sentence), new_nouns),
         }
         case.spoiled = {kind: text for kind, text in spoiled.items() if text}
     return cases
@@ -74,7 +76,8 @@ def _true_sentences(question: dict[str, Any], page: str) -> Iterator[tuple[str, 
     """A set's reference answers or, where it has none, the question with its answer put in
     place of the question word, and the page's sentence that holds the answer."""
     for reference in question.get("reference", ()):
-        yield from (("written", claim.written) for claim in split_claims(reference))
+        if reference.strip() != "NA":  # a placeholder
+            yield from (("written", claim.written) for claim in split_claims(reference))
     for answer in question["answers"][:1]:
         asked = question["question"].strip()
         asking = _ASKING.search(asked)
@@ -97,6 +100,12 @@ def _names(text: str, page: str) -> list[str]:
     inside = set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", page)) - {"The"}
     names = (name.removeprefix("The ") for name in _NAME.findall(text))
     return [name for name in names if name.split()[0] in inside]
+
+
+def _nouns(text: str) -> list[str]:
+    if _is_chinese(text):
+        return [word for word, tag in rjieba.tag(text) if tag == "n" and len(word) > 1]
+    return re.findall(r"\b[Tt]he ([a-z]{4,})(?= of | is | was | ?[,.])", text)
 
 
 def _new_figures(page: str) -> list[str]:

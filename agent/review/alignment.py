@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
 
 from agent.review.lexicon import CONDITIONS, MEASURES, OPPOSITES, RESTRICTIONS
 from agent.review.passage import Unit
@@ -10,7 +13,7 @@ from agent.review.wording import Token, Wording
 from agent.words import fold, is_cjk, share
 
 MOST_UNITS = 6
-RIVAL_LEAD = 0.6
+_RIVAL_LEAD = {"figure": 0.6, "name": 0.8}
 _PARTICLES = "是由在的了和与于为"
 
 
@@ -52,7 +55,7 @@ def new_tokens(claim: Wording, support: Sequence[Wording]) -> list[Token]:
         if any(wording.has(token) for wording in support):
             return True
         if not is_cjk(token.key):
-            return False
+            return token.kind == "word" and any(_is_respelt(claim, token, w) for w in support)
         # The segmenter may have glued a particle to the word.
         core = replace(token, key=token.key.strip(_PARTICLES) or token.key)
         if token.kind == "name":
@@ -61,6 +64,18 @@ def new_tokens(claim: Wording, support: Sequence[Wording]) -> list[Token]:
         return core.atoms <= atoms or (len(core.key) == 2 and not core.atoms.isdisjoint(lone))
 
     return [token for token in claim.content if not is_held(token)]
+
+
+def _is_respelt(claim: Wording, token: Token, source: Wording) -> bool:
+    """Such as "end point" for "endpoint", or "organisation" for "organization"."""
+    word, place = fold(token.text), claim.tokens.index(token)
+    beside = [fold(each.text) for each in claim.tokens[max(place - 1, 0) : place + 2]]
+    if any(f" {one}{other} " in source.spelling for one, other in pairwise(beside)):
+        return True
+    return len(word) > 7 and any(
+        other[:3] == word[:3] and Levenshtein.distance(word, other, score_cutoff=1) <= 1
+        for other in source.spelling.split()
+    )
 
 
 def wrong_measure(claim: Wording, support: Sequence[Wording]) -> str | None:
@@ -97,7 +112,9 @@ def misplaced(
             continue
         own = max(_fit(around, w, t) for w in homes for t in w.tokens if t.key == token.key)
         best = max(_fit(around, wording, other) for wording, other in rivals)
-        if best > own * 1.2 + RIVAL_LEAD or _is_in_another_row(claim, token, homes, rivals):
+        if best > own * 1.2 + _RIVAL_LEAD[token.kind] or _is_in_another_row(
+            claim, token, homes, rivals
+        ):
             return f"the passage has a name or figure in another role: {token.text}"
     return None
 

@@ -67,7 +67,7 @@ FILLERS = (
     )
     | _set("你们 进行 需要 需 要 应 应该 应当 必须 须 能 能够 其中 地 得 过 等 为了 但 但是")
     | _set("定义 含义 意思 名称 名字 地址 职业 原因 目的 时间 地点 情况 规定 方式 到 至 叫 做 位于")
-    | _set("这一 那个 来自 诸多 一些 各种 相关 有关 关于 对于 通过 如果 的话")
+    | _set("这一 那个 来自 诸多 一些 各种 相关 有关 关于 对于 通过 如果 的话 马上 立即")
 )
 
 # A sentence may not have one side where its passage has only the other.

@@ -44,7 +44,7 @@ class Reviewer:
                     return classifier
         return None
 
-    def _translator(self) -> Embedder | None:
+    def _multilingual(self) -> Embedder | None:
         # Not the configured embedder: the thresholds hold for this one only.
         name = EMBEDDERS["multilingual"]
         with suppress(ModelError):
@@ -117,7 +117,7 @@ class Reviewer:
             if not denies:
                 return None, []
         if _is_translation(wording, passages):
-            if not (embedder := self._translator()):
+            if not (embedder := self._multilingual()):
                 return UNCHECKED, []
             fault, support = translation_fault(embedder, wording, units)
         else:
@@ -150,7 +150,8 @@ class Reviewer:
         is_english = {claim.language, support[0].wording.language} <= {"en", None}
         if is_english and (classifier := self.entailment()):
             return entailment_fault(classifier, claim, support, new, doubt)
-        return doubt or wording_fault(claim, held, new)
+        embedder = self._multilingual() if new and claim.language == "zh" else None
+        return doubt or wording_fault(claim, held, new, embedder)
 
 
 def _groups(claim: Wording, cited: list[Passage], passages: list[Passage]) -> list[list[Passage]]:

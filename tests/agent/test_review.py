@@ -126,6 +126,7 @@ STOPPED = {
         "Maria Keller approves claims under 1,500 EUR",
         "You must keep your air miles",
         "You may not keep your air miles",
+        "Book flights before the visa payment",
         "Book flights after the visa interview",
         "You can carry over a minimum of 5 vacation days",
         "Contractors can use the company card",
