@@ -96,7 +96,7 @@ def _questions(page: Page) -> Iterator[tuple[str, str]]:
             if _STANDS_ALONE.match(heading):
                 yield "asked", heading
         elif language_of(heading) == "zh":
-            yield "topic", f"{heading}有什么规定？"
+            yield "section" if section.headings else "topic", f"{heading}有什么规定？"
         else:
             yield from (("how", each) for each in _how_to(heading, section))
             for block in section.blocks[:5]:

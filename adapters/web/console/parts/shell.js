@@ -66,6 +66,7 @@ export class Shell {
       fill(this.#sessions, rows.length ? rows : h("li.hint", t("sessions.none")));
       this.#markSession();
     } catch {
+      if (this.#sessions.querySelector("a")) return; // the last list is still of use
       fill(
         this.#sessions,
         h(
@@ -88,7 +89,7 @@ export class Shell {
       return this.restart();
     };
     return h(
-      ".sidebar",
+      "header.sidebar",
       { onclick: (event) => event.target.closest("a") && this.#openMenu(false) },
       brand(),
       h("nav.places", { "aria-label": t("nav.menu") }, places),

@@ -54,7 +54,7 @@ export function card(title, ...children) {
 export function table(columns, rows) {
   const head = h(
     "tr",
-    columns.map((name) => h("th", { scope: "col" }, name)),
+    columns.map((name) => (name ? h("th", { scope: "col" }, name) : h("td"))),
   );
   const body = rows.map((cells) =>
     h(

@@ -30,7 +30,8 @@ export async function chatView({ shell, me, part, query, signal }) {
   const [greeting, suggested] = turns.length
     ? []
     : welcome(me, signal, (text) => ask(text, { showSource: true }));
-  const view = h(".chat", greeting, thread, h(".dock", composer), suggested);
+  const title = h("h1.unseen", t("chat.thread"));
+  const view = h(".chat", greeting ?? title, thread, h(".dock", composer), suggested);
   const card = (turn) => answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn));
   const opening = (turn) =>
     turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question);
@@ -48,7 +49,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     if (send.disabled) return;
     const reply = h("div", waiting(label("doing", "guard")));
     const turn = thread.appendChild(h(".turn", h("p.question", text), reply));
-    greeting?.remove();
+    greeting?.replaceWith(title);
     suggested?.remove();
     if (document.activeElement === document.body && shell.panel.fitsBeside) input.focus();
     input.placeholder = t("chat.follow");
