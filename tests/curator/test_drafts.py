@@ -115,7 +115,7 @@ async def test_a_skill_keeps_the_examples_that_pass(open_services):
         return f"""## Steps
 1. Switch the client from UDP to TCP on port 443 {mark_of(request, "443")}.
 ## Use when
-- Why does the staging VPN keep dropping?
+- Which port do I use when the staging VPN drops?
 - Where is the parking gate?
 ## Do not use when
 - How many days of vacation do I get?
@@ -127,7 +127,7 @@ async def test_a_skill_keeps_the_examples_that_pass(open_services):
         services = open_services(llm=model(llm))
         draft = await create(services, "skill", "Mend the VPN", [("wiki", "vpn.md")])
     assert "Elm Street" not in prompt_of(llm.requests[0])
-    assert draft.applies == ["Why does the staging VPN keep dropping?"]
+    assert draft.applies == ["Which port do I use when the staging VPN drops?"]
     assert draft.does_not_apply == ["How many days of vacation do I get?"]
     assert [problem.kind for problem in draft.problems] == ["misses", "fires"]
     _, front, body = as_file(draft).split("---\n")
