@@ -87,7 +87,7 @@ class Listener:
         try:
             if incoming := await events.from_update(update, self._client.bot, receiver):
                 await receiver.receive(incoming)
-        except ValueError as error:
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             # The fault is in this update, which would block all later ones if it were retried.
             logger.error("telegram: skipped update %s (%s)", update.update_id, type(error).__name__)
 

@@ -57,7 +57,7 @@ async def test_direct_messages_share_a_session_until_new(chat, run_bot):
     await run_bot()
     answer = await reply_to(chat, chat.direct(BERLIN))
     assert "140 EUR" in answer.text and answer.only_for == chat.member
-    assert "EUR" in (await reply_to(chat, chat.direct("And how much is it there again?"))).text
+    assert "140 EUR" in (await reply_to(chat, chat.direct("And what about that?"))).text
     assert "new conversation" in (await reply_to(chat, chat.command("new", direct=True))).text
     assert "EUR" not in (await reply_to(chat, chat.direct("And how much is it there again?"))).text
 
