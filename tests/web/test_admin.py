@@ -6,9 +6,22 @@ import io
 import pytest
 
 from adapters.web.spreadsheet import spreadsheet
+from tests.fakes.llm import FakeLlm, call
 from tests.fakes.plain import PlainPlatform
+from tests.fakes.tools import fake_mcp
 from tests.support import WIKI, until, write_config, write_wiki
-from tests.web.support import ATTACK, BERLIN, SALARY, SOURCES, UNKNOWN, ask, leaks, ok, refused
+from tests.web.support import (
+    ATTACK,
+    BERLIN,
+    SALARY,
+    SOURCES,
+    UNKNOWN,
+    ask,
+    leaks,
+    ok,
+    refused,
+    scripted,
+)
 
 
 @pytest.fixture
@@ -113,6 +126,22 @@ async def test_a_private_question_becomes_a_gap_and_then_an_approved_answer(site
     for each in listed:
         await ok(ops.delete(f"/api/admin/approved/{each['id']}"))
     assert (await ask(site.local, UNKNOWN))["status"] == "abstained"
+
+
+async def test_a_writing_tool_call_waits_for_an_admin(start_site, models):
+    with fake_mcp() as (url, made), FakeLlm(call("desk__create", title="Stapler")) as llm:
+        desk = {"name": "desk", "url": url, "write_tools": ["create"]}
+        site = await start_site(llm=scripted(llm, models), tools={"mcp_servers": [desk]})
+        ana, ops = site.client("ana"), site.client("ops")
+        answer = await ask(ana, "Open a ticket about the jammed stapler")
+        [waiting] = (await ok(ops.get("/api/admin/calls")))["calls"]
+        assert "Stapler" in waiting["description"] and made == []
+        allow = f"/api/admin/calls/{waiting['turn_id']}/allow"
+        await ok(ops.post(allow))
+        assert await refused(ops.post(allow)) == (404, "gone")
+    assert made == [("create", "Stapler")]
+    session = await ok(ana.get(f"/api/sessions/{answer['session_id']}"))
+    assert "ticket 78" in session["turns"][-1]["answer"]["answer"]
 
 
 @pytest.mark.parametrize(

@@ -268,7 +268,7 @@ async def test_a_draft_is_requested_and_accepted(start_site, browse, models):
 def test_both_languages_have_every_word_with_the_same_blanks():
     def entries(name):
         text = (CONSOLE / "locales" / name).read_text("utf-8")
-        found = re.findall(r'^  "([\w.]+)":(.*?),\n(?=  "|\n|})', text, re.M | re.S)
+        found = re.findall(r'^  "?([\w.]+)"?:(.*?),\n(?=  ["\w]|\n|})', text, re.M | re.S)
         return {key: set(re.findall(r"{\w+}", words)) for key, words in found}
 
     english = entries("en.js")
