@@ -29,6 +29,7 @@ export class Shell {
   }
 
   enter(name) {
+    document.querySelector("dialog")?.close();
     this.panel.close();
     this.#openMenu(false);
     for (const link of this.#sidebar.querySelectorAll("[data-view]")) {

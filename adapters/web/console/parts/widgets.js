@@ -74,11 +74,14 @@ export function tabs(classes, name, entries) {
 }
 
 /** A place that `load` fills. It shows the wait, and a failure as a failure. */
-export function loaded(load, text) {
-  const place = h(".loaded", waiting(text));
+export function loaded(load) {
+  const place = h(".loaded", { tabindex: -1 }, waiting());
   async function reload() {
     try {
-      fill(place, await load(reload));
+      const content = await load(reload);
+      // The button that caused this is about to go, and the keyboard should keep its place.
+      if (place.contains(document.activeElement)) place.focus({ preventScroll: true });
+      fill(place, content);
     } catch (error) {
       if (error.name !== "AbortError") fill(place, failure(error, reload));
     }
