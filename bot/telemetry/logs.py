@@ -23,7 +23,9 @@ def configure_logging() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Readable() if sys.stderr.isatty() else _Json())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    # Libraries' warnings are for developers, who ask for them with -W or PYTHONWARNINGS.
     logging.captureWarnings(True)
+    logging.getLogger("py.warnings").setLevel(logging.WARNING if sys.warnoptions else logging.ERROR)
     for package in _OWN_PACKAGES:
         logging.getLogger(package).setLevel(logging.INFO)
 

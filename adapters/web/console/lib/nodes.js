@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 const TAGS = new Set(
-  "p br hr strong em s code ul li blockquote thead tbody tr th td h2 h3 h4 h5 h6".split(" "),
+  "br hr strong em s code ul li blockquote thead tbody tr th td h2 h3 h4 h5 h6".split(" "),
 );
 
 /** `cite(n)` makes the element for a citation mark. */
@@ -16,6 +16,8 @@ export function fromNodes(nodes, cite = (n) => h("span.mark", n)) {
         return cite(node.n);
       case "a":
         return outsideLink(node.href, "", children);
+      case "p":
+        return h(node.children.every((each) => each.tag === "cite") ? "p.marks" : "p", children);
       case "ol":
         return h("ol", { start: node.n }, children);
       case "h1":
