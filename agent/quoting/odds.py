@@ -10,6 +10,7 @@ import numpy as np
 from agent.quoting.signals import Signals
 
 LONG_QUESTION = 10  # terms
+USUAL_COVERAGE = 0.45  # stands in where question and passage can share no words
 
 
 def unit_chances(signals: Signals) -> np.ndarray:
@@ -28,9 +29,12 @@ def confidence(signals: Signals) -> float:
     if not signals.length or (signals.lacks_identifier and signals.length <= LONG_QUESTION):
         return 0.0
     if signals.relevance is None:
-        return _logistic(8 * (signals.coverage - 0.45))
+        # Pairs of Chinese characters straddle words, so even a good match holds fewer of them.
+        return _logistic(8 * (signals.coverage - (0.42 if signals.is_foreign else 0.55)))
     if signals.margin is None:
-        return _logistic(0.7 * signals.relevance + 1.7)
+        coverage = USUAL_COVERAGE if signals.crosses_scripts else signals.coverage
+        match = float(signals.match.max())
+        return _logistic(0.32 * signals.relevance + 4.4 * coverage + 0.1 * match - 2.7)
     # Holding nearly all of the question means far more than holding half of it.
     focus = signals.focus**3
     on_topic = _logistic(0.24 * signals.relevance + 6 * signals.similarity + 2.4 * focus - 1.85)

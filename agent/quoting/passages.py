@@ -94,11 +94,11 @@ class Passage:
         """The start of a list item, the item above a nested one, or the line before a block."""
         unit, siblings = self.units[index], self.siblings(index)
         if self.kind(index) == "list":
-            depth = self._depth(index)
+            depth = self.depth(index)
             for earlier in range(index - 1, siblings[0] - 1, -1):
                 piece = self.units[earlier].piece
                 is_own_item = piece.line == unit.piece.line
-                if piece.start == piece.line and (is_own_item or self._depth(earlier) < depth):
+                if piece.start == piece.line and (is_own_item or self.depth(earlier) < depth):
                     return earlier
         before = siblings[0] - 1
         if before < 0 or self.kind(before) in ("table", "code"):
@@ -108,7 +108,7 @@ class Passage:
         adjoins = self.kind(index) != "paragraph" or index == siblings[0]
         return before if adjoins and self.is_lead_in(before) else None
 
-    def _depth(self, index: int) -> int:
+    def depth(self, index: int) -> int:
         unit = self.units[index]
         marker = ITEM.match(self.blocks[unit.block].markdown, unit.piece.line)
         return len(marker[1]) if marker else 0

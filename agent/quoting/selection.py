@@ -83,8 +83,9 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
                 break
             preamble = sum(passage.units[i].size for i in range(first, min(best, last)))
             cost = CHARACTER_COST * min(length + PREAMBLE_COST * preamble, BUDGET)
-            value = float(chances[shown].sum()) - cost
-            peak = shown[int(chances[shown].argmax())]
+            own = shown[shown.index(first) :]  # what introduces a run earns it nothing
+            value = float(chances[own].sum()) - cost
+            peak = own[int(chances[own].argmax())]
             windows.append(Window(passage, shown, length, value, peak, float(chances[peak])))
     record = -1.0
     for window in sorted(windows, key=lambda window: (window.size, -window.value)):
@@ -110,8 +111,8 @@ def _round_off(windows: list[Window], view: View) -> list[Quote]:
         items = _items(passage, shown)
         steps = [i for i in items if STEP.match(passage.markdown(i))]
         extra_room = STEPS_BUDGET - BUDGET if len(steps) > 1 and not quotes else 0
-        if len(items) > 1 or (items and passage.is_lead_in(window.best)):
-            first = passage.siblings(steps[0])[0] if len(steps) > 1 else items[0]
+        if _is_enumeration(window, items):
+            first = passage.siblings(steps[0])[0] if len(steps) > 1 else items[-1]
             whole = passage.complete(first, passage.siblings(items[-1])[-1])
             fuller = sorted({*shown, *whole})
             if (extra := passage.size(fuller) - window.size) <= room + extra_room:
@@ -127,6 +128,12 @@ def _items(passage: Passage, shown: list[int]) -> list[int]:
     """The shown units that start a list item."""
     pieces = {i: passage.units[i].piece for i in shown if passage.kind(i) == "list"}
     return [i for i, piece in pieces.items() if piece.start == piece.line]
+
+
+def _is_enumeration(window: Window, items: list[int]) -> bool:
+    """Whether the answer is a list as a whole, rather than one of its items."""
+    depths = [window.passage.depth(i) for i in items]
+    return bool(items) and (depths.count(depths[-1]) > 1 or window.passage.is_lead_in(window.best))
 
 
 def _merged(quotes: list[Quote], view: View) -> list[Quote]:

@@ -9,6 +9,7 @@ import numpy as np
 from agent.quoting.passages import Passage
 from agent.topics import content_words
 from rag.library import View
+from rag.models.language import is_foreign
 from rag.search.terms import terms
 
 READ_QUERY = 300  # characters
@@ -32,6 +33,8 @@ class Signals:
     coverage: float  # the largest share of the question that one chunk holds
     focus: float  # and that one unit holds, with its headings
     is_factual: bool  # "When was it signed?", rather than "Can I…" or "How do we…"
+    is_foreign: bool  # the question is not in the Latin script
+    crosses_scripts: bool  # the best passage is in another script than the question
     length: int  # of the question, in terms
     lacks_identifier: bool  # the question is about a code or version that no passage has
 
@@ -52,7 +55,7 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
     held = [set(terms(hit.text)) for hit in hits]
     units = [(number, unit) for number, each in enumerate(passages) for unit in each.units]
     unit_terms = [(set(terms(unit.text)), headings[number]) for number, unit in units]
-    relevances = [hit.relevance for hit in hits if hit.relevance is not None]
+    relevances = [h.relevance for h in hits if h.relevance is not None and view.understands(h.text)]
     rows = view.embed([text, *(unit.text for _, unit in units)]) if relevances else None
     identifiers = {terms(name)[0] for name in IDENTIFIER.findall(text[:READ_QUERY])}
     return Signals(
@@ -68,6 +71,8 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
             [passages[n].blocks[unit.block].kind == "paragraph" for n, unit in units]
         ),
         is_factual=bool(QUESTION_WORD.search(text)) and not PERSON.search(text),
+        is_foreign=is_foreign(text),
+        crosses_scripts=is_foreign(text) != is_foreign(hits[0].text),
         length=len({*terms(text)}),
         lacks_identifier=bool(identifiers) and all(identifiers.isdisjoint(each) for each in held),
     )

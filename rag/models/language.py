@@ -16,24 +16,24 @@ OTHER = re.compile(
 )
 
 
-def foreign_share(text: str) -> float:
-    """The share of the text that is in other scripts than Latin. One Chinese, Japanese or
-    Korean character says as much as three letters."""
+def is_foreign(text: str) -> bool:
+    """Whether much of a text is in other scripts than Latin. One Chinese, Japanese or Korean
+    character says as much as three letters."""
     if text.isascii():
-        return 0.0
-    letters = "".join(WORD.findall(text))
+        return False
+    letters = "".join(WORD.findall(text[:2000]))
     foreign = sum(3 if letter >= "\u2e80" else 1 for letter in letters if letter > "\u024f")
-    return foreign / max(1, foreign + sum(letter <= "\u024f" for letter in letters))
+    return foreign > 0.4 * sum(letter <= "\u024f" for letter in letters)
 
 
 def decide_language(texts: Iterable[str]) -> str:
     """English, unless a quarter of the texts are in other languages. Keyword search serves
     a few such pages well enough, and the English models are faster and decline better."""
-    verdicts = [_is_foreign(text[:2000]) for text in texts if text.strip()]
+    verdicts = [_is_not_english(text[:2000]) for text in texts if text.strip()]
     return "multilingual" if sum(verdicts) > len(verdicts) / 4 else "english"
 
 
-def _is_foreign(text: str) -> bool:
+def _is_not_english(text: str) -> bool:
     words = WORD.findall(text.lower())
     other = sum(bool(OTHER.fullmatch(word)) for word in words)
-    return foreign_share(text) > 0.3 or other > max(1, sum(word in ENGLISH for word in words))
+    return is_foreign(text) or other > max(1, sum(word in ENGLISH for word in words))

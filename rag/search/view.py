@@ -10,7 +10,7 @@ import numpy as np
 from rag.audience import Audience
 from rag.chunking import Chunk
 from rag.models.heads import Embedder, Reader
-from rag.models.language import foreign_share
+from rag.models.language import is_foreign
 from rag.models.store import ModelError, Models
 from rag.pages import Page, PageInfo
 from rag.search import ranking
@@ -134,7 +134,7 @@ class View:
 
     def understands(self, text: str) -> bool:
         """Whether the models can read a text. The English ones cannot read Chinese."""
-        return self.language != "english" or foreign_share(text) < 0.3
+        return self.language != "english" or not is_foreign(text)
 
     def reader(self) -> Reader | None:
         return self._attempt(lambda: self._models.reader(self.language))

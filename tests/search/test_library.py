@@ -45,7 +45,7 @@ def test_a_restricted_source_leaves_no_trace_in_any_result(shelf):
         read = [view.read_query(query) for query in QUERIES]
         return found, read, view.pages(), view.neighbours("wiki", "garage.md")
 
-    shelf.index(wiki={**WIKI, **GARAGE, "garage.md": "# Garage\n\nCars go in the basement."})
+    shelf.index(wiki={**WIKI, "garage.md": "# Garage\n\nCars go in the basement."})
     before = observe(shelf.view("wiki"))
     shelf.index(board=SECRET)
     assert paths(shelf.view().search("Kestrelwnig"))[0] == "merger.md"
