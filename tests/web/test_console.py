@@ -91,7 +91,7 @@ async def test_asking_citations_votes_and_sessions(site, browse):
     await expect(await ask(page, "And Lisbon?")).to_contain_text("115 EUR")
     await button(page, "New conversation").click()
     await expect(page.locator(".greeting")).to_be_visible()
-    await expect(await ask(page, UNKNOWN)).to_contain_text("Not in the wiki")
+    await expect(await ask(page, UNKNOWN)).to_contain_text("No answer found")
     await go(page, BERLIN)
     await page.reload()
     await expect(page.locator(".question")).to_have_text([BERLIN, "And Lisbon?"])
