@@ -15,11 +15,16 @@ USUAL_COVERAGE = 0.45  # stands in where question and passage can share no words
 
 def unit_chances(signals: Signals) -> np.ndarray:
     """They sum to 1."""
-    if signals.margin is None:
+    if signals.relevance is None:
+        odds = signals.match + 3 * signals.overlap
+    elif signals.margin is None:
         odds = 0.5 * signals.match + 5 * signals.overlap + 6 * signals.closeness
     else:
         odds = 0.23 * signals.match + 2 * signals.overlap + 5 * signals.closeness
         odds += 0.22 * signals.margin
+    # The models see little difference between rows, but a question that names one wants that one.
+    is_row = signals.kind == "table"
+    odds -= 3 * (is_row & (signals.overlap < signals.overlap[is_row].max(initial=0)))
     weights = np.exp(odds - odds.max())
     return np.asarray(weights / weights.sum())
 
@@ -40,7 +45,7 @@ def confidence(signals: Signals) -> float:
     on_topic = _logistic(0.24 * signals.relevance + 6 * signals.similarity + 2.4 * focus - 1.85)
     # A passage can be on topic and still not say. The reader can tell, but only for what it was
     # trained on: a full question of fact, about prose.
-    is_prose = signals.is_prose[unit_chances(signals).argmax()]
+    is_prose = signals.kind[unit_chances(signals).argmax()] == "paragraph"
     trust = 0.88 if signals.is_factual and signals.length > 2 and is_prose else 0.14
     return on_topic * (1 - trust * _logistic(-0.17 * float(signals.margin.max()) - 0.15))
 

@@ -1,7 +1,7 @@
 """A hit as a row of units that can be quoted, and what each needs beside it to make sense."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 
 from rag.library import Hit
@@ -77,6 +77,8 @@ class Passage:
         unit, following = self.units[index : index + 2]
         if unit.text.endswith((":", "：")):
             return self.kind(index) != "code"
+        if unit.text.endswith("；"):  # the sentence goes on
+            return (unit.block, unit.piece.line) == (following.block, following.piece.line)
         return unit.block != following.block and self._is_label(index)
 
     def _is_label(self, index: int) -> bool:
@@ -116,9 +118,13 @@ class Passage:
 
 def _units(number: int, block: Block) -> list[Unit]:
     units = []
-    for piece in split_block(block):
+    pieces = split_block(block)
+    if block.kind == "table" and block.markdown.partition("\n")[0].count("|") > 3 * len(pieces) + 4:
+        # A table much wider than long runs sideways, and one row of it says nothing.
+        pieces = [replace(pieces[0], end=pieces[-1].end)]
+    for piece in pieces:
         text = plain_text(join(block, [piece]).markdown)
-        if block.kind == "table" and "\n" in text:
+        if block.kind == "table" and text.count("\n") == 1:
             header, row = (line.split(" | ") for line in text.split("\n", 1))
             cells = zip_longest(header, row, fillvalue="")
             text = ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell) + "."

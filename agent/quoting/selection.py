@@ -16,9 +16,10 @@ BUDGET = 680
 STEPS_BUDGET = 1500  # half a procedure is worse than a long answer
 LONGEST_CODE = 2500
 # What reading costs, as a chance of holding the answer: for each character, and for a second quote.
-CHARACTER_COST = 0.00008
+CHARACTER_COST = 0.0001
 QUOTE_COST = 0.05
 PREAMBLE_COST = 1.5  # text before the answer costs this much more than text after it
+WEAK_ROW = 0.3  # of the best row's chance
 MOST_UNITS = 25
 STEP = re.compile(r"\d+[.)] ")
 
@@ -77,13 +78,13 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
     windows = []
     for first in near:
         for last in range(first, near.stop):
-            shown = passage.complete(first, last)
+            shown = _without_weak_rows(passage, passage.complete(first, last), chances)
             length = passage.size(shown)
             if length > BUDGET and not first == last == best:
                 break
             preamble = sum(passage.units[i].size for i in range(first, min(best, last)))
             cost = CHARACTER_COST * min(length + PREAMBLE_COST * preamble, BUDGET)
-            own = shown[shown.index(first) :]  # what introduces a run earns it nothing
+            own = [i for i in shown if i >= first]  # what introduces a run earns it nothing
             value = float(chances[own].sum()) - cost
             peak = own[int(chances[own].argmax())]
             windows.append(Window(passage, shown, length, value, peak, float(chances[peak])))
@@ -92,6 +93,12 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
         if window.value > record:
             record = window.value
             yield window
+
+
+def _without_weak_rows(passage: Passage, shown: list[int], chances: np.ndarray) -> list[int]:
+    """Unlike sentences, rows can be left out from between others."""
+    rows = [i for i in shown if passage.kind(i) == "table"]
+    return [i for i in shown if i not in rows or chances[i] >= WEAK_ROW * chances[rows].max()]
 
 
 def _say_the_same(first: Window, second: Window) -> bool:

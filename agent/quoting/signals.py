@@ -27,7 +27,7 @@ class Signals:
     overlap: np.ndarray  # the share of the question that the unit adds to its headings
     closeness: np.ndarray  # its cosine with the question; 0 without vectors
     margin: np.ndarray | None  # the reader's log odds that it answers
-    is_prose: np.ndarray
+    kind: np.ndarray  # of its block
     relevance: float | None  # the reranker's best log odds
     similarity: float  # of the nearest chunk
     coverage: float  # the largest share of the question that one chunk holds
@@ -67,9 +67,7 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
         similarity=max(hit.similarity for hit in hits),
         coverage=max(map(share, held)),
         focus=max(share(own | above) for own, above in unit_terms),
-        is_prose=np.array(
-            [passages[n].blocks[unit.block].kind == "paragraph" for n, unit in units]
-        ),
+        kind=np.array([passages[number].blocks[unit.block].kind for number, unit in units]),
         is_factual=bool(QUESTION_WORD.search(text)) and not PERSON.search(text),
         is_foreign=is_foreign(text),
         crosses_scripts=is_foreign(text) != is_foreign(hits[0].text),
