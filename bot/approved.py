@@ -31,29 +31,46 @@ logger = logging.getLogger(__name__)
 
 
 async def propose(
-    services: Services, turn: Turn, *, text: str | None = None, author: str | None = None
+    services: Services,
+    turn: Turn,
+    *,
+    text: str | None = None,
+    author: str | None = None,
+    state: str = "proposed",
 ) -> Approval:
     """Put up a turn's own answer for approval, or a person's `text` in its place."""
     address = Address.model_validate(turn.address)
     view = await services.view(address)
     answer = Answer.model_validate(turn.answer)
-    cited = wiki_sources(answer.sources)
+    cited = {(each.source, each.path) for each in wiki_sources(answer.sources)}
+    if text is None and not all(view.info(*page) for page in cited):
+        raise RefusedError("gone")
     if text is None and (answer.status != "answered" or answer.mode == "approved"):
         raise WikiBotError(catalogue.text("approval.nothing", turn.language))
     approval = Approval(
         id=uuid4().hex[:12],
         turn_id=turn.id,
-        state="proposed",
+        state=state,
         question=asked(turn),
         text=answer.answer if text is None else catalogue.escape(mask_secrets(text.strip())),
         sources=[each.model_dump() for each in answer.sources] if text is None else [],
-        rests_on=[[*page, ""] for page in sorted({(each.source, each.path) for each in cited})],
-        needs=[] if text is None else sorted(view.audience.restricted),
+        rests_on=[[*page, ""] for page in sorted(cited) if view.info(*page)],
+        needs=[] if text is None else sorted({*view.audience.restricted, *turn.needs}),
         author=author,
         created_at=time.time(),
     )
     await services.database.call(approvals.save, approval)
     return approval
+
+
+async def send_proposal(services: Services, approval_id: str, author: str) -> None:
+    """Let admins see a proposal that was `unsent`."""
+    approval = await services.database.call(approvals.get, approval_id)
+    if approval is None or approval.author != author:
+        raise RefusedError("gone")
+    if approval.state == "unsent":
+        approval.state = "proposed"
+        await services.database.call(approvals.save, approval)
 
 
 def asked(turn: Turn) -> str:

@@ -6,16 +6,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-from bot import chores, dispatch, notices
+from bot import chores, dispatch, drafts, notices
 from bot.connections import keep_connected
 from bot.delivery import deliver
 from bot.leadership import while_leading
 from bot.messages import Incoming
-from bot.reception import Reception
+from bot.reception import Reception, is_brake
 from bot.reindexing import Reindexer
 from bot.services import Services
 from bot.worker import Worker
 from rag.audience import Audience
+from storage import index_reads
 from storage.errors import StorageError, WikiBotError
 from storage.queue_tables import Inbox, Outbox
 
@@ -30,6 +31,7 @@ class Bot:
         database = services.database
         self._opened: set[str] = set()
         self._loaded = False  # search answers
+        self._drafts_checked = 0  # against this version
         self._warm = False  # the models are in memory
         self._inbox = Worker(database, Inbox, self._answerable, self._handle)
         self._outbox = Worker(database, Outbox, lambda: [*self._opened], partial(deliver, services))
@@ -71,8 +73,8 @@ class Bot:
         return True, caught_up and self._warm and view.version.embedding_model is not None
 
     async def receive(self, incoming: Incoming) -> None:
-        if await self._reception.receive(incoming):
-            self._inbox.wake()
+        if number := await self._reception.receive(incoming):
+            self._inbox.wake(urgent=number if is_brake(incoming) else None)
 
     async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
         return await self._reception.conversation_of(platform, channel, message_id)
@@ -106,9 +108,18 @@ class Bot:
         await asyncio.gather(
             self._reindexer.run(),
             chores.repeat(self._send_notices, 2),
+            chores.repeat(self._check_drafts, 1),
             chores.repeat(partial(chores.expire, self.services), 3600),
             chores.repeat(self._send_digest, 600),
         )
+
+    async def _check_drafts(self) -> None:
+        """After every switch, also one that another process made."""
+        version = (await self.services.database.call(index_reads.state)).version
+        if self._loaded and version and version.id != self._drafts_checked:
+            await asyncio.to_thread(self.services.library.refresh)
+            await drafts.withdraw_outdated(self.services)
+            self._drafts_checked = version.id
 
     async def _send_notices(self) -> None:
         tried = self._opened | self.services.connection_errors.keys()

@@ -20,6 +20,7 @@ from storage.queue_tables import Outbox
 logger = logging.getLogger(__name__)
 
 _GIVE_UP_SECONDS = 86_400
+NOTICE = "notice "
 _FALLBACK = "undeliverable "
 
 
@@ -39,6 +40,9 @@ def outbox_row(key: str, conversation: str, post: Post) -> Outbox:
 
 async def deliver(services: Services, row: Outbox) -> None:
     address = Address.model_validate(row.address)
+    if row.key.startswith(NOTICE) and not row.edition and await services.paused():
+        await services.database.call(queues.postpone, row, 10)
+        return
     try:
         reply = await _still_allowed(services, row, address)
         await show(services, row.id, address, services.platforms[row.platform].render(reply))

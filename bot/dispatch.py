@@ -79,11 +79,15 @@ class _Handling:
         spoken = spoken_action(incoming.text) if incoming.kind != "button" else None
         if role == "ignored":
             return []
-        self._asked = role == "asked" or spoken is not None
+        self._asked = role == "asked"
+        if spoken and not (self._asked or (incoming.in_thread and spoken[0] == "correction")):
+            return []
         await services.access.admit(incoming.address)
-        if services.config.channel(self._address.platform, self._address.channel).mode == "off":
-            raise RefusedError("off")
         name, argument = split_command(incoming.text)
+        channel = services.config.channel(self._address.platform, self._address.channel)
+        for_admins = name in COMMAND_ACTIONS and COMMAND_ACTIONS[name].admin
+        if channel.mode == "off" and not (incoming.kind == "command" and for_admins):
+            raise RefusedError("off")
         if spoken:
             return await self._run(*spoken)
         if incoming.kind == "message":

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from agent.words import terms
 from bot import catalogue
 from bot.approved import asked
-from bot.messages import Address
 from bot.services import Services
 from bot.wording import bullets, excerpt
 from rag.library import View
@@ -37,21 +36,20 @@ class Gap(BaseModel):
 
 async def find_gaps(services: Services, view: View) -> list[Gap]:
     """Most people first. A channel's questions are shown only to an audience that may see
-    everything that the channel may."""
+    everything that the channel could."""
     since = time.time() - _DAYS * 86_400
-    settled = {
-        each.turn_id for each in await services.database.call(approvals.in_state, "approved")
-    }
-    open_to: dict[tuple[str, str], bool] = {}
-    readable = []
-    for turn in await services.database.call(turns.unsatisfied, since, _MOST_TURNS):
-        address = Address.model_validate(turn.address)
-        if not turn.private and (key := (address.platform, address.channel)) not in open_to:
-            restricted = (await services.access.audience(address)).restricted
-            open_to[key] = restricted <= view.audience.sources
-        if turn.id not in settled and (turn.private or open_to[address.platform, address.channel]):
-            readable.append(turn)
-    gaps = [_gap(group) for group in await asyncio.to_thread(_grouped, readable, view)]
+    unsatisfied = await services.database.call(turns.unsatisfied, since, _MOST_TURNS)
+    readable = [
+        turn for turn in unsatisfied if turn.private or view.audience.sources >= {*turn.needs}
+    ]
+    approved = await services.database.call(approvals.in_state, "approved")
+    approved_at = {each.turn_id: each.approved_at or 0 for each in approved}
+    gaps = []
+    for group in await asyncio.to_thread(_grouped, readable, view):
+        # An approved answer to one wording closes the gap, until someone is let down again.
+        closed_at = max(approved_at.get(turn.id, 0) for turn in group)
+        if since_then := [turn for turn in group if turn.created_at > closed_at]:
+            gaps.append(_gap(since_then))
     return sorted(gaps, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
 
 

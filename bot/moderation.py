@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from bot import catalogue
@@ -26,26 +27,47 @@ async def request_reindex(services: Services, *, confirmed: bool = False) -> Non
     await services.database.call(controls.set_flag, name, time.time())
 
 
-def pages_named(view: View, name: str) -> list[tuple[str, PageInfo]]:
-    """Find pages by path, `source/path`, link or title."""
+def pages_named(pages: Iterable[tuple[str, PageInfo]], name: str) -> list[tuple[str, PageInfo]]:
+    """Pick pages by path, `source/path`, link or title."""
     wanted = unquote(name.strip("<> ")).casefold()
 
-    def fits(source: str, info: PageInfo) -> bool:
-        names = [info.path, f"{source}/{info.path}", info.title]
-        url = unquote(info.url or "").casefold().rstrip("/")
-        return wanted in map(str.casefold, names) or url == wanted.partition("#")[0].rstrip("/")
+    def address(url: str) -> str:
+        return url.partition("#")[0].rstrip("/")
 
-    return [
-        (source, info) for source, info in view.pages() if wanted.strip("#/") and fits(source, info)
-    ]
+    def fits(source: str, info: PageInfo) -> bool:
+        names = map(str.casefold, [info.path, f"{source}/{info.path}", info.title])
+        linked = info.url and address(unquote(info.url).casefold()) == address(wanted)
+        return wanted in names or bool(linked)
+
+    return [page for page in pages if fits(*page)]
+
+
+def pages_to_hide(services: Services, name: str) -> list[tuple[str, PageInfo]]:
+    """Blocking. The brake must reach a page that the admin could not read, and one that has left
+    the wiki while its quotes still stand in chat."""
+    view = services.view_for(services.whole_audience())
+    return pages_named(view.pages(), name) or pages_named(_cited_and_gone(services, view), name)
+
+
+def _cited_and_gone(services: Services, view: View) -> Iterator[tuple[str, PageInfo]]:
+    for source, path in turns.citation_counts(services.database):
+        if not view.info(source, path):
+            quoting = turns.citing(services.database, source, path)
+            cited = (each for turn in quoting for each in turn.answer["sources"])
+            if found := next((each for each in cited if each["path"] == path), None):
+                yield source, PageInfo(path=path, title=found["title"], url=found["url"])
 
 
 async def hide(services: Services, source: str, path: str) -> int:
-    """Hide a page, and retract the replies that quoted it. Returns how many there are."""
+    """Hide a page, and retract the replies that quoted it or a draft made from it. Returns how
+    many there are."""
     await services.database.call(controls.hide, source, path)
+    added = await services.database.call(added_pages.everything)
+    drafts = [(each.source, each.path) for each in added if [source, path] in each.rests_on]
     by_language = defaultdict(list)
-    for turn in await services.database.call(turns.citing, source, path):
-        by_language[turn.language].append(turn.id)
+    for page in [(source, path), *drafts]:
+        for turn in await services.database.call(turns.citing, *page):
+            by_language[turn.language].append(turn.id)
     retracted = 0
     for language, ids in by_language.items():
         reply = Reply(markdown=catalogue.text("withdrawn", language))

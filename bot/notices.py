@@ -10,7 +10,7 @@ from agent.answer import Answer
 from agent.question import Question
 from bot import catalogue
 from bot.chat import turn_post
-from bot.delivery import outbox_row
+from bot.delivery import NOTICE, outbox_row
 from bot.gaps import find_gaps, gaps_markdown
 from bot.messages import Address, Post, Reply, channel_address
 from bot.passage_changes import changed_quote
@@ -54,7 +54,10 @@ async def send_notices(services: Services) -> None:
             if not room:
                 break
             fresh = {page: at for page, at in settled.items() if at > turn.created_at}
-            view = await _reachable_view(services, turn) if fresh else None
+            # A notice takes the turn's place, so it waits until all of its pages have settled.
+            cited = ((each["source"], each["path"]) for each in turn.answer["sources"])
+            waits = any(changes.get(page, 0) > settled_at for page in cited)
+            view = await _reachable_view(services, turn) if fresh and not waits else None
             if view and (found := await make(services, turn, fresh, view)):
                 answer, shown = found
                 repeated = (turn.session_id, answer.answer) in told
@@ -162,5 +165,5 @@ async def _notify(services: Services, turn: Turn, answer: Answer | None, shown: 
         post = turn_post(services, notice)
         reply = answer_reply(shown, turn.language, post.reply.buttons[:2] if shown.sources else ())
         post = post.model_copy(update={"reply": reply})
-        rows.append(outbox_row(f"notice {turn.id}", turn.conversation, post))
+        rows.append(outbox_row(NOTICE + turn.id, turn.conversation, post))
     return await services.database.call(outbox.add_notice, turn.id, notice, rows)

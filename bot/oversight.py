@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from agent.answer import Answer
-from bot.messages import Address
 from bot.refusals import RefusedError
 from bot.services import Services
 from bot.stored_answers import reread
@@ -52,7 +51,7 @@ async def recent(
     limit: int = 100,
 ) -> Recent:
     stretch = await services.database.call(statistics.latest, status, before, limit)
-    readable = await _readable(services, admin, view, stretch)
+    readable = _readable(services, admin, view, stretch)
     votes = Counter(await services.database.call(statistics.votes_on, [t.id for t in readable]))
     questions = [
         Asked(
@@ -74,7 +73,7 @@ async def recent(
 
 async def readable_turn(services: Services, admin: str, view: View, turn_id: str) -> Turn:
     turn = await services.database.call(turns.get, turn_id)
-    if turn is None or not await _readable(services, admin, view, [turn]):
+    if turn is None or not _readable(services, admin, view, [turn]):
         raise RefusedError("gone")
     return turn
 
@@ -90,32 +89,20 @@ async def waiting_calls(services: Services, view: View) -> list[WaitingCall]:
             created_at=request.created_at,
         )
         for request, turn in await services.database.call(statistics.waiting_calls)
-        if await _sees_all_of(services, view, Address.model_validate(turn.address))
+        if view.audience.sources >= {*turn.needs}
     ]
 
 
-async def _readable(
-    services: Services, admin: str, view: View, stretch: Sequence[Turn]
-) -> list[Turn]:
+def _readable(services: Services, admin: str, view: View, stretch: Sequence[Turn]) -> list[Turn]:
     """Where restricted pages can be read, even a question may repeat them."""
     reads_direct = services.config.privacy.admins_read_direct_messages
-    open_places: dict[tuple[str, str], bool] = {}
-    readable = []
-    for turn in stretch:
+
+    def may_read(turn: Turn) -> bool:
         if turn.private and (turn.shared or turn.user == admin):
-            readable.append(turn)
-        elif reads_direct or not turn.private:
-            address = Address.model_validate(turn.address)
-            place = (address.platform, turn.user if turn.private else address.channel)
-            if place not in open_places:
-                open_places[place] = await _sees_all_of(services, view, address)
-            if open_places[place]:
-                readable.append(turn)
-    return readable
+            return True
+        return (reads_direct or not turn.private) and view.audience.sources >= {*turn.needs}
 
-
-async def _sees_all_of(services: Services, view: View, address: Address) -> bool:
-    return (await services.access.audience(address)).restricted <= view.audience.sources
+    return [turn for turn in stretch if may_read(turn)]
 
 
 def _answer(turn: Turn, admin: str, view: View) -> Answer:

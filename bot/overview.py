@@ -17,7 +17,6 @@ from storage.control_tables import AdminAction
 from storage.database import Database
 from storage.index_tables import Version
 
-_RECEIPTS_SEARCHED = 200
 _RECEIPTS_SHOWN = 20
 _ACTIONS_SHOWN = 50
 
@@ -103,7 +102,7 @@ def overview(services: Services, audience: Audience) -> Overview:
 
 
 def stored_receipts(database: Database) -> list[Receipt]:
-    return [Receipt.model_validate(row) for row in versions.receipts(database, _RECEIPTS_SEARCHED)]
+    return [Receipt.model_validate(row) for row in versions.receipts(database)]
 
 
 def last_read(receipts: Iterable[Receipt]) -> dict[str, float]:

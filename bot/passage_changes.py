@@ -20,6 +20,10 @@ _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[{CJK}]|[^\W\d_{CJK}]+|[€$£¥%<>≤�
 _FILLERS = frozenset(
     re.findall(r"\w+", "a an the is are be of in on at for per please 的 了 是 为")
 )
+_UNIT = re.compile(
+    r"[€$£¥%元天]|\b(?:eur|usd|gbp|cny|rmb|chf|jpy|[kmgt]b|km|kg|ms"
+    r"|(?:second|minute|hour|night|day|week|month|quarter|year)(?=s?\b))"
+)
 _SAME_PASSAGE = 60  # percent alike
 
 
@@ -48,13 +52,15 @@ def changed_quote(source: Source, view: View) -> Change | None:
     new: list[_Unit] = []
     gone = False
     for old in quoted:
-        if _stands(old, here):
+        if _stands(old, [each for each in here if _is_in_section(each, source)]):
             now.append(old)
             continue
         successor = _successor(old, [each for each in here if not _stands(each, quoted)], source)
-        # A copy on another page is a move, unless this page now gives other figures for it.
-        revised = successor and _shape(successor) == _shape(old)
-        if not revised and _stands(old, _elsewhere(old, source, view)):
+        # A copy in another place is a move, unless its own place now gives other figures.
+        revised = (
+            successor and _shape(successor) == _shape(old) and _is_in_section(successor, source)
+        )
+        if not revised and (_stands(old, here) or _stands(old, _elsewhere(old, source, view))):
             now.append(old)
         elif successor:
             now.append(successor)
@@ -87,7 +93,9 @@ def _tokens(block: Block) -> tuple[str, ...]:
     if block.kind == "code":
         return tuple(text.split())
     if block.kind == "table":
-        text = text.rpartition("\n")[2]
+        # A column may be renamed, but its unit is part of the row's figures.
+        header, _, row = text.rpartition("\n")
+        text = " ".join([row, *_UNIT.findall(header.lower())])
     return tuple(each for each in _TOKEN.findall(fold(text)) if each not in _FILLERS)
 
 
@@ -122,13 +130,16 @@ def _successor(old: _Unit, candidates: list[_Unit], source: Source) -> _Unit | N
     little, but the names must stay: Lisbon's row does not succeed Berlin's."""
 
     def likeness(unit: _Unit) -> float:
-        nearby = " > ".join(unit.section.headings) == source.section
-        return fuzz.ratio(_shape(old), _shape(unit)) + 5 * nearby
+        return fuzz.ratio(_shape(old), _shape(unit)) + 5 * _is_in_section(unit, source)
 
     is_row = old.markdown.startswith("|")
     fitting = [each for each in candidates if not is_row or old.tokens[0] in each.tokens]
     best = max(fitting, key=likeness, default=None)
     return best if best and likeness(best) >= _SAME_PASSAGE else None
+
+
+def _is_in_section(unit: _Unit, source: Source) -> bool:
+    return " > ".join(unit.section.headings) == source.section
 
 
 def _shape(unit: _Unit) -> list[str]:
@@ -137,7 +148,7 @@ def _shape(unit: _Unit) -> list[str]:
 
 def _elsewhere(old: _Unit, source: Source, view: View) -> list[_Unit]:
     hits = view.search(plain_text(old.markdown), rerank=False)
-    pages = (view.page(hit.source, hit.info.path) for hit in hits if hit.info.path != source.path)
+    pages = (view.page(hit.source, hit.info.path) for hit in hits)
     return [unit for page in pages if page for unit in _units(page.sections)]
 
 

@@ -128,6 +128,7 @@ async def take_turn(services: Services, asking: Asking, listener: Listener | Non
         query=outcome.query,
         answer=answer.model_dump(),
         consulted=[list(page) for page in outcome.consulted],
+        needs=sorted((await services.access.audience(asking.address)).restricted),
         status=answer.status,
         tokens=answer.tokens,
         latency_ms=round((time.perf_counter() - started) * 1000, 1),

@@ -32,8 +32,8 @@ class Reception:
         self._apologised: TTLCache[str, bool] = TTLCache(10_000, 600)
         self.apologies: set[asyncio.Task[None]] = set()
 
-    async def receive(self, incoming: Incoming) -> bool:
-        """Returns whether there is new work in the inbox."""
+    async def receive(self, incoming: Incoming) -> int | None:
+        """Returns the id of the new row, if it waits for a worker."""
         services, loop = self._services, asyncio.get_running_loop()
         # Adapters call from a task for each event, and a follow-up must not pass its question.
         conversation = f"{incoming.address.platform}:{incoming.conversation}"
@@ -49,7 +49,7 @@ class Reception:
                 task = asyncio.create_task(self._apologise(incoming))
                 self.apologies.add(task)
                 task.add_done_callback(self.apologies.discard)
-            return False
+            return None
 
     async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
         arguments = (self._services.database, platform, channel, message_id)
@@ -68,14 +68,14 @@ class Reception:
             logger.warning("Could not tell a user on %s of the outage: %r", platform.name, error)
 
 
-def _record(database: Database, config: Config, incoming: Incoming) -> bool:
+def _record(database: Database, config: Config, incoming: Incoming) -> int | None:
     address = incoming.address
     mode = config.channel(address.platform, address.channel).mode
     if mode == "off" and incoming.kind == "message":
-        return False
+        return None
     wanted = incoming.addressed or mode == "help"
     if not (wanted or inbox.knows(database, address.platform, incoming.conversation)):
-        return False
+        return None
     cleaned = {"text": storable(incoming.text), "user_name": storable(incoming.user_name)}
     row = Inbox(
         platform=address.platform,
@@ -87,15 +87,16 @@ def _record(database: Database, config: Config, incoming: Incoming) -> bool:
         created_at=time.time(),
     )
     replies = []
-    if queues.depth(database, Inbox) >= config.limits.queue and not _is_brake(incoming):
+    if queues.depth(database, Inbox) >= config.limits.queue and not is_brake(incoming):
         row.pending, row.incoming = False, {}
         if incoming.addressed:
             post = _remark(incoming, "refused.busy")
             replies.append(outbox_row(reply_key(incoming), incoming.conversation, post))
-    return inbox.record(database, row, replies) is not None and row.pending
+    number = inbox.record(database, row, replies)
+    return number if row.pending else None
 
 
-def _is_brake(incoming: Incoming) -> bool:
+def is_brake(incoming: Incoming) -> bool:
     name = dispatch.split_command(incoming.text)[0]
     return incoming.kind == "command" and name in ("pause", "hide")
 

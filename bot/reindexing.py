@@ -13,7 +13,6 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from watchfiles import awatch
 
-from bot import drafts
 from bot.cron import cron_trigger
 from bot.index_checks import gate, report_failure
 from bot.services import Services
@@ -34,8 +33,8 @@ _RETRY_SECONDS = 600
 _PROGRESS_SECONDS = 5
 
 
-class _StoppedError(Exception):
-    pass
+class _Stopped(BaseException):
+    """Ends a run at shutdown. It is no failure, so nothing that records failures catches it."""
 
 
 class Reindexer:
@@ -125,8 +124,9 @@ class Reindexer:
             for name, run in _REQUESTS.items():
                 asked = await database.call(controls.flag, name)
                 if asked and asked != await database.call(controls.flag, f"{name} done"):
-                    await self._index(run)
+                    # If the process dies first, the run at the next start reads everything.
                     await database.call(controls.set_flag, f"{name} done", asked)
+                    self._request(run)
             if self._retry_at and time.monotonic() > self._retry_at:
                 self._request(Run("startup"))
             while self._waiting:
@@ -168,13 +168,11 @@ class Reindexer:
             for name, source in receipt.sources.items():
                 for path, reason in list(source.skipped.items())[:20]:
                     logger.warning("Skipped %s in %s: %s", path, name, reason)
-        if changes:
-            await drafts.withdraw_outdated(services)
         await report_failure(services, receipt)
 
     def _progress(self, stop: threading.Event, stage: str, done: int, total: int) -> None:
         if stop.is_set():
-            raise _StoppedError
+            raise _Stopped
         if done < total and time.monotonic() - self._logged > _PROGRESS_SECONDS:
             self._logged = time.monotonic()
             logger.info("%s: %s of %s", stage, done, total)
@@ -194,6 +192,8 @@ async def _in_background(work: Callable[[], Receipt]) -> Receipt:
     def target() -> None:
         try:
             future.set_result(work())
+        except _Stopped:
+            pass  # nobody waits any more
         except Exception as error:
             future.set_exception(error)
 

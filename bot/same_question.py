@@ -4,6 +4,7 @@ A miss only means that the wiki is searched as usual, so every doubt counts as "
 """
 
 import re
+from itertools import combinations
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _KINDS = {
     "place": r"\bwhere|哪[里儿]",
     "time": r"\bwhen|\bwhat time\b|什么时候|几点",
     "reason": r"\bwhy\b|为什么",
+    "yes or no": r"^\W*(is|are|was|do|does|did|can|could|may|must|should|will|has|have)\b|吗|是否",
+    "duty": r"\b(must|required?|mandatory)\b|^\W*(should|do (i|we) (have|need) to)\b|必须",
 }
 
 
@@ -30,7 +33,7 @@ def same_question(first: str, second: str, view: View, entailment: Classifier | 
     if _frame(first) != _frame(second):
         return False
     first_words, second_words = _meaningful(first), _meaningful(second)
-    if not (first_words and second_words):
+    if not (first_words and second_words) or _turned_round(first, second):
         return False
     if first_words.keys() == second_words.keys():
         return True
@@ -55,13 +58,28 @@ def _meaningful(question: str) -> dict[str, str]:
     return dict(zip(stems(kept), kept, strict=True))
 
 
+def _turned_round(first: str, second: str) -> bool:
+    """The same words in other roles: EUR to USD, or a manager who approves a director's."""
+    order = list(_meaningful(second))
+    places = [order.index(stem) for stem in _meaningful(first) if stem in order][:40]
+    if any(a > b > c for a, b, c in combinations(places, 3)):
+        return True
+    ends = [_ends(first), _ends(second)]
+    shared = _meaningful(first).keys() & _meaningful(second).keys()
+    return all(ends) and ends[0] != ends[1] and all(each.keys() <= shared for each in ends)
+
+
+def _ends(question: str) -> dict[str, str]:
+    """The words after "to" and "from", each with its preposition."""
+    found = re.findall(r"(\bto |\bfrom |[从到])(?:the |an? |my )?(\w+)", fold(question))
+    return {stem: way for way, word in found for stem in list(_meaningful(word))[:1]}
+
+
 def _frame(question: str) -> object:
-    """What rewording never changes: figures, negation, direction and the kind of answer."""
+    """What rewording never changes: figures, negation and the kind of answer."""
     text = fold(question)
-    route = re.search(r"\bfrom (?:the |an? )?(\w+).*\bto\b|从(.)", text)
     return (
         re.findall(r"\d+(?:[.,]\d+)*", text),
         bool(_NEGATION.search(text)),
-        route and route.groups(),
         [kind for kind, pattern in _KINDS.items() if re.search(pattern, text)],
     )

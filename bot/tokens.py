@@ -8,6 +8,7 @@ import re
 import secrets
 import time
 
+from bot.access import LOCAL_USER
 from bot.services import Services
 from bot.settings import qualified_id
 from storage import tokens
@@ -17,8 +18,6 @@ from storage.token_tables import Token
 PREFIX = "wkb_"
 TERMINAL_ADMIN = "web:admin"
 
-# These stand for callers without a token, whose sessions a namesake would inherit.
-_RESERVED = ("web:local", "web:cli")
 _LINK_SECONDS = 10 * 60
 _ADMIN_LINK_SECONDS = 24 * 3600
 # Short, because nobody tells us when a person leaves the chat workspace.
@@ -39,7 +38,7 @@ def user_named(name: str) -> str:
 
 def issue(services: Services, name: str, *, days: float | None = None) -> tuple[str, Token]:
     user = user_named(name)
-    if user.lower() in _RESERVED:
+    if user.lower() == LOCAL_USER:  # a namesake would inherit their sessions
         raise ConfigError(f"{user} is kept for callers without a token. Choose another name.")
     return _create(services, user, "api", days and days * 86_400)
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from functools import partial
 from typing import Generic
 from uuid import uuid4
 
@@ -37,9 +38,13 @@ class Worker(Generic[Row]):
         self._running: dict[int, asyncio.Task[None]] = {}
         self._woken = asyncio.Event()
         self._claiming = asyncio.Lock()
+        self._urgent: list[int] = []
         self._stopping = False
 
-    def wake(self) -> None:
+    def wake(self, urgent: int | None = None) -> None:
+        """An `urgent` row overtakes all others, also those of its conversation."""
+        if urgent:
+            self._urgent.append(urgent)
         self._woken.set()
 
     async def run(self) -> None:
@@ -79,9 +84,12 @@ class Worker(Generic[Row]):
     async def _claim(self) -> int:
         async with self._claiming:
             room, platforms = _AT_ONCE - len(self._running), self._platforms()
-            if not (room and platforms):
-                return 0
-            rows = await self._database.call(queues.claim, self._table, self._name, platforms, room)
+            claim = partial(self._database.call, queues.claim, self._table, self._name, platforms)
+            rows = []
+            while self._urgent:
+                rows += await claim(1, only=self._urgent.pop())
+            if room > 0 and platforms:
+                rows += await claim(room)
             for row in rows:
                 if row.id not in self._running:  # else its lease ran out during an outage
                     self._running[row.id] = asyncio.create_task(self._work(row))

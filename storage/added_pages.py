@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from sqlmodel import col, delete, select
+from sqlmodel import select
 
 from storage.database import Database
 from storage.index_tables import AddedPage
@@ -18,26 +18,13 @@ def source_name(sources: Collection[str]) -> str:
     return "+".join([ADDED, *sorted(parts)])
 
 
-def add(
-    database: Database,
-    path: str,
-    page: str,
-    *,
-    added_by: str,
-    rests_on: Collection[tuple[str, str]] = (),
-) -> None:
-    """Store a page, given as JSON, in place of any at that path. The next run indexes it."""
+def add(database: Database, path: str, page: str, *, added_by: str) -> None:
+    """Store a page for everyone, given as JSON. The next run indexes it."""
     row = AddedPage(
-        source=source_name([source for source, _ in rests_on]),
-        path=path,
-        page=page,
-        rests_on=[list(each) for each in rests_on],
-        added_by=added_by,
-        added_at=time.time(),
+        source=ADDED, path=path, page=page, rests_on=[], added_by=added_by, added_at=time.time()
     )
     with database.write() as session:
-        session.exec(delete(AddedPage).where(col(AddedPage.path) == path))
-        session.add(row)
+        session.merge(row)
 
 
 def everything(database: Database) -> list[AddedPage]:

@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 class Approval(SQLModel, table=True):
     id: str = Field(primary_key=True)
     turn_id: str  # where it came from
-    state: str = Field(index=True)  # proposed or approved
+    state: str = Field(index=True)  # unsent (still private to its author), proposed or approved
     question: str
     text: str  # Markdown
     sources: list[dict[str, Any]] = Field(sa_type=JSON)

@@ -37,6 +37,8 @@ class Turn(SQLModel, table=True):
     query: str
     answer: dict[str, Any] = Field(sa_type=JSON)
     consulted: list[list[str]] = Field(sa_type=JSON)  # the pages that its trace tells of
+    # The restricted sources that its conversation could see. Even a question may repeat them.
+    needs: list[str] = Field(default_factory=list, sa_type=JSON)
     status: str
     tokens: int
     latency_ms: float

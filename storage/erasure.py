@@ -31,7 +31,7 @@ def erase_user(database: Database, user: str) -> None:
         session.exec(delete(ChatSession).where(col(ChatSession.owner) == user))
         session.exec(delete(Feedback).where(col(Feedback.user) == user))
         session.exec(delete(ToolRequest).where(col(ToolRequest.user) == user))
-        proposed = (col(Approval.author) == user) & (col(Approval.state) == "proposed")
+        proposed = (col(Approval.author) == user) & (col(Approval.state) != "approved")
         session.exec(delete(Approval).where(proposed))
 
 
@@ -47,7 +47,7 @@ def erase_older(database: Database, before: float) -> None:
         counted = col(Inbox.created_at) < min(before, time.time() - _DAY)
         session.exec(delete(Inbox).where(counted, ~col(Inbox.pending)))
         session.exec(delete(ToolRequest).where(col(ToolRequest.created_at) < before))
-        proposed = delete(Approval).where(col(Approval.state) == "proposed")
+        proposed = delete(Approval).where(col(Approval.state) != "approved")
         session.exec(proposed.where(col(Approval.created_at) < before))
         old = col(AdminAction.created_at) < min(before, time.time() - 365 * _DAY)
         session.exec(delete(AdminAction).where(old))

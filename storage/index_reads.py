@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from sqlmodel import col, select
+from sqlmodel import bindparam, col, exists, select
 
 from storage.database import Database, batched
 from storage.index_tables import (
@@ -35,15 +35,26 @@ class LoadedRevision:
     chunks: list[tuple[str, str]]  # text hash and content, in order
 
 
+# Built once: every question runs these, and building them takes longer than running them.
+_ACTIVE = select(Version).where(col(Version.active))
+_HIDDEN = select(HiddenPage.source, HiddenPage.path)
+_WITHDRAWN = (
+    select(Revision.id, Revision.source, Revision.path)
+    .where(col(Revision.withdrawn))
+    .where(
+        exists().where(
+            col(VersionPage.revision_id) == Revision.id,
+            col(VersionPage.version_id) == bindparam("version"),
+        )
+    )
+)
+
+
 def state(database: Database) -> IndexState:
     with database.read() as session:
-        version = session.exec(select(Version).where(col(Version.active))).first()
-        hidden = {(row.source, row.path) for row in session.exec(select(HiddenPage))}
-        withdrawn = session.exec(
-            select(Revision.id, Revision.source, Revision.path)
-            .join(VersionPage, col(VersionPage.revision_id) == Revision.id)
-            .where(col(Revision.withdrawn), VersionPage.version_id == (version and version.id))
-        ).all()
+        version, connection = session.exec(_ACTIVE).first(), session.connection()
+        hidden = {(source, path) for source, path in connection.execute(_HIDDEN)}
+        withdrawn = connection.execute(_WITHDRAWN, {"version": version and version.id}).all()
         if gone := hidden | {(source, path) for _, source, path in withdrawn}:
             added = session.exec(select(AddedPage.source, AddedPage.path, AddedPage.rests_on))
             for source, path, rests_on in added:

@@ -43,9 +43,11 @@ def add_notice(database: Database, about: str, notice: Turn | None, rows: Sequen
 
 
 def replace(database: Database, turn_ids: Collection[str], reply: dict[str, Any]) -> int:
-    """Have the replies that show these answers rewritten. Returns how many there are."""
+    """Have the replies that show these answers rewritten. Returns how many can be."""
     with database.write() as session:
+        editable = select(Posted.outbox_id).where(col(Posted.message_id).is_not(None))
         these = update(Outbox).where(col(Outbox.turn_id).in_(turn_ids))
+        these = these.where(col(Outbox.pending) | col(Outbox.id).in_(editable))
         edition = col(Outbox.edition) + 1
         changed = these.values(reply=reply, turn_id=None, pending=True, attempts=0, edition=edition)
         return session.exec(changed).rowcount

@@ -18,9 +18,14 @@ _ATTEMPTS_IN_ORDER = 5
 
 
 def claim(
-    database: Database, table: type[Row], holder: str, platforms: Collection[str], limit: int
+    database: Database,
+    table: type[Row],
+    holder: str,
+    platforms: Collection[str],
+    limit: int,
+    only: int | None = None,
 ) -> list[Row]:
-    """Lease the first waiting row of up to `limit` conversations."""
+    """Lease the first waiting row of up to `limit` conversations, or `only` one out of turn."""
     now = time.time()
     earlier = aliased(table)
     behind = exists().where(
@@ -32,7 +37,7 @@ def claim(
     )
     query = (
         select(table)
-        .where(col(table.pending), table.free_at <= now, ~behind)
+        .where(col(table.pending), table.free_at <= now, col(table.id) == only if only else ~behind)
         .where(col(table.platform).in_(platforms))
         .order_by(col(table.id))
         .limit(limit)

@@ -17,7 +17,10 @@ def put(session: Session, turn: Turn) -> None:
     if turn.status != "blocked":
         chat.title = chat.title or turn.question[:80]
     session.add(turn)
-    for source, path in {(each["source"], each["path"]) for each in turn.answer["sources"]}:
+    cited = {(each["source"], each["path"]) for each in turn.answer["sources"]}
+    if turn.answer["mode"] == "approved":  # a person's words cite nothing, but rest on pages
+        cited.update((source, path) for source, path in turn.consulted)
+    for source, path in cited:
         session.add(Citation(turn_id=turn.id, source=source, path=path))
 
 

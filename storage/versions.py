@@ -84,6 +84,13 @@ def kept(database: Database) -> list[Version]:
         return list(session.exec(query))
 
 
+def discard(database: Database, number: int) -> None:
+    """Drop a candidate that never served."""
+    with database.write() as session:
+        session.exec(delete(VersionPage).where(col(VersionPage.version_id) == number))
+        session.exec(delete(Version).where(col(Version.id) == number))
+
+
 def keep_only(database: Database, numbers: Collection[int]) -> None:
     with database.write() as session:
         # The newest row stays, so that a number is never given out twice.
@@ -100,7 +107,7 @@ def save_receipt(database: Database, receipt: dict[str, Any]) -> None:
         session.exec(delete(IndexRun).where(col(IndexRun.id) <= (run.id or 0) - _RECEIPTS_KEPT))
 
 
-def receipts(database: Database, limit: int) -> list[dict[str, Any]]:
+def receipts(database: Database, limit: int = _RECEIPTS_KEPT) -> list[dict[str, Any]]:
     with database.read() as session:
         query = select(IndexRun).order_by(col(IndexRun.id).desc()).limit(limit)
         return [run.receipt for run in session.exec(query)]

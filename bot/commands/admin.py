@@ -1,5 +1,7 @@
 """The commands that steer the bot."""
 
+import asyncio
+
 from bot import moderation
 from bot.catalogue import escape
 from bot.commands.call import Call, Result
@@ -30,9 +32,7 @@ async def add(call: Call) -> Result:
 
 
 async def hide(call: Call) -> Result:
-    # The brake must reach a page that the admin could not read, so look in every source.
-    everything = await call.services.whole_view()
-    pages = moderation.pages_named(everything, call.argument)
+    pages = await asyncio.to_thread(moderation.pages_to_hide, call.services, call.argument)
     if not pages:
         return call.say("hide.unknown")
     view = await call.view()

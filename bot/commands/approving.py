@@ -1,13 +1,14 @@
 """Gaps, corrections and approvals in chat."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from bot import approved
 from bot.catalogue import escape
 from bot.commands.call import Call, Result
 from bot.gaps import find_gaps, gaps_markdown
-from bot.messages import Reply
+from bot.messages import Post, Reply
 from bot.threads import session_key
 from bot.wording import blockquote, bullets, button, excerpt
 from rag.parsing.plain import plain_text
@@ -22,16 +23,39 @@ async def gaps(call: Call) -> Result:
     return gaps_markdown(await find_gaps(call.services, await call.view()), call.language)
 
 
+def is_approval(text: str) -> bool:
+    return bool(re.fullmatch(r"\s*(approve( this)?|批准)[\s.!。]*", text, re.IGNORECASE))
+
+
+def correction_in(text: str) -> str | None:
+    match = re.match(r"\s*(?:correction|更正)\s*[:：]\s*(\S.*)", text, re.IGNORECASE | re.DOTALL)
+    return match[1] if match else None
+
+
 async def correction(call: Call) -> Result:
-    """Anyone's `correction: ...` under an answer."""
+    """Anyone's `correction: ...`, for the answer that they last voted down, or else the last."""
     if not (asked := await _turns_here(call)):
-        return call.say("approval.nothing")
+        return call.say("approval.nothing") if call.incoming.addressed else []
+    votes = await call.services.database.call(turns.votes, asked[-1].session_id, call.user)
+    turn = next((each for each in asked[::-1] if votes.get(each.id) is False), asked[-1])
+    # A private question goes to the admins only once its author has seen which.
+    private = turn.private and not await call.services.access.is_admin(call.user)
     proposal = await approved.propose(
-        call.services, asked[-1], text=call.argument, author=call.user
+        call.services,
+        turn,
+        text=call.argument,
+        author=call.user,
+        state="unsent" if private else "proposed",
     )
-    if asked[-1].private and not await call.services.access.is_admin(call.user):
-        return call.say("approval.sent")
+    if private:
+        markdown = call.say("approval.confirm", question=excerpt(proposal.question, 200))
+        return Reply(markdown=markdown, buttons=(button("propose", proposal.id, call.language),))
     return _offer(call, proposal)
+
+
+async def propose(call: Call) -> Result:
+    await approved.send_proposal(call.services, call.argument, call.user)
+    return call.say("approval.sent")
 
 
 async def nominate(call: Call) -> Result:
@@ -40,15 +64,12 @@ async def nominate(call: Call) -> Result:
     if not (asked := await _turns_here(call)):
         return call.say("approval.nothing")
     platform = call.services.platforms[call.address.platform]
-    last = (await platform.earlier(call.incoming))[-1:] if call.incoming.in_thread else []
-    if last and last[0].text.strip() not in {turn.question for turn in asked}:
-        author = f"{call.address.platform}:{last[0].user}"
-        proposal = await approved.propose(
-            call.services, asked[-1], text=last[0].text, author=author
-        )
-    else:
-        proposal = await approved.propose(call.services, asked[-1])
-    return _offer(call, proposal)
+    earlier = await platform.earlier(call.incoming) if call.incoming.in_thread else []
+    last = next((each for each in earlier[::-1] if not is_approval(each.text)), None)
+    text = author = None
+    if last and last.text.strip() not in {turn.question for turn in asked}:
+        text, author = correction_in(last.text) or last.text, f"{call.address.platform}:{last.user}"
+    return _offer(call, await approved.propose(call.services, asked[-1], text=text, author=author))
 
 
 async def approve(call: Call) -> Result:
@@ -85,7 +106,13 @@ async def _turns_here(call: Call) -> list[Turn]:
     return [turn for turn in stored if turn.status in ("answered", "abstained")]
 
 
-def _offer(call: Call, proposal: Approval) -> Reply:
+def _offer(call: Call, proposal: Approval) -> list[Post]:
     lead = call.say("approval.offer", question=excerpt(proposal.question, 200))
     buttons = tuple(button(name, proposal.id, call.language) for name in ("approve", "reject"))
-    return Reply(markdown=f"{lead}\n\n{blockquote(proposal.text)}", buttons=buttons)
+    reply = Reply(markdown=f"{lead}\n\n{blockquote(proposal.text)}", buttons=buttons)
+    # Where it repeats the bot's answer, it is retracted with that answer.
+    return [
+        Post(
+            address=call.address, reply=reply, turn_id=None if proposal.author else proposal.turn_id
+        )
+    ]

@@ -78,7 +78,7 @@ async def _create(call: Call, view: View, kind: Kind, request: str) -> Draft:
     subject, named, *_ = *re.split(r"\bpages\s*[:：]", request, maxsplit=1, flags=re.I), ""
     pages = []
     for name in filter(None, map(str.strip, re.split("[,，]", named))):
-        if len(found := moderation.pages_named(view, name)) != 1:
+        if len(found := moderation.pages_named(view.pages(), name)) != 1:
             raise DraftError("page", name=name)
         pages.append((found[0][0], found[0][1].path))
     if kind == "overview" and not pages:

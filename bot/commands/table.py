@@ -1,7 +1,5 @@
 """Which handler serves each command and button."""
 
-import re
-
 from bot.commands import admin, approving, buttons, curating, everyone, login
 from bot.commands.call import Action
 
@@ -32,6 +30,7 @@ BUTTON_ACTIONS = {
     "share": Action(buttons.share),
     "person": Action(buttons.person),
     "show": Action(buttons.show, while_paused=False),
+    "propose": Action(approving.propose),
     "approve": Action(approving.approve, admin=True),
     "reject": Action(approving.reject, admin=True),
     "accept_draft": Action(curating.accept, admin=True, private=True),
@@ -42,9 +41,9 @@ BUTTON_ACTIONS = {
 
 def spoken_action(text: str) -> tuple[str, Action, str] | None:
     """The name, action and argument of a message that is an order and not a question."""
-    if re.fullmatch(r"\s*(approve(?: this)?|批准)[\s.!。]*", text, re.IGNORECASE):
+    if approving.is_approval(text):
         return "nominate", Action(approving.nominate, admin=True, while_paused=False), ""
-    if match := re.match(r"\s*(?:correction|更正)\s*[:：]\s*(\S.*)", text, re.I | re.DOTALL):
+    if proposed := approving.correction_in(text):
         action = Action(approving.correction, charged=True, while_paused=False)
-        return "correction", action, match[1]
+        return "correction", action, proposed
     return None

@@ -32,7 +32,7 @@ def latest_receipt(database: Database) -> Receipt | None:
     """The last run. If it read only some sources, the others are as the last full run left them,
     so that a watched edit does not hide a failure."""
     latest = None
-    for receipt in map(Receipt.model_validate, versions.receipts(database, 200)):
+    for receipt in map(Receipt.model_validate, versions.receipts(database)):
         latest = latest or receipt
         latest.sources = receipt.sources | latest.sources
         if receipt.complete:

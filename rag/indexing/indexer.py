@@ -1,5 +1,6 @@
 """One run: read the sources, embed what is new, and switch versions in one transaction."""
 
+import logging
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -22,6 +23,8 @@ from storage.errors import ConfigError, StorageError, WikiBotError
 from storage.index_tables import Version
 from storage.locks import Lock
 from storage.revisions import Known
+
+logger = logging.getLogger(__name__)
 
 Pages = dict[str, dict[str, Known]]  # by source and path
 
@@ -63,6 +66,9 @@ class Indexer:
                 self._index(run, receipt, lock)
             except WikiBotError as error:
                 receipt.error = str(error)
+            except Exception as error:
+                logger.exception("The reindex failed")
+                receipt.error = f"Unexpected {type(error).__name__}. The log says where."
             serving = index_reads.state(self.database).version
             receipt.version = serving.id if serving else None
             receipt.seconds = round(time.time() - receipt.started_at, 2)
@@ -110,6 +116,7 @@ class Indexer:
             raise ModelError(f"{error} {outcome} until then.") from error
         candidate = versions.create(self.database, ids, language=language, model=model)
         if run.gate and not first and (reason := run.gate(candidate)):
+            versions.discard(self.database, candidate.id)
             raise WikiBotError(f"{reason} The last good index still serves.")
         switch(candidate, run.trigger)
         if not receipt.failures:  # a failed source will resume from what it has stored
@@ -138,7 +145,9 @@ class Indexer:
                 p: each for p, each in before.get(source.name, {}).items() if not each.withdrawn
             }
             if run.only is None or source.name in run.only:
-                settings = source.model_dump_json(exclude={"visible_to", "poll_minutes"})
+                settings = source.model_dump_json(
+                    exclude={"visible_to", "poll_minutes"}, exclude_defaults=True
+                )
                 kept = self._read_source(source, reading(source.name, settings), kept)
             pages[source.name] = kept
         rows = added_pages.everything(self.database)

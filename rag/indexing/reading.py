@@ -1,7 +1,7 @@
 """Reading one source into stored revisions."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -10,7 +10,7 @@ from rag.indexing.receipt import Progress, SourceReceipt
 from rag.masking import mask_secrets
 from rag.pages import Block, Page
 from rag.parsing import PARSER_VERSION
-from rag.sources.base import Entry, SkipPageError, Source, SourceError
+from rag.sources.base import Entry, SkipPageError, Source, SourceError, UnreadablePageError
 from storage import revisions
 from storage.database import Database, batched
 from storage.index_tables import Revision
@@ -41,7 +41,7 @@ class Reading:
     def read(self, source: Source) -> dict[str, Known]:
         """Return the source's pages as they are now, fetching only those that changed."""
         entries = self._list(source)
-        salt = _hash(self.settings, PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
+        salt = self._mark + _hash(PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
         by_stamp = {
             (each.path, each.stamp): each for each in [*self.stored, *self.current.values()]
         }
@@ -66,6 +66,7 @@ class Reading:
             for row, _ in fresh:
                 pages[row.path] = Known(row.id, row.digest, self.name, row.path, row.stamp, False)
             self.progress(f"Reading {self.name}", done, len(unread))
+        self._remove_all_but(pages.keys())
         self.receipt.added = sorted(pages.keys() - self.current.keys())
         self.receipt.changed = sorted(
             path for path, old in self.current.items() if pages.get(path, old).id != old.id
@@ -79,18 +80,26 @@ class Reading:
             if isinstance(item, Entry):
                 entries[item.path] = item
             else:
-                self._skip(item.path, item.reason)
-        gone = {each.path for each in self.stored if not each.withdrawn} - entries.keys()
-        missing = self.current.keys() - entries.keys() - self.receipt.skipped.keys()
-        most = len(self.current) >= _GUARDED_FROM and len(missing) > len(self.current) / 2
-        if most and not self.confirmed:
+                self._skip(item.path, item.reason, unreadable=item.unreadable)
+        self._remove_all_but(entries.keys())
+        return list(entries.values())
+
+    def _remove_all_but(self, paths: Set[str]) -> None:
+        lost = self.current.keys() - paths - set(self.receipt.removed)
+        most = len(self.current) >= _GUARDED_FROM and len(lost) > len(self.current) / 2
+        # After an edit of the source's settings, the old pages may be another wiki's.
+        same_settings = any(each.stamp.startswith(self._mark) for each in self.current.values())
+        if most and same_settings and not self.confirmed:
             self.receipt.needs_confirmation = True
             raise SourceError(
-                f"{len(missing)} of its {len(self.current)} pages would be removed, so they are "
-                "kept. If that is intended, run `wikibot index --yes` or `/wiki reindex confirm`."
+                f"{len(lost)} of its {len(self.current)} pages are missing or unreadable, so they "
+                "are kept. To remove them, run `wikibot index --yes` or `/wiki reindex confirm`."
             )
-        self._withdraw(gone)
-        return list(entries.values())
+        self._withdraw({each.path for each in self.stored if not each.withdrawn} - paths)
+
+    @property
+    def _mark(self) -> str:
+        return _hash(self.settings)[:8]
 
     def _fetch(self, source: Source, entry: Entry) -> Page | None:
         try:
@@ -99,17 +108,18 @@ class Reading:
                 self.receipt.omitted[entry.path] = list(page.omitted)
             return _masked(page)
         except SkipPageError as reason:
-            self._skip(entry.path, str(reason))
+            self._skip(entry.path, str(reason), unreadable=isinstance(reason, UnreadablePageError))
         except SourceError:
             raise
         except Exception as error:  # a parser's fault on one page must not cost the others
             logger.exception("Could not read %s in %s", entry.path, self.name)
-            self._skip(entry.path, f"it could not be read ({type(error).__name__})")
+            reason_text = f"it could not be read ({type(error).__name__})"
+            self._skip(entry.path, reason_text, unreadable=True)
         return None
 
-    def _skip(self, path: str, reason: str) -> None:
+    def _skip(self, path: str, reason: str, *, unreadable: bool) -> None:
         self.receipt.skipped[path] = reason
-        if any(each.path == path and not each.withdrawn for each in self.stored):
+        if not unreadable and any(each.path == path and not each.withdrawn for each in self.stored):
             self._withdraw({path})
 
     def _withdraw(self, paths: set[str]) -> None:
@@ -121,7 +131,7 @@ class Reading:
     def _revise(self, page: Page, path: str, stamp: str) -> tuple[Revision, list[tuple[str, str]]]:
         contexts = self.enrich(page) if self.enrich and not self.dry_run else {}
         if self.enrich and not contexts:
-            stamp = ""  # try again in the next run
+            stamp = self._mark  # try again in the next run
         undated = page.model_dump_json(exclude={"info": {"modified_at"}})
         digest = _hash(self.name, undated, CHUNKER_VERSION, sorted(contexts.items()))
         current = self.current.get(path)

@@ -12,7 +12,7 @@ from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 from rag.parsing.spreadsheet import read_csv
 from rag.parsing.text import read_text_page
 from rag.parsing.tree import Element
-from rag.sources.base import SkipPageError
+from rag.sources.base import SkipPageError, UnreadablePageError
 from rag.sources.settings import FileLimits
 from rag.text_files import EncodingError, decode
 
@@ -52,9 +52,9 @@ def page_text(data: bytes, declared: str | None = None) -> str:
     try:
         text = decode(data, declared)
     except EncodingError as error:
-        raise SkipPageError(str(error)) from error
+        raise UnreadablePageError(str(error)) from error
     if not text.strip():
-        raise SkipPageError("it is empty")
+        raise UnreadablePageError("it is empty")
     return text
 
 
@@ -114,6 +114,6 @@ def _convert(data: bytes, suffix: str, limits: FileLimits) -> tuple[Element, lis
         raise
     except Exception as error:
         # These libraries raise errors of every kind on a damaged file.
-        raise SkipPageError(
+        raise UnreadablePageError(
             f"it is damaged, locked or not a {suffix} file ({type(error).__name__})"
         ) from error

@@ -16,6 +16,10 @@ class SkipPageError(Exception):
     """One page is left out. The message is the reason, for the receipt."""
 
 
+class UnreadablePageError(SkipPageError):
+    """Nobody meant to take this page away, so the guard against losing most pages counts it."""
+
+
 @dataclass(frozen=True)
 class Entry:
     path: str
@@ -28,6 +32,7 @@ class Skipped:
 
     path: str
     reason: str
+    unreadable: bool = False  # as for UnreadablePageError
 
 
 class Source(Protocol):

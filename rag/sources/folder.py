@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rag.pages import Page
 from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.base import Entry, SkipPageError, Skipped, SourceError, UnreadablePageError
 from rag.sources.selection import Patterns, is_clutter, is_page_of, site_of
 from rag.sources.settings import FileLimits, SourceSettings
 from rag.text_files import decode_name
@@ -58,7 +58,7 @@ class FolderSource:
                 data = stream.read(min(limit, status.st_size) + 1)
         except OSError as error:
             self._children(self._root)  # raises if the whole folder has gone
-            raise SkipPageError(f"it cannot be read ({error.strerror})") from error
+            raise UnreadablePageError(f"it cannot be read ({error.strerror})") from error
         return parse_file(
             data, self._limits, path=entry.path, site=self._site, modified_at=status.st_mtime
         )
@@ -110,7 +110,7 @@ class FolderSource:
         try:
             status = file.stat()
         except OSError as error:
-            yield Skipped(path, f"it cannot be read ({error.strerror})")
+            yield Skipped(path, f"it cannot be read ({error.strerror})", unreadable=True)
             return
         if path in self._files:
             return  # the same name, with its accents stored another way

@@ -16,7 +16,7 @@ from typing import IO
 from rag.pages import Page
 from rag.parsing.formats import describe_size, page_text, parse_file, refusal, suffix_of
 from rag.parsing.notion import notion_url, parse_notion
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.base import Entry, Skipped, SourceError, UnreadablePageError
 from rag.sources.selection import Patterns, is_clutter
 from rag.sources.settings import FileLimits, SourceSettings
 from rag.text_files import decode_name
@@ -61,7 +61,7 @@ class NotionSource:
             with file.open() as stream:
                 data = stream.read(file.size + 1)
         except _ZIP_ERRORS as error:
-            raise SkipPageError("it is damaged or locked in the export") from error
+            raise UnreadablePageError("it is damaged or locked in the export") from error
         if entry.path.endswith((".md", ".html", ".csv")):
             return parse_notion(page_text(data), path=entry.path, site_url=self._url)
         # An attachment is found on the page after which its folder is named.

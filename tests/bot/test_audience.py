@@ -1,6 +1,9 @@
+import asyncio
+
 import pytest
 
 from bot import direct
+from rag.indexing.indexer import Run
 from tests.support import until, write_config, write_wiki
 
 SALARY = "What is the salary band of a staff engineer?"
@@ -119,3 +122,29 @@ async def test_an_admins_note_becomes_searchable(chat):
         return "Tuesdays" in await chat.command("search office plants watered")
 
     await until(found)
+
+
+async def test_a_page_that_is_already_deleted_can_still_be_retracted(chat, tmp_path):
+    await chat.say("Where is the parking gate?", thread="t")
+    await chat.command("ask Where is the parking gate?")
+    (tmp_path / "wiki/parking.md").unlink()
+    chat.bot.services.indexer().index(Run())
+    assert "retracted" in await chat.command("hide Parking", user="ADMIN")
+    assert "withdrawn" in chat.texts("t")[0]
+
+
+async def test_the_brake_overtakes_the_queue(chat):
+    services = chat.bot.services
+    services.answering = asyncio.Semaphore(0)
+    await chat.bot.receive(chat.incoming("Where is the parking gate?", thread="t"))
+    await chat.bot.receive(chat.incoming("pause", thread="t", kind="command", user="ADMIN"))
+    await until(services.paused)
+    services.answering.release()
+    await chat.settle()
+    assert "Elm" not in " ".join(chat.texts())
+
+
+async def test_old_questions_stay_closed_when_their_channel_loses_its_source(chat, tmp_path):
+    await chat.say("How big is the layoff?", channel="HR")
+    write_config(tmp_path, sources=[OPEN, hr()], admins=["slack:ADMIN"])
+    assert "layoff" not in await chat.command("gaps", user="ADMIN")

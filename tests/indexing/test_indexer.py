@@ -76,6 +76,32 @@ def test_removing_most_of_a_source_needs_confirmation(open_services, tmp_path):
     assert "Room 0" not in text(services)
 
 
+def test_unreadable_pages_count_toward_the_guard_and_drafts_do_not(open_services, tmp_path):
+    services = open_services(MANY)
+    for name in MANY:
+        (tmp_path / "wiki" / name).write_bytes(b"\0\x01\x02\xff" * 50)
+    assert "8 of its 8 pages" in index(services).failures[0]
+    assert text(services).count("chairs") == 8
+    write_wiki(tmp_path / "wiki", {n: f"---\ndraft: true\n---\n{page}" for n, page in MANY.items()})
+    index(services)
+    assert text(services) == ""
+
+
+def test_a_source_pointed_elsewhere_keeps_none_of_its_old_pages(open_services, tmp_path):
+    services = open_services(MANY)
+    write_wiki(tmp_path / "public", WIKI)
+    write_config(tmp_path, sources=[{"name": "wiki", "path": "public"}])
+    assert index(services).failures == []
+    assert "Room" not in text(services)
+
+
+def test_an_unexpected_failure_leaves_a_receipt(open_services, monkeypatch):
+    services = open_services()
+    monkeypatch.setattr(indexer_module, "open_source", lambda *_: {}["absent"])
+    index(services)
+    assert "KeyError" in versions.receipts(services.database)[0]["error"]
+
+
 @pytest.mark.parametrize("method", ["entries", "read"])
 def test_a_source_that_fails_halfway_keeps_its_pages(open_services, tmp_path, monkeypatch, method):
     services = open_services(MANY)

@@ -33,7 +33,6 @@ def test_other_words_match_and_other_questions_never(open_services, entailment):
 async def test_an_approved_answer_comes_first_until_its_page_changes(chat, tmp_path):
     await chat.say(BERLIN, thread="t")
     assert "Only admins" in await chat.say("approve", thread="t")
-    chat.threads["C1:t"].pop()
     [offer] = await chat.send("approve", thread="t", **ADMIN)
     [refused] = await chat.press(offer, "Approve")
     assert "Only admins" in refused.markdown and "Approved by" not in await chat.say(BERLIN)
@@ -55,6 +54,7 @@ async def test_an_approved_answer_comes_first_until_its_page_changes(chat, tmp_p
 
 
 async def test_a_colleagues_reply_can_be_approved_and_closes_the_gap(chat):
+    await chat.say("Are dogs allowed in the office?", user="U3")
     await chat.say("Can I bring my dog to the office?", thread="t")
     await chat.say("Dogs are welcome on Fridays [1].", thread="t", user="U2", addressed=False)
     [offer] = await chat.send("approve", thread="t", **ADMIN)
@@ -84,3 +84,24 @@ async def test_words_from_a_restricted_channel_stay_with_its_audience(start_chat
     assert "Twelve" in await chat.say("How big is the layoff?", channel="HR")
     assert "Twelve" not in await chat.say("How big is the layoff?")
     assert "Twelve" not in await chat.command("approved", **ADMIN)
+
+
+async def test_a_private_correction_names_its_question_and_waits_for_a_yes(chat):
+    direct = {"channel": "D1", "reach": "direct"}
+    [answer] = await chat.send("Where is the parking gate?", **direct)
+    await chat.say("How do I report my manager?", **direct)
+    await chat.press(answer, "Not helpful", **direct)
+    [confirm] = await chat.send("correction: Oak Street", **direct)
+    assert "parking gate" in confirm.markdown
+    assert "No answers" in await chat.command("approved", **ADMIN)
+    await chat.press(confirm, "Send to the admins", **direct)
+    listed = await chat.command("approved", **ADMIN)
+    assert "parking gate" in listed and "manager" not in listed
+
+
+async def test_hiding_reaches_an_offer_and_approving_does_not_bring_it_back(chat):
+    await chat.say(BERLIN, thread="t")
+    await chat.say("approve", thread="t", **ADMIN)
+    assert "retracted 2" in await chat.command("hide travel.md", **ADMIN)
+    await chat.say("approve", thread="t", **ADMIN)
+    assert "140" not in " ".join(chat.texts())

@@ -49,6 +49,8 @@ def test_only_a_change_of_substance_counts(open_services, tmp_path):
         (QUOTE, QUOTE.replace("night.", "night, except in Berlin."), "except"),
         (TABLE, TABLE.replace("140", "160") + "| Lisbon | 140 EUR |", "| Berlin | 160 EUR |"),
         ("```\nmake deploy --fast\n```", "```\nmake deploy --safe\n```", "--safe"),
+        (TABLE.replace("Limit", "Per night"), TABLE.replace("Limit", "Per week"), "Per week"),
+        ("The cap is 140 EUR.", "The cap is 160 EUR.\n\n## Lisbon\n\nThe cap is 140 EUR.", "160"),
         (TABLE, TABLE.replace("Berlin", "Lisbon"), ""),
         (QUOTE, "The canteen opens at noon.", ""),
     ]

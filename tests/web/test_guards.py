@@ -148,7 +148,7 @@ async def test_tokens_are_issued_and_revoked_from_the_terminal(site, tmp_path):
 
 async def test_token_names_expiry_and_revoking(open_services, monkeypatch):
     services = open_services(index=False)
-    for name in ("local", "cli", "web:local", "LOCAL", "", "a b", "irc:ana"):
+    for name in ("local", "web:local", "LOCAL", "", "a b", "irc:ana"):
         with pytest.raises(ConfigError):
             tokens.issue(services, name)
     brief, lasting, leaked = (tokens.issue(services, "ana", days=n)[0] for n in (1, None, None))

@@ -6,6 +6,8 @@ notice.changed: "**Correction:** the wiki has changed since I answered. It now s
 notice.removed: "**Correction:** a passage that I quoted here is no longer in the wiki. Please don't rely on it."
 approval.by: Approved by {name} on {date}
 approval.offer: "An admin can make this the approved answer to “{question}”:"
+approval.confirm: Shall I show the admins your correction, with your question “{question}”?
+button.propose: Send to the admins
 approval.sent: Thanks. I've passed your correction, with your question, to the admins.
 approval.nothing: There is no answer here to approve or correct. Say it in the thread of a question.
 approval.outdated: The wiki no longer says what this answer quotes. Ask again, and approve the new answer.

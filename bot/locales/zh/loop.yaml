@@ -6,6 +6,8 @@ notice.changed: "**更正**：我回答之后知识库有改动，现在的内�
 notice.removed: "**更正**：我在这里引用的一段内容已不在知识库中，请勿再以它为准。"
 approval.by: 由 {name} 于 {date} 批准
 approval.offer: 管理员可以把下面的内容批准为“{question}”的答案：
+approval.confirm: 要把你的更正连同问题“{question}”发给管理员吗？
+button.propose: 发给管理员
 approval.sent: 谢谢。我已把你的更正连同问题转给管理员。
 approval.nothing: 这里没有可以批准或更正的回答。请在某个问题的话题下发送。
 approval.outdated: 知识库里已经没有这条回答引用的内容。请重新提问，再批准新的回答。
