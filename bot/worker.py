@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
-from functools import partial
 from typing import Generic
 from uuid import uuid4
 
@@ -83,17 +82,20 @@ class Worker(Generic[Row]):
 
     async def _claim(self) -> int:
         async with self._claiming:
-            room, platforms = _AT_ONCE - len(self._running), self._platforms()
-            claim = partial(self._database.call, queues.claim, self._table, self._name, platforms)
             rows = []
             while self._urgent:
-                rows += await claim(1, only=self._urgent.pop())
-            if room > 0 and platforms:
-                rows += await claim(room)
+                rows += await self._lease(1, only=self._urgent.pop())
+            if (room := _AT_ONCE - len(self._running)) > 0 and self._platforms():
+                rows += await self._lease(room)
             for row in rows:
                 if row.id not in self._running:  # else its lease ran out during an outage
                     self._running[row.id] = asyncio.create_task(self._work(row))
             return len(rows)
+
+    async def _lease(self, limit: int, only: int | None = None) -> list[Row]:
+        return await self._database.call(
+            queues.claim, self._table, self._name, self._platforms(), limit, only
+        )
 
     async def _work(self, row: Row) -> None:
         try:
