@@ -20,6 +20,7 @@ HOP_GAP = 4.0
 OWN_SHARE = 0.1  # of its own distance from the best, which orders the pages brought in
 COMMON_NAME = 0.02  # the share of chunks above which a name is just a word, such as "Leave"
 MOST_SEEDS = 3
+LEAD_PLACE = 5
 
 
 def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) -> list[Candidate]:
@@ -31,15 +32,16 @@ def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) 
     ranked = {each.row: each for each in candidates}
     best = {each.page: each for each in reversed(candidates)}
 
+    def raise_to(own: Candidate, score: float) -> None:
+        if score > own.score:
+            own = replace(own, score=score, lift=own.lift + score - own.score)
+        best[own.page] = ranked[own.row] = own
+
     def lift(page: int, gap: float) -> None:
         rows = scope.snapshot.rows(page)
-        if not fusion.allowed[rows.start]:
-            return
-        own = best.get(page) or fusion.candidates(np.array(rows))[0]
-        lifted = top.score - gap - OWN_SHARE * max(0, top.score - own.score)
-        if lifted > own.score:
-            own = replace(own, score=lifted, lift=own.lift + lifted - own.score)
-        best[page] = ranked[own.row] = own
+        if fusion.allowed[rows.start]:
+            own = best.get(page) or fusion.candidates(np.array(rows))[0]
+            raise_to(own, top.score - gap - OWN_SHARE * max(0, top.score - own.score))
 
     def is_specific(name: str) -> bool:
         usual = max(5, COMMON_NAME * scope.keywords.chunk_count)
@@ -58,4 +60,9 @@ def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) 
     }
     for page in sorted(hops - {*seeds})[:30]:
         lift(page, HOP_GAP)
+    # When the query names the best page, its likeliest lead gets a place whatever the scores.
+    order = sorted(best, key=lambda page: -best[page].score)
+    lead = next((page for page in order if page in hops - {*seeds}), None)
+    if top.page in named and lead is not None and lead in order[LEAD_PLACE:]:
+        raise_to(best[lead], best[order[LEAD_PLACE - 1]].score + 1e-6)
     return sorted(ranked.values(), key=lambda each: -each.score)
