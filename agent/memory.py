@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from agent.question import ASKED_EARLIER
 from agent.statements import find_statements, topic_of
+from agent.topics import subject_words
 from agent.words import share, terms, visible
 from rag.masking import mask_secrets
 from storage.database import Database
@@ -55,12 +56,13 @@ class Memory:
         """Facts, the related and the new ones first, then related earlier questions."""
         asked = terms(question)
         facts = sorted(self.facts(user), key=lambda fact: -len(terms(fact) & asked))
+        subject = _subject(question)
         exchanges = []
         for exchange in read_memories(self._database, user, "exchange"):
             earlier = terms(exchange.text)
             fading = 0.5 ** ((self._clock() - exchange.noted_at) / HALF_LIFE_SECONDS)
             strength = (share(asked, earlier) + share(earlier, asked)) / 2 * fading
-            if strength >= _FAINTEST and earlier != asked:
+            if strength >= _FAINTEST and earlier != asked and subject & _subject(exchange.text):
                 exchanges.append((strength, ASKED_EARLIER + exchange.text))
         strongest = sorted(exchanges, reverse=True)[:_RECALLED_EXCHANGES]
         return (*facts[:_RECALLED_FACTS], *(text for _, text in strongest))
@@ -88,3 +90,8 @@ class Memory:
             noted_at=self._clock(),
         )
         save_memory(self._database, memory, keep=_KEPT[kind])
+
+
+def _subject(text: str) -> set[str]:
+    """Two questions are not related by "how much" and "again"."""
+    return terms(" ".join(word.text for word in subject_words(text)))

@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from copy import deepcopy
 
 import pytest
 
@@ -10,6 +11,7 @@ from bot.config import LiveConfig
 from bot.services import Services
 from rag.audience import Audience
 from rag.indexing.indexer import Run
+from rag.models.heads import Classifier, Reader
 from tests.agent.wiki import PRIVATE_PAGES, PUBLIC_PAGES
 from tests.fakes.llm import FakeLlm
 from tests.support import write_config, write_wiki
@@ -21,6 +23,26 @@ INSIDER = Audience(frozenset({"wiki", "people"}), restricted=frozenset({"people"
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
     monkeypatch.setattr(model_module, "_BACKOFF_SECONDS", (0.01, 0.01))
+
+
+@pytest.fixture(autouse=True)
+def repeated_inference(monkeypatch, inferences):
+    """These tests ask a few questions many times. The real models answer each input once."""
+    for model, name in ((Classifier, "logits"), (Reader, "read")):
+        real = getattr(model, name)
+
+        def once(self, *inputs, infer=real):
+            key = (self, repr(inputs))
+            if key not in inferences:
+                inferences[key] = infer(self, *inputs)
+            return deepcopy(inferences[key])
+
+        monkeypatch.setattr(model, name, once)
+
+
+@pytest.fixture(scope="session")
+def inferences():
+    return {}
 
 
 @pytest.fixture(scope="session")

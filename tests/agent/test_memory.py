@@ -93,6 +93,11 @@ def test_related_exchanges_fade(memory, clock):
     assert recalled == [earlier, earlier, ()]
 
 
+def test_an_exchange_is_not_recalled_by_its_filler_words(memory):
+    memory.note_exchange(ANN, "And how much is hotel allowance Berlin there again?")
+    assert memory.recall(ANN, "And how much is it there again?") == ()
+
+
 def test_only_the_newest_facts_are_kept_and_related_ones_come_first(memory):
     for n in range(55):
         memory.remember(ANN, f"My locker{'x' * n} is blue" if n != 10 else "My bicycle is red")

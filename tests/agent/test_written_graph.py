@@ -237,7 +237,7 @@ async def test_a_long_answer_arrives_whole(asker):
         return "\n".join(f"- {s.rstrip('.')} [1]." for line in lines for s in line.split(". "))
 
     ask = asker(everything_sent, context_tokens=16_000)
-    answer = await ask("Where is the backup of each shelf copied to every night?")
+    answer = await ask("Where is the backup of shelf 312 copied to?")
     assert answer.answer.count("\n- ") == everything_sent(ask.llm.requests[0]).count("\n- ") > 50
 
 
