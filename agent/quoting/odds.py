@@ -42,7 +42,7 @@ def confidence(signals: Signals) -> float:
         return _logistic(0.32 * signals.relevance + 4.4 * coverage + 0.1 * match - 2.7)
     # Holding nearly all of the question means far more than holding half of it.
     focus = signals.focus**3
-    on_topic = _logistic(0.24 * signals.relevance + 6 * signals.similarity + 2.4 * focus - 1.85)
+    on_topic = _logistic(0.24 * signals.relevance + 6 * signals.similarity + 2.4 * focus - 1.7)
     # A passage can be on topic and still not say. The reader can tell, but only for what it was
     # trained on: a full question of fact, about prose.
     is_prose = signals.kind[unit_chances(signals).argmax()] == "paragraph"

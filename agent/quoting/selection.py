@@ -112,7 +112,7 @@ def _say_the_same(first: Window, second: Window) -> bool:
 def _round_off(windows: list[Window], view: View) -> list[Quote]:
     """Spend the room that is left on finishing lists. Steps get extra room."""
     room = BUDGET - sum(window.size for window in windows)
-    quotes = []
+    quotes: list[Quote] = []
     for window in windows:
         passage, shown = window.passage, window.shown
         items = _items(passage, shown)

@@ -41,8 +41,9 @@ class Encoder:
         read: Callable[[Encoding, np.ndarray], Result],
     ) -> list[Result]:
         """Encode texts or pairs, and `read` each one's tokens and their final states."""
+        encode = self._tokenizer.encode
         encodings = [
-            self._tokenizer.encode(*map(_fit, (item,) if isinstance(item, str) else item))
+            encode(_fit(item)) if isinstance(item, str) else encode(_fit(item[0]), _fit(item[1]))
             for item in inputs
         ]
         lengths = [len(encoding) for encoding in encodings]

@@ -107,8 +107,9 @@ class ChromaMirror:
         import chromadb
         import httpx
         from chromadb.api.shared_system_client import SharedSystemClient
+        from chromadb.config import Settings
 
-        settings = chromadb.Settings(anonymized_telemetry=False)
+        settings = Settings(anonymized_telemetry=False)
         if isinstance(self._place, Path):
             if self._failing:  # Chroma would hand back the client that failed to start
                 SharedSystemClient.clear_system_cache()

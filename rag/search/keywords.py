@@ -148,7 +148,7 @@ class Keywords:
 
 def _damping(lengths: np.ndarray, count: int) -> np.ndarray:
     mean = max(1.0, float(lengths.sum()) / max(1, count))
-    return K1 * (1 - B + B * lengths / mean)
+    return np.asarray(K1 * (1 - B + B * lengths / mean))
 
 
 def _idf(frequency: int, count: int) -> float:

@@ -43,6 +43,8 @@ def _mended(word: str, keywords: Keywords, is_word: Callable[[str], bool]) -> st
     lower = word.lower()
     if lower in STOP_WORDS or frequency(lower) or is_word(lower):
         return word
+    if frequency(lower.removesuffix("y")):  # "bumpy" is no slip for "bump"
+        return word
     slips = 1 if len(lower) < 9 else 2
     lengths = range(len(lower) - slips, len(lower) + slips + 1)
     similar = [w for n in lengths for w in keywords.vocabulary.spellings.get((lower[0], n), ())]

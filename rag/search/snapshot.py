@@ -37,7 +37,8 @@ class Snapshot:
     def __init__(self, database: Database, version: Version, earlier: "Snapshot | None") -> None:
         self.version = version
         vocabulary = earlier.keywords.vocabulary if earlier else Vocabulary()
-        self.pages = _load_pages(database, version, earlier.pages if earlier else (), vocabulary)
+        reusable = earlier.pages if earlier else []
+        self.pages: list[IndexedPage] = _load_pages(database, version, reusable, vocabulary)
         sizes = np.array([len(page.hashes) for page in self.pages], np.int64)
         self.starts = np.concatenate([[0], sizes.cumsum()])
         self.page_of = np.repeat(np.arange(len(self.pages)), sizes)
