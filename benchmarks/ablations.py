@@ -21,6 +21,10 @@ def _gathering(change: Callable[[signals.Signals], signals.Signals]) -> list[Any
     return [patch.object(evidence, "gather", lambda *given: change(signals.gather(*given)))]
 
 
+def _unread(each: signals.Signals) -> signals.Signals:
+    return each if each.margin is None else replace(each, margin=each.margin * 0)
+
+
 NO_RERANKER = patch.object(ranking, "rerank", lambda _, candidates, *rest: candidates)
 NO_GRAPH = patch.object(view, "follow_graph", lambda _, candidates, fusion: candidates)
 NO_VECTORS = patch.object(view.View, "_embedder", None)
@@ -38,7 +42,7 @@ ANSWERING: dict[str, list[Any]] = {
     "whole": [],
     "no-typos": [patch.object(query, "_mended", lambda word, *_: word)],
     "no-acronyms": [patch.object(query, "_synonyms", lambda *_: [])],
-    "no-reader": _gathering(lambda each: replace(each, margin=each.match * 0)),
+    "no-reader": _gathering(_unread),
     "reader-never-trusted": _gathering(lambda each: replace(each, is_factual=False)),
     "no-sentence-vectors": _gathering(lambda each: replace(each, closeness=each.match * 0)),
     "no-models": [NO_VECTORS],

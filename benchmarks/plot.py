@@ -1,6 +1,6 @@
 """Draw docs/benchmarks.png from a quality run, in the baseline's environment.
 
-    python benchmarks/plot.py WORK_FOLDER
+python benchmarks/plot.py WORK_FOLDER
 """
 
 import json

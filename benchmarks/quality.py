@@ -28,8 +28,8 @@ Scores = dict[str, float]
 SHOWN = ("hit@1", "hit@5", "recall@5", "right", "wrong", "declined", "follow-ups")
 # What --check demands: about two questions below today's figures, as CPUs round differently.
 FLOORS: dict[str, Scores] = {
-    "handbook-en": {"hit@1": 0.72, "hit@5": 0.92, "right": 0.6, "declined": 0.7},
-    "handbook-zh": {"hit@1": 0.85, "hit@5": 0.9, "right": 0.65, "declined": 0.6},
+    "handbook-en": {"hit@1": 0.75, "hit@5": 0.92, "right": 0.62, "declined": 0.75},
+    "handbook-zh": {"hit@1": 0.9, "hit@5": 0.9, "right": 0.6, "declined": 0.6},
 }
 
 

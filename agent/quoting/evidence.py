@@ -10,6 +10,7 @@ from agent.quoting.signals import gather
 from rag.library import Hit, View
 
 PASSAGES = 3
+BEHIND = 8  # log odds; a chunk this far behind the best is not worth the reader's time
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Evidence:
 
 def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) -> Evidence:
     best = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-    passages = [Passage(hit) for hit in best[:PASSAGES]]
+    passages = [Passage(hit) for hit in best[:PASSAGES] if best[0].match - hit.match < BEHIND]
     if not passages:
         return Evidence(0.0, False, ())
     signals = gather(query, passages, view)
