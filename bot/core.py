@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -93,12 +94,14 @@ class Bot:
     def _follow_index(self) -> None:
         services = self.services
         if not self._warm and services.has_index():
-            view = services.view_for(Audience(frozenset()))
-            agent = services.agent
-            # Until the first index is embedded, the models may still be downloading.
-            if view.version.embedding_model:
-                services.library.warm_up()
-                self._warm = True
+            # Loading a model frees the interpreter, so the imports can go on beside it.
+            with ThreadPoolExecutor(1) as helper:
+                warming = helper.submit(services.library.warm_up)
+                view = services.view_for(Audience(frozenset()))
+                agent = services.agent
+                # A first index that still lacks its vectors serves keywords, and loads no model.
+                warming.result()
+            self._warm = view.version.embedding_model is not None
             self._loaded = True
             if self._warm:
                 agent.warm_up(view.language)

@@ -124,9 +124,10 @@ class Reindexer:
             for name, run in _REQUESTS.items():
                 asked = await database.call(controls.flag, name)
                 if asked and asked != await database.call(controls.flag, f"{name} done"):
-                    # If the process dies first, the run at the next start reads everything.
-                    await database.call(controls.set_flag, f"{name} done", asked)
-                    self._request(run)
+                    try:
+                        await self._index(run)
+                    finally:
+                        await database.call(controls.set_flag, f"{name} done", asked)
             if self._retry_at and time.monotonic() > self._retry_at:
                 self._request(Run("startup"))
             while self._waiting:

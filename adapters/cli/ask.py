@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def search(
     context: typer.Context,
     query: Annotated[list[str], typer.Argument(metavar="QUERY")],
-    k: Annotated[int, typer.Option("-k", "--k", min=1, help="How many pages.")] = 5,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many pages.")] = 5,
     source: Annotated[list[str] | None, typer.Option(help="Only this source.")] = None,
     since: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only pages changed since.")

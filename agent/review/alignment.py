@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from agent.review.lexicon import CONDITIONS, MEASURES, OPPOSITES, RESTRICTIONS
+from agent.review.lexicon import BOUNDING, BOUNDS, CONDITIONS, MEASURES, OPPOSITES, RESTRICTIONS
 from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
 from agent.words import fold, is_cjk, share
@@ -188,6 +188,17 @@ def opposite(claim: Wording, support: Sequence[Wording]) -> str | None:
                     if rival.key in other
                 ):
                     return f"the passage says the opposite of a word: {said[0].text}"
+    return None
+
+
+def added_bound(claim: Wording, support: Sequence[Wording]) -> str | None:
+    """An entailment model may take "12 months or less" for "12 months"."""
+    figures = [token for token in claim.tokens if token.kind == "figure"]
+    for bound in (token for token in claim.tokens if token.key in BOUNDS):
+        bounded = {each.key for each in figures if abs(each.place - bound.place) <= 2}
+        stating = [wording for wording in support if wording.keys & bounded]
+        if stating and not any(wording.keys & BOUNDING for wording in stating):
+            return f"the passage gives the figure without this bound: {bound.text}"
     return None
 
 

@@ -94,6 +94,13 @@ OPPOSITES = [
     ]
 ]
 
+# Words that make a figure a bound, and all that can mean one in a passage.
+BOUNDS = frozenset(key for pair in OPPOSITES[1:3] for side in pair for key in side)
+BOUNDING = BOUNDS | _keys(
+    "up within limit cap exceed until only than beyond longer shorter older younger plus "
+    "内 以内 之内 超过 不超过 不少于 不足 限 限额 多 余"
+)
+
 # Whom a rule is for. The entailment model takes these for one another.
 GROUPS = {
     key: names.split()[0]

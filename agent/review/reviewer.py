@@ -142,6 +142,7 @@ class Reviewer:
         if fault := (
             alignment.wrong_measure(claim, held)
             or alignment.opposite(claim, held)
+            or alignment.added_bound(claim, held)
             or alignment.lost_condition(claim, held[0])
             or alignment.misplaced(claim, [unit.wording for unit in units], headings)
         ):

@@ -26,6 +26,7 @@ ENGLISH = """# Travel
 Submit claims within 30 days. Maria Keller approves claims over 1,500 EUR,
 and Tom Ross approves the rest.
 You may keep your air miles.
+The probation lasts 6 months.
 Book flights before the visa interview.
 You can carry over a maximum of 5 vacation days. Contractors cannot use the company card.
 Ask in #travel or use the [portal](https://desk.example.com/book).
@@ -119,6 +120,8 @@ STOPPED = {
         "Breakfast is included in Lisbon",
         "Breakfast is not included in Berlin",
         "Submit claims within 30 weeks",
+        "The probation lasts 6 months or less",
+        "The probation lasts at least 6 months",
         "Submit claims within forty days",
         "Submit claims within one day",
         "Submit claims within 30 days or face dismissal",

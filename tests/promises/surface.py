@@ -5,14 +5,18 @@ python -m tests.promises.surface > tests/promises/surface.txt
 
 import inspect
 from typing import get_args
+from unittest.mock import Mock
 
 import typer
 from pydantic import BaseModel
 
 import wikibot
 from adapters.cli.app import app
+from adapters.web.app import create_app
 from bot.platform import COMMANDS
 from bot.settings import Config
+
+CONSOLE_ONLY = ("/api/admin/", "/api/login", "/api/logout", "/api/map", "/api/suggestions")
 
 
 def fields(model, prefix):
@@ -46,12 +50,22 @@ def python():
         yield from fields(model, f"python {model.__name__}.")
 
 
-def routes(web):
-    for path, methods in web.openapi()["paths"].items():
-        yield from (f"http {method.upper()} {path}" for method in methods)
+def routes():
+    described = create_app(Mock(), Mock(), loopback=True).openapi()
+    for path, methods in described["paths"].items():
+        if not path.startswith(CONSOLE_ONLY):
+            yield from (f"http {method.upper()} {path}" for method in methods)
+    for name in ("ChatRequest", "SearchRequest"):
+        yield from (
+            f"http {name}.{key}" for key in described["components"]["schemas"][name]["properties"]
+        )
 
 
-def surface(web):
+def surface():
     chat = (f"chat /wiki {name}" for name in COMMANDS)
     cli = flags(typer.main.get_command(app), "cli wikibot")
-    return sorted({*fields(Config, "config "), *cli, *chat, *python(), *routes(web)})
+    return sorted({*fields(Config, "config "), *cli, *chat, *python(), *routes()})
+
+
+if __name__ == "__main__":
+    print("\n".join(surface()))
