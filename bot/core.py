@@ -69,9 +69,11 @@ class Bot:
         caught_up = not self._reindexer.catching_up
         try:
             view = await asyncio.to_thread(self.services.view_for, Audience(frozenset()))
+            active = (await self.services.database.call(index_reads.state)).version
         except WikiBotError:
             return False, False
-        return True, caught_up and self._warm and view.version.embedding_model is not None
+        current = active is not None and active.id == view.version.id
+        return True, caught_up and current and self._warm and bool(view.version.embedding_model)
 
     async def receive(self, incoming: Incoming) -> None:
         if number := await self._reception.receive(incoming):
@@ -105,7 +107,9 @@ class Bot:
             self._loaded = True
             if self._warm:
                 agent.warm_up(view.language)
-        services.library.refresh()
+        # Filling Chroma can wait for the run at the start: the stored vectors answer meanwhile.
+        if not self._reindexer.catching_up:
+            services.library.refresh()
 
     async def _lead(self) -> None:
         await asyncio.gather(
@@ -120,9 +124,9 @@ class Bot:
         """After every switch, also one that another process made."""
         version = (await self.services.database.call(index_reads.state)).version
         if self._loaded and version and version.id != self._drafts_checked:
-            await asyncio.to_thread(self.services.library.refresh)
+            serving = (await self.services.whole_view()).version.id
             await drafts.withdraw_outdated(self.services)
-            self._drafts_checked = version.id
+            self._drafts_checked = serving
 
     async def _send_notices(self) -> None:
         tried = self._opened | self.services.connection_errors.keys()

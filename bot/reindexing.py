@@ -154,7 +154,6 @@ class Reindexer:
             run,
             progress=partial(self._progress, stop),
             gate=gate(services) if run.trigger in ("nightly", "startup") else None,
-            on_switch=services.library.refresh,
         )
         try:
             receipt = await _in_background(lambda: services.indexer().index(run))

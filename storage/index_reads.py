@@ -38,15 +38,12 @@ class LoadedRevision:
 # Built once: every question runs these, and building them takes longer than running them.
 _ACTIVE = select(Version).where(col(Version.active))
 _HIDDEN = select(HiddenPage.source, HiddenPage.path)
-_WITHDRAWN = (
-    select(Revision.id, Revision.source, Revision.path)
-    .where(col(Revision.withdrawn))
-    .where(
-        exists().where(
-            col(VersionPage.revision_id) == Revision.id,
-            col(VersionPage.version_id) == bindparam("version"),
-        )
-    )
+_IN_VERSION = exists().where(
+    col(VersionPage.revision_id) == Revision.id, col(VersionPage.version_id) == bindparam("version")
+)
+# Of every version, since the one before may still answer while the active one loads.
+_WITHDRAWN = select(Revision.id, Revision.source, Revision.path, _IN_VERSION).where(
+    col(Revision.withdrawn)
 )
 
 
@@ -55,7 +52,7 @@ def state(database: Database) -> IndexState:
         version, connection = session.exec(_ACTIVE).first(), session.connection()
         hidden = {(source, path) for source, path in connection.execute(_HIDDEN)}
         withdrawn = connection.execute(_WITHDRAWN, {"version": version and version.id}).all()
-        if gone := hidden | {(source, path) for _, source, path in withdrawn}:
+        if gone := hidden | {(source, path) for _, source, path, active in withdrawn if active}:
             added = session.exec(select(AddedPage.source, AddedPage.path, AddedPage.rests_on))
             for source, path, rests_on in added:
                 if any(tuple(page) in gone for page in rests_on):

@@ -1,6 +1,7 @@
 """`serve`: wires the bot to its platforms and the web."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -29,6 +30,9 @@ def serve(
     ] = None,
 ) -> None:
     """Answer in chat and in the browser, and keep the index fresh."""
+    # Starting makes many objects that stay. Looking through them often only slows it down.
+    gc.set_threshold(50_000)
+
     from bot.config import LiveConfig
     from bot.telemetry.logs import configure_logging
 

@@ -66,6 +66,15 @@ def test_a_rollback_brings_back_text_but_no_removed_page(open_services, tmp_path
         roll_back(services.database, 99)
 
 
+def test_a_removed_page_is_gone_while_the_next_version_still_loads(open_services, tmp_path):
+    services = open_services()
+    assert "Elm" in text(services)
+    (tmp_path / "wiki/parking.md").unlink()
+    services.indexer().index(Run())
+    with services.library._loading:
+        assert "Elm" not in text(services) and "TCP" in text(services)
+
+
 def test_removing_most_of_a_source_needs_confirmation(open_services, tmp_path):
     services = open_services(MANY)
     for name in list(MANY)[:6]:
