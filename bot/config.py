@@ -164,6 +164,9 @@ def _explain(problem: ErrorDetails) -> str:
     place = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
         message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "string_pattern_mismatch":
+            letters = "use letters, digits and hyphens, and start with a letter"
+            message = "start it with https:// or http://" if "http" in message else letters
         return f"{place}: {message}" if place else message
     *parents, key = map(str, problem["loc"])
     if re.search(r"(token|key|password|secret)$", key):

@@ -99,7 +99,9 @@ async def _converse(services: Services, user: str, case: Case) -> tuple[Answer, 
     try:
         for text in (*case.history, case.question):
             started = time.perf_counter()
-            answer = await direct.ask(services, user, text, session_id, scripted=True)
+            answer = await direct.ask(
+                services, user, text, session_id, scripted=True, charged=False
+            )
             elapsed = round((time.perf_counter() - started) * 1000, 1)
             session_id = answer.session_id
     finally:

@@ -26,6 +26,8 @@ def load(tmp_path):
         ("sources: [{name: a, path: a, visible_to: {user: []}}]", "Did you mean 'users'"),
         ("channels: {'slack:C1': {mdoe: help}}", "Did you mean 'mode'"),
         ("slack: {bot_token: abc}", "Secrets go in the environment"),
+        ("sources: [{name: a/b, path: a}]", "sources.0.name: use letters"),
+        ("chroma_url: chroma:8000", "start it with https://"),
         ("admins: [U0456]", "must start with its platform"),
         (
             "sources: [{name: a, path: a, visible_to: {users: [U1]}}]",

@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from tests.support import (
+    ROOT,
     WIKI,
     command,
     environment,
@@ -168,3 +169,12 @@ async def test_the_python_class_works_even_inside_a_running_loop(tmp_path):
         assert "115 EUR" in bot.ask("And for Lisbon?", first.session_id).answer
         with pytest.raises(WikiBotError, match="no such session"):
             bot.ask(BERLIN, first.session_id, user="web:other")
+
+
+def test_the_example_wiki_answers_its_questions_whatever_the_rate_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("WIKIBOT_DATA_DIR", str(tmp_path / "data"))
+    floors = ("hit@1=0.9", "hit@5=0.95", "right=0.9", "declined=0.75", "follow-ups=0.8")
+    gate = [part for floor in floors for part in ("--min", floor)]
+    questions = ROOT / "examples/questions.jsonl"
+    code, out, err = cli("--config", ROOT / "config.yaml", "eval", questions, *gate)
+    assert code == 0, out + err
