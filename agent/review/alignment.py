@@ -7,7 +7,16 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from agent.review.lexicon import BOUNDING, BOUNDS, CONDITIONS, MEASURES, OPPOSITES, RESTRICTIONS
+from agent.review.lexicon import (
+    BOUNDS,
+    CONDITIONS,
+    LIMITS,
+    LOWER_BOUNDS,
+    MEASURES,
+    OPPOSITES,
+    RESTRICTIONS,
+    UPPER_BOUNDS,
+)
 from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
 from agent.words import fold, is_cjk, share
@@ -193,13 +202,29 @@ def opposite(claim: Wording, support: Sequence[Wording]) -> str | None:
 
 def added_bound(claim: Wording, support: Sequence[Wording]) -> str | None:
     """An entailment model may take "12 months or less" for "12 months"."""
-    figures = [token for token in claim.tokens if token.kind == "figure"]
     for bound in (token for token in claim.tokens if token.key in BOUNDS):
-        bounded = {each.key for each in figures if abs(each.place - bound.place) <= 2}
-        stating = [wording for wording in support if wording.keys & bounded]
-        if stating and not any(wording.keys & BOUNDING for wording in stating):
+        figures = {each.key for each in _around(claim, bound, 2) if each.kind == "figure"}
+        stating = [wording for wording in support if wording.keys & figures]
+        # "Most" or "less" bounds a figure only beside it, but "limit" does so from anywhere.
+        theirs = {
+            token.key
+            for wording in stating
+            for token in wording.tokens
+            if token.key in LIMITS
+            or (token.key in BOUNDS and any(t.key in figures for t in _around(wording, token, 3)))
+        }
+        if stating and not theirs:
             return f"the passage gives the figure without this bound: {bound.text}"
+        other_way = LOWER_BOUNDS if bound.key in UPPER_BOUNDS else UPPER_BOUNDS
+        # A negation turns a bound round, as in "no more than".
+        negated = any(t.kind == "negation" for each in (claim, *stating) for t in each.tokens)
+        if stating and theirs <= other_way and not negated:
+            return f"the passage bounds the figure the other way: {bound.text}"
     return None
+
+
+def _around(wording: Wording, token: Token, places: int) -> list[Token]:
+    return [each for each in wording.tokens if abs(each.place - token.place) <= places]
 
 
 def _beside(wording: Wording, token: Token) -> set[str]:

@@ -94,11 +94,13 @@ OPPOSITES = [
     ]
 ]
 
-# Words that make a figure a bound, and all that can mean one in a passage.
-BOUNDS = frozenset(key for pair in OPPOSITES[1:3] for side in pair for key in side)
-BOUNDING = BOUNDS | _keys(
-    "up within limit cap exceed until only than beyond longer shorter older younger plus "
-    "内 以内 之内 超过 不超过 不少于 不足 限 限额 多 余"
+# Words that make a figure a bound, and those that set one wherever they stand.
+(_MOST, _LEAST), (_MORE, _LESS) = OPPOSITES[1:3]
+UPPER_BOUNDS, LOWER_BOUNDS = _MOST | _LESS, _LEAST | _MORE
+BOUNDS = UPPER_BOUNDS | LOWER_BOUNDS
+LIMITS = _keys(
+    "maximum max minimum min up within limit cap exceed until beyond longer older younger plus "
+    "最多 最高 上限 最少 最低 下限 内 以内 之内 超过 不超过 不少于 不足 限 限额 多 余"
 )
 
 # Whom a rule is for. The entailment model takes these for one another.

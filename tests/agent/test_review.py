@@ -26,7 +26,8 @@ ENGLISH = """# Travel
 Submit claims within 30 days. Maria Keller approves claims over 1,500 EUR,
 and Tom Ross approves the rest.
 You may keep your air miles.
-The probation lasts 6 months.
+The probation lasts 6 months (note: most veterans can skip it).
+Mentors need to have been on staff for at least 3 years.
 Book flights before the visa interview.
 You can carry over a maximum of 5 vacation days. Contractors cannot use the company card.
 Ask in #travel or use the [portal](https://desk.example.com/book).
@@ -121,6 +122,7 @@ STOPPED = {
         "Breakfast is not included in Berlin",
         "Submit claims within 30 weeks",
         "The probation lasts 6 months or less",
+        "Mentors need to have been on staff for 3 years or less",
         "The probation lasts at least 6 months",
         "Submit claims within forty days",
         "Submit claims within one day",
