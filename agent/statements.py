@@ -2,7 +2,8 @@
 
 import re
 
-from agent.words import fold, is_cjk, terms, words
+from agent.words import is_cjk, terms, words
+from rag.search.terms import fold
 
 _I_AM = r"i(?:'m|m| am)(?: now| currently| also| still)?"
 _I = r"i(?:'ve| have)?(?: now| currently| usually| mostly| just| recently)?"

@@ -5,6 +5,8 @@ import unicodedata
 
 import Stemmer
 
+from rag.search.terms import fold
+
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"
 WORD = re.compile(rf"[{CJK}]|(?:[^\W\d_{CJK}]|[{_VOWEL_SIGNS}])+|\d+")
@@ -33,12 +35,6 @@ def visible(text: str) -> str:
         for character in text
         if character in "\n\t" or unicodedata.category(character) not in ("Cf", "Cc", "Cs")
     )
-
-
-def fold(text: str) -> str:
-    """One spelling for what differs only in case, width or Latin accents."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", letters).casefold().replace("’", "'")
 
 
 def words(text: str) -> list[str]:

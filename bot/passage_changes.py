@@ -8,12 +8,13 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import DamerauLevenshtein
 
 from agent.answer import Source
-from agent.words import CJK, fold
+from agent.words import CJK
 from rag.library import View
 from rag.pages import Block, Section
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.plain import plain_text
 from rag.search.pieces import join, split_block
+from rag.search.terms import fold
 
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[{CJK}]|[^\W\d_{CJK}]+|[€$£¥%<>≤≥]")
 # Dropping or swapping one of these changes no fact. "Not", "may", "must" and "or" are not here.

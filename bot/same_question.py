@@ -8,9 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from agent.words import FUNCTION_WORDS, fold, stems, words
+from agent.words import FUNCTION_WORDS, stems, words
 from rag.library import View
 from rag.models.heads import Classifier
+from rag.search.terms import fold
 
 _NEAR = 0.6  # cosine of the two questions
 _NEAR_WORD = 0.4  # cosine of a word and its nearest in the other question

@@ -19,7 +19,8 @@ from agent.review.lexicon import (
 )
 from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
-from agent.words import fold, is_cjk, share
+from agent.words import is_cjk, share
+from rag.search.terms import fold
 
 MOST_UNITS = 6
 _RIVAL_LEAD = {"figure": 0.6, "name": 0.8}

@@ -6,7 +6,8 @@ from urllib.parse import unquote
 
 from agent.review.claims import Content
 from agent.review.passage import Passage
-from agent.words import CJK, fold
+from agent.words import CJK
+from rag.search.terms import fold
 
 _REST = rf"[^\s<>\"'`\[\]{CJK}，。；：！？、（）]"
 # Whatever a chat platform could turn into a link, a ping or markup.

@@ -8,10 +8,11 @@ from typing import Protocol
 from agent.passages import wiki_passages
 from agent.quoting.evidence import weigh
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
-from agent.words import fold, terms
+from agent.words import terms
 from rag.library import Hit, View
 from rag.pages import PageInfo
 from rag.screening import is_suspicious
+from rag.search.terms import fold
 
 _PASSAGES = 4
 _LISTED = 30
