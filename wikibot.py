@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from agent.answer import Answer, Source
-from bot import direct
-from bot.access import LOCAL_USER
-from bot.config import LiveConfig
+from bot.access.audiences import LOCAL_USER
+from bot.answering import direct
+from bot.config.loading import LiveConfig
 from bot.services import Services
 from rag.indexing.indexer import Run
 from rag.indexing.receipt import Receipt

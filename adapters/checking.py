@@ -1,7 +1,7 @@
 """What the chat platforms' doctors share."""
 
 from adapters.network import describe
-from bot.checks import Check
+from bot.admin.checks import Check
 from storage.errors import ConfigError
 
 

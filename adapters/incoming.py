@@ -6,8 +6,8 @@ import time
 from collections.abc import Awaitable, Iterable
 from typing import Literal
 
-from bot.messages import Address
-from bot.platform import Receiver
+from bot.messaging.messages import Address
+from bot.messaging.platform import Receiver
 
 EARLIER_MESSAGES = 30  # how much of a thread is read when the bot is called into it
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from langgraph.graph import END, START, StateGraph
 
-from agent import nodes
 from agent.answer import Answer, Step
+from agent.nodes import quoted as nodes
+from agent.nodes.state import State, Update
 from agent.question import Listener, Outcome, Question
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings, ToolSettings
-from agent.state import State, Update
 from agent.tools.wiki import Relations
 from rag.library import View
 from rag.models.store import ModelError, Models
@@ -58,7 +58,7 @@ class Agent:
         }
         routes = _QUOTING_ROUTES
         if llm.model:
-            from agent.writer import Writer  # slow to import
+            from agent.nodes.written import Writer
 
             writer = Writer(llm, tools, models, relations)
             self.model = writer.model

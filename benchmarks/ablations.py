@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from agent.quoting import evidence, signals
+from agent.evidence import signals
+from agent.evidence import weighing as evidence
 from benchmarks.quality import SHOWN, cells, indexed, parser, score_product
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.remembering import RememberingModels

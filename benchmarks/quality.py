@@ -14,8 +14,8 @@ from pathlib import Path
 from agent.answer import Answer, Source
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.remembering import RememberingModels
-from bot import direct
-from bot.access import LOCAL_USER
+from bot.access.audiences import LOCAL_USER
+from bot.answering import direct
 from bot.evaluation.cases import Case, Result
 from bot.evaluation.measures import summarise
 from bot.evaluation.run import Plan, evaluate

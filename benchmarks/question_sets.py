@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.config import LiveConfig
+from bot.config.loading import LiveConfig
 from bot.evaluation.cases import Case
 from bot.evaluation.questions import read_questions
 

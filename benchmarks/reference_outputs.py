@@ -10,7 +10,7 @@ import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-TARGET = Path(__file__).parent.parent / "tests" / "search" / "reference_outputs.json"
+TARGET = Path(__file__).parent.parent / "tests" / "rag" / "models" / "reference_outputs.json"
 QUESTION = "When does the workshop close?"
 TEXTS = [
     "The workshop closes at 18:30, and the café an hour later.",

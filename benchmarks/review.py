@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent.answer import Source
-from agent.review.passage import Passage
+from agent.evidence.passage import Passage
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings
 from benchmarks.review_cases import make_cases, read_pages

@@ -22,15 +22,15 @@ import numpy as np
 from benchmarks.drills.harness import Server
 from benchmarks.quality import indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
-from bot import direct
-from bot.access import LOCAL_USER
-from bot.config import LiveConfig
+from bot.access.audiences import LOCAL_USER
+from bot.answering import direct
+from bot.config.loading import LiveConfig
 from bot.services import Services
-from rag.audience import Audience
 from rag.indexing.indexer import Run
 from rag.models.heads import Embedder, unit_rows
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
+from rag.search.audience import Audience
 from tests.support import until, wikibot
 
 Figures = dict[str, float]

@@ -16,7 +16,7 @@ import yaml
 from agent.answer import Answer
 from agent.question import Question
 from benchmarks.review_cases import read_pages
-from bot.config import LiveConfig
+from bot.config.loading import LiveConfig
 from bot.evaluation.cases import Case
 from bot.evaluation.measures import is_right
 from bot.evaluation.questions import read_questions

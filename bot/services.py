@@ -8,23 +8,24 @@ from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from agent.memory import Memory
-from bot import budget
-from bot.access import Access
-from bot.config import LiveConfig
-from bot.messages import Address
-from bot.platform import Platform
-from bot.refusals import RefusedError
-from bot.settings import Config
-from rag.audience import Audience
+from agent.conversation.memory import Memory
+from bot.access.audiences import Access
+from bot.answering import budget
+from bot.config.loading import LiveConfig
+from bot.config.settings import Config
+from bot.messaging.messages import Address
+from bot.messaging.platform import Platform
+from bot.messaging.refusals import RefusedError
 from rag.indexing.indexer import Indexer
 from rag.indexing.reading import Enrich
 from rag.library import Library, View
-from rag.masking import mask_personal
 from rag.models.store import Models
-from storage import added_pages, controls, index_reads
-from storage.conversation_tables import Turn
+from rag.safety.masking import mask_personal
+from rag.search.audience import Audience
+from storage.admin import controls
+from storage.conversations.tables import Turn
 from storage.errors import StorageError, WikiBotError
+from storage.index import added_pages, reads
 from storage.schema import open_database
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Services:
         return Audience(names, restricted=names)
 
     def has_index(self) -> bool:
-        return index_reads.state(self.database).version is not None
+        return reads.state(self.database).version is not None
 
     def view_for(self, audience: Audience) -> View:
         try:

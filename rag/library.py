@@ -8,19 +8,19 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from rag.audience import Audience
 from rag.models.store import ModelError, Models
+from rag.search.audience import Audience
 from rag.search.chroma import ChromaMirror
 from rag.search.hit import Hit
 from rag.search.scope import Scope
 from rag.search.settings import SearchSettings
 from rag.search.snapshot import Snapshot
 from rag.search.view import View
-from storage import index_reads, revisions
 from storage.database import Database
 from storage.errors import WikiBotError
-from storage.index_reads import IndexState
-from storage.index_tables import Version
+from storage.index import reads, revisions
+from storage.index.reads import IndexState
+from storage.index.tables import Version
 
 __all__ = ["Hit", "Library", "View"]
 
@@ -75,7 +75,7 @@ class Library:
             log.warning("%s Search goes on without that model.", error)
 
     def view(self, audience: Audience) -> View:
-        state = index_reads.state(self._database)
+        state = reads.state(self._database)
         snapshot = self._snapshot
         if snapshot and state.version and snapshot.holds(state.version):
             return self._view(snapshot, state, audience, self._mirror)
@@ -96,7 +96,7 @@ class Library:
         """A view of a version that does not serve yet."""
         with self._loading:
             snapshot = Snapshot(self._database, version, self._snapshot)
-        state = index_reads.state(self._database)
+        state = reads.state(self._database)
         scope = Scope(snapshot, audience.sources, state.hidden, state.withdrawn)
         return View(scope, audience, self._database, self._models, self._settings, None)
 
@@ -105,11 +105,11 @@ class Library:
             self._mirror.close()
 
     def _active(self) -> Version | None:
-        return index_reads.state(self._database).version
+        return reads.state(self._database).version
 
     def _is_kept(self, snapshot: Snapshot) -> bool:
         """A version that has been pruned is too old to stand in."""
-        return bool(index_reads.revision_ids(self._database, snapshot.version.id))
+        return bool(reads.revision_ids(self._database, snapshot.version.id))
 
     def _load(self) -> Snapshot:
         with self._loading:

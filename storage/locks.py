@@ -10,7 +10,7 @@ from sqlmodel import Session
 from storage.database import Database
 
 
-def take_turns(session: Session, name: str) -> None:
+def lock_for_transaction(session: Session, name: str) -> None:
     """Wait for the other transactions that gave this name. SQLite has one writer anyway."""
     connection = session.connection()
     if connection.dialect.name == "postgresql":

@@ -12,7 +12,7 @@ from sqlmodel import SQLModel
 
 from storage.database import Database
 from storage.errors import StorageError
-from storage.locks import take_turns
+from storage.locks import lock_for_transaction
 
 _FOLDER = Path(__file__).parent
 
@@ -28,8 +28,8 @@ def open_database(data_dir: Path, url: str | None = None) -> Database:
 
 
 def all_tables() -> MetaData:
-    for file in _FOLDER.glob("*_tables.py"):
-        import_module(f"storage.{file.stem}")
+    for file in _FOLDER.glob("*/tables.py"):
+        import_module(f"{__package__}.{file.parent.name}.tables")
     return SQLModel.metadata
 
 
@@ -47,6 +47,6 @@ def _migrate(database: Database) -> None:
             f"{scripts.get_current_head()}). Upgrade wikibot. Nothing was changed."
         )
     with database.write() as session:
-        take_turns(session, "migrate")
+        lock_for_transaction(session, "migrate")
         config.attributes["connection"] = session.connection()
         command.upgrade(config, "head")

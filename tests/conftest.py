@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bot.config import LiveConfig
-from bot.core import Bot
+from bot.app import Bot
+from bot.config.loading import LiveConfig
 from bot.services import Services
 from rag.indexing.indexer import Run
 from rag.models.settings import ModelSettings
@@ -15,7 +15,8 @@ from rag.models.store import Models
 from storage.schema import open_database
 from tests.fakes.plain import PlainPlatform
 from tests.fakes.postgres import Postgres, programs
-from tests.support import WIKI, require, until, write_config, write_wiki
+from tests.shelf import Shelf
+from tests.support import ROOT, WIKI, require, until, write_config, write_wiki
 
 settings.register_profile(
     "seeded",
@@ -151,3 +152,19 @@ def start_chat(start_bot):
         return platform
 
     return start
+
+
+@pytest.fixture
+def shelf(tmp_path, models):
+    opened = Shelf(tmp_path, models)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory, models):
+    """A view of the example wiki."""
+    opened = Shelf(tmp_path_factory.mktemp("example"), models)
+    opened.index(wiki=ROOT / "examples" / "wiki")
+    yield opened.view()
+    opened.close()

@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    from rag.masking import mask_secrets
+    from rag.safety.masking import mask_secrets
 
     print(f"Error: {mask_secrets(message)}", file=sys.stderr)
     sys.exit(code)

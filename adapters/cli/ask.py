@@ -25,7 +25,8 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """List the pages that match best."""
-    from bot import catalogue, direct, questions
+    from bot.answering import direct, questions
+    from bot.i18n import catalogue
 
     async def work(services: "Services") -> list["Source"]:
         if unknown := set(source or ()) - services.whole_audience().sources:
@@ -54,7 +55,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer one question."""
-    from bot import direct
+    from bot.answering import direct
 
     async def work(services: "Services") -> "Answer":
         _mention_restricted(services, user)
@@ -69,8 +70,8 @@ def ask(
 
 def chat(context: typer.Context, user: AsUser = "web:local") -> None:
     """Ask questions and follow-ups in the terminal."""
-    from bot import direct
-    from bot.refusals import RefusedError
+    from bot.answering import direct
+    from bot.messaging.refusals import RefusedError
 
     async def work(services: "Services") -> None:
         _mention_restricted(services, user)
@@ -107,7 +108,7 @@ def _mention_restricted(services: "Services", user: str) -> None:
 
 
 def _show_answer(answer: "Answer", question: str) -> None:
-    from bot import catalogue
+    from bot.i18n import catalogue
 
     if sys.stdout.isatty():
         from rich.console import Console

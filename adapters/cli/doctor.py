@@ -11,13 +11,13 @@ from adapters.cli.platforms import TOKENS, switched_on
 from adapters.cli.shared import AsJson, show, show_json
 
 if TYPE_CHECKING:
-    from bot.checks import Check
-    from bot.settings import Config
+    from bot.admin.checks import Check
+    from bot.config.settings import Config
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the sources, models and chat platforms, and say how to mend each."""
-    from bot.config import load_config
+    from bot.config.loading import load_config
 
     checks = asyncio.run(_check(load_config(context.obj)))
     healthy = all(check.ok is not False for check in checks)
@@ -31,8 +31,8 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 async def _check(config: "Config") -> list["Check"]:
-    from bot.checks import Check, check_installation
-    from rag.masking import mask_secrets
+    from bot.admin.checks import Check, check_installation
+    from rag.safety.masking import mask_secrets
 
     checks = await check_installation(config)
     for name in switched_on():

@@ -72,7 +72,7 @@ def evaluate(
 def _show(evaluation: "Evaluation") -> None:
     from bot.evaluation.measures import SHARES, misses
     from bot.evaluation.report import MEANINGS
-    from bot.wording import excerpt
+    from bot.messaging.wording import excerpt
 
     missed = [(each.case, reasons) for each in evaluation.results if (reasons := misses(each))]
     for case, reasons in missed[:_MISSES_SHOWN]:

@@ -7,7 +7,7 @@ import typer
 from adapters.cli.shared import AsJson, blocking, progress_bar, show, show_json
 
 if TYPE_CHECKING:
-    from bot.settings import Config
+    from bot.config.settings import Config
     from rag.indexing.receipt import Receipt
 
 
@@ -38,8 +38,8 @@ def index(
 
 def versions(context: typer.Context, as_json: AsJson = False) -> None:
     """List the index versions that are kept."""
-    from bot.wording import moment
-    from storage.versions import kept
+    from bot.messaging.wording import moment
+    from storage.index.versions import kept
 
     with blocking(context) as services:
         rows = kept(services.database)
@@ -61,7 +61,7 @@ def rollback(
 ) -> None:
     """Serve an earlier index version until the next reindex."""
     from rag.indexing.history import roll_back
-    from storage.controls import log_action
+    from storage.admin.controls import log_action
 
     with blocking(context) as services:
         row = roll_back(services.database, version)

@@ -21,9 +21,10 @@ def lint(
     as_json: AsJson = False,
 ) -> None:
     """List what an editor should mend, the most useful first."""
-    from bot import catalogue, direct
-    from bot.lint import describe, findings
-    from bot.wording import excerpt
+    from bot.answering import direct
+    from bot.curation.lint import describe, findings
+    from bot.i18n import catalogue
+    from bot.messaging.wording import excerpt
 
     async def work(services: "Services") -> list["Finding"]:
         return await findings(services, await direct.view(services, user))

@@ -11,7 +11,7 @@ from storage.errors import WikiBotError
 def mcp(context: typer.Context) -> None:
     """Offer the unrestricted sources to an MCP client over stdio."""
     from adapters.mcp.tools import create_server
-    from bot.access import LOCAL_USER
+    from bot.access.audiences import LOCAL_USER
 
     async def serve() -> None:
         async with opened(context) as services:

@@ -16,7 +16,7 @@ def models(
     as_json: AsJson = False,
 ) -> None:
     """Fetch the local models, for instance for a machine with no internet."""
-    from bot.config import load_config
+    from bot.config.loading import load_config
     from rag.models.store import Models
 
     config = load_config(context.obj)

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.platform import Platform
-    from bot.settings import Config
+    from bot.config.settings import Config
+    from bot.messaging.platform import Platform
 
 TOKENS = {
     "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"),

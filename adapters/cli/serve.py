@@ -17,7 +17,7 @@ from adapters.cli.shared import show
 from storage.errors import ConfigError, WikiBotError
 
 if TYPE_CHECKING:
-    from bot.config import LiveConfig
+    from bot.config.loading import LiveConfig
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def serve(
     # Starting makes many objects that stay. Looking through them often only slows it down.
     gc.set_threshold(50_000)
 
-    from bot.config import LiveConfig
+    from bot.config.loading import LiveConfig
     from bot.telemetry.logs import configure_logging
 
     config = LiveConfig(context.obj, wiki=wiki)
@@ -43,9 +43,9 @@ def serve(
 
 async def _serve(config: "LiveConfig") -> None:
     from adapters.web.server import serving
-    from bot.core import Bot
+    from bot.access.tokens import admin_link
+    from bot.app import Bot
     from bot.services import Services
-    from bot.tokens import admin_link
     from storage.locks import Lock
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()

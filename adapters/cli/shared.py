@@ -19,7 +19,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _checked_user(user: str) -> str:
-    from bot.settings import qualified_id
+    from bot.config.settings import qualified_id
 
     try:
         return qualified_id(user)
@@ -75,7 +75,7 @@ def run(
 
 
 def _services(context: typer.Context) -> "Services":
-    from bot.config import LiveConfig
+    from bot.config.loading import LiveConfig
     from bot.services import Services
 
     return Services(LiveConfig(context.obj))

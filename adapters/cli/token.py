@@ -8,7 +8,7 @@ from adapters.cli.shared import AsJson, blocking, show, show_json
 from storage.errors import WikiBotError
 
 if TYPE_CHECKING:
-    from storage.token_tables import Token
+    from storage.admin.tables import Token
 
 token = typer.Typer(
     help="Issue, list and revoke tokens for the API, the console and MCP.",
@@ -27,8 +27,8 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Issue a token that acts as USER. It is shown once."""
-    from bot import tokens
-    from storage.controls import log_action
+    from bot.access import tokens
+    from storage.admin.controls import log_action
 
     with blocking(context) as services:
         secret, row = tokens.issue(services, user, days=days)
@@ -45,8 +45,8 @@ def create(
 @token.command("list")
 def list_tokens(context: typer.Context, as_json: AsJson = False) -> None:
     """List the tokens and console sign-ins that are valid."""
-    from bot.wording import moment
-    from storage.tokens import valid
+    from bot.messaging.wording import moment
+    from storage.admin.tokens import valid
 
     with blocking(context) as services:
         rows = valid(services.database)
@@ -68,8 +68,8 @@ def revoke(
     as_json: AsJson = False,
 ) -> None:
     """Revoke one token, or every token and sign-in of a user. It takes effect at once."""
-    from bot import tokens
-    from storage.controls import log_action
+    from bot.access import tokens
+    from storage.admin.controls import log_action
 
     with blocking(context) as services:
         if not (revoked := tokens.revoke(services, name)):

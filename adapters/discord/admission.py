@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import discord
 
 from adapters.incoming import any_holds
-from bot.messages import Address
+from bot.messaging.messages import Address
 
 
 async def refusal(client: discord.Client, address: Address, allow: Collection[str]) -> str | None:

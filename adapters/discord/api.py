@@ -9,7 +9,7 @@ from discord.http import Route
 from yarl import URL
 
 from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
-from bot.settings import DiscordSettings
+from bot.config.settings import DiscordSettings
 from storage.errors import ConfigError
 
 _TOKEN_CURE = "Open Bot in the Developer Portal, press Reset Token and copy the new one."

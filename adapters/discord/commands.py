@@ -4,9 +4,9 @@ from typing import Any
 
 import discord
 
-from bot import catalogue
 from bot.commands.table import COMMAND_ACTIONS
-from bot.platform import COMMANDS
+from bot.i18n import catalogue
+from bot.messaging.platform import COMMANDS
 
 _DESCRIPTION_LIMIT = 100
 

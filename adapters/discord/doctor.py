@@ -6,8 +6,8 @@ import discord
 
 from adapters.checking import failure
 from adapters.discord import api
-from bot.checks import Check
-from bot.settings import DiscordSettings
+from bot.admin.checks import Check
+from bot.config.settings import DiscordSettings
 
 PERMISSIONS = discord.Permissions(
     view_channel=True,

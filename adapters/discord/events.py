@@ -6,8 +6,8 @@ from typing import Any
 import discord
 
 from adapters.incoming import conversation_of_post, kind_and_text
-from bot.messages import Address, Incoming
-from bot.platform import Receiver
+from bot.messaging.messages import Address, Incoming
+from bot.messaging.platform import Receiver
 
 _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 

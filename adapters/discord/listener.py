@@ -9,8 +9,8 @@ from adapters.discord import api, events
 from adapters.discord.catch_up import CatchUp
 from adapters.incoming import edit_counts
 from adapters.optional import OptionalCalls
-from bot.messages import Incoming
-from bot.platform import Receiver
+from bot.messaging.messages import Incoming
+from bot.messaging.platform import Receiver
 
 _INTERACTIONS = (discord.InteractionType.application_command, discord.InteractionType.component)
 _RECORDING_SECONDS = 1  # of the three in which an interaction must be acknowledged

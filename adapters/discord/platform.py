@@ -9,9 +9,9 @@ from adapters.discord import admission, api, commands, rendering, sending, threa
 from adapters.discord.listener import Listener
 from adapters.discord.rendering import Part
 from adapters.optional import OptionalCalls
-from bot.messages import Address, Incoming, Reply, ThreadMessage
-from bot.platform import Platform, Receiver
-from bot.settings import DiscordSettings
+from bot.config.settings import DiscordSettings
+from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.platform import Platform, Receiver
 
 logger = logging.getLogger(__name__)
 

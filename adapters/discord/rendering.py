@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from adapters.markup import discord
 from adapters.markup.splitting import split, utf16_length
 from adapters.markup.writing import MOST_CALLED
-from bot.messages import Button, Reply
+from bot.messaging.messages import Button, Reply
 
 _CONTENT_LIMIT = 2000
 _PING_LENGTH = 25

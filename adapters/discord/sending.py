@@ -10,8 +10,8 @@ import discord
 
 from adapters.discord.listener import Listener
 from adapters.discord.rendering import Part
-from bot.messages import Address
-from bot.platform import UndeliverableError
+from bot.messaging.messages import Address
+from bot.messaging.platform import UndeliverableError
 
 _LABEL_LIMIT = 80
 _THREAD_IS_ARCHIVED = 50083

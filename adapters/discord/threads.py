@@ -7,7 +7,7 @@ import discord
 
 from adapters.discord import events
 from adapters.incoming import EARLIER_MESSAGES
-from bot.messages import Incoming, ThreadMessage
+from bot.messaging.messages import Incoming, ThreadMessage
 
 _NAME_LENGTH = 50  # of 100 allowed, where an emoji counts twice
 _ALREADY_HAS_THREAD = 160004

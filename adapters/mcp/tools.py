@@ -12,9 +12,9 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from agent.answer import Answer, Source
-from bot import browsing, direct
-from bot.browsing import Listed, Listing
-from bot.refusals import RefusedError
+from bot.answering import browsing, direct
+from bot.answering.browsing import Listed, Listing
+from bot.messaging.refusals import RefusedError
 from bot.services import Services
 from storage.errors import StorageError, WikiBotError
 

@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import Identity, error_code
-from bot.messages import Address
+from bot.messaging.messages import Address
 
 
 class Admission:

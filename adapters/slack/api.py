@@ -9,7 +9,7 @@ from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetry
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
-from bot.settings import SlackSettings
+from bot.config.settings import SlackSettings
 from storage.errors import ConfigError
 
 _TOKEN_CURES = {

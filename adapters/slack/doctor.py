@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from adapters.checking import failure
 from adapters.slack import api
-from bot.checks import Check
-from bot.settings import SlackSettings
+from bot.admin.checks import Check
+from bot.config.settings import SlackSettings
 
 _FOLLOW_UPS = "follow-ups without a mention, and reading a thread"
 _SHARING = "telling whether a conversation is shared with outsiders"

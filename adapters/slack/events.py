@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from adapters.incoming import edit_counts, kind_and_text
-from bot.messages import Address, Incoming
+from bot.messaging.messages import Address, Incoming
 
 Payload = Mapping[str, Any]
 

@@ -14,8 +14,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.network import describe, proxy_for
 from adapters.slack import api, events
-from bot.messages import Incoming
-from bot.platform import Receiver
+from bot.messaging.messages import Incoming
+from bot.messaging.platform import Receiver
 from storage.errors import ConfigError
 
 logger = logging.getLogger(__name__)

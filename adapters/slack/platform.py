@@ -12,9 +12,9 @@ from adapters.slack import api, events, rendering, sending
 from adapters.slack.admission import Admission
 from adapters.slack.listener import Listener
 from adapters.slack.rendering import Part
-from bot.messages import Address, Incoming, Reply, ThreadMessage
-from bot.platform import Platform, Receiver
-from bot.settings import SlackSettings
+from bot.config.settings import SlackSettings
+from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.platform import Platform, Receiver
 
 _HISTORY_PAGES = 3
 

@@ -7,7 +7,7 @@ from typing import Any
 from adapters.markup import slack
 from adapters.markup.splitting import split, utf16_length
 from adapters.markup.writing import MOST_CALLED, plain_text
-from bot.messages import Button, Reply
+from bot.messaging.messages import Button, Reply
 
 _SECTION_LIMIT = 3000
 _LABEL_LIMIT = 75

@@ -13,8 +13,8 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from adapters.network import proxy_for
 from adapters.slack.api import error_code
 from adapters.slack.rendering import Part
-from bot.messages import Address
-from bot.platform import UndeliverableError
+from bot.messaging.messages import Address
+from bot.messaging.platform import UndeliverableError
 
 _QUIET: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
 _INVITE = "Invite the bot to the channel."

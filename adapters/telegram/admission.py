@@ -8,7 +8,7 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from adapters.incoming import any_holds
 from adapters.telegram.api import chat_of
-from bot.messages import Address
+from bot.messaging.messages import Address
 
 _PRESENT = (ChatMember.OWNER, ChatMember.ADMINISTRATOR, ChatMember.MEMBER)
 

@@ -10,8 +10,8 @@ from telegram.error import InvalidToken, TelegramError
 from telegram.request import HTTPXRequest
 
 from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
-from bot.messages import Address
-from bot.settings import TelegramSettings
+from bot.config.settings import TelegramSettings
+from bot.messaging.messages import Address
 from storage.errors import ConfigError
 
 _TOKEN_CURE = "Send /token to @BotFather and copy the whole value, such as 123456:ABC..."

@@ -9,8 +9,8 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden
 from adapters.checking import failure
 from adapters.telegram import api
 from adapters.telegram.admission import is_group
-from bot.checks import Check
-from bot.settings import TelegramSettings
+from bot.admin.checks import Check
+from bot.config.settings import TelegramSettings
 
 
 async def check(settings: TelegramSettings, secrets: Mapping[str, str]) -> list[Check]:

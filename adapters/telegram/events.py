@@ -11,8 +11,8 @@ from telegram import (
 )
 
 from adapters.incoming import conversation_of_post, edit_counts, kind_and_text
-from bot.messages import Address, Incoming
-from bot.platform import Receiver
+from bot.messaging.messages import Address, Incoming
+from bot.messaging.platform import Receiver
 
 _QUOTED_LENGTH = 2000
 # In a group, a bare `/pause` or `/add` may well be meant for another bot.

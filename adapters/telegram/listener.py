@@ -9,7 +9,7 @@ from telegram.error import Conflict, InvalidToken
 from adapters.network import describe
 from adapters.optional import OptionalCalls
 from adapters.telegram import api, events
-from bot.platform import Receiver
+from bot.messaging.platform import Receiver
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from adapters.optional import OptionalCalls
 from adapters.telegram import admission, api, rendering, sending
 from adapters.telegram.listener import Listener
 from adapters.telegram.rendering import Part
-from bot import catalogue
-from bot.messages import Address, Incoming, Reply, ThreadMessage
-from bot.platform import COMMANDS, Platform, Receiver
-from bot.settings import TelegramSettings
+from bot.config.settings import TelegramSettings
+from bot.i18n import catalogue
+from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.platform import COMMANDS, Platform, Receiver
 
 
 def create(settings: TelegramSettings, secrets: Mapping[str, str]) -> Platform[Part]:

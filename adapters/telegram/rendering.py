@@ -7,7 +7,7 @@ from adapters.markup import telegram
 from adapters.markup.document import Code, Document, Line
 from adapters.markup.splitting import split, utf16_length
 from adapters.markup.writing import MOST_CALLED, plain_text
-from bot.messages import Button, Reply
+from bot.messaging.messages import Button, Reply
 
 _TEXT_LIMIT = 4096
 _ENTITY_LIMIT = 100  # past it, Telegram silently drops links

@@ -16,8 +16,8 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 from adapters.markup.telegram import escape, without_mentions
 from adapters.telegram.api import chat_of
 from adapters.telegram.rendering import NAME_LENGTH, Part
-from bot.messages import Address, Button
-from bot.platform import UndeliverableError
+from bot.messaging.messages import Address, Button
+from bot.messaging.platform import UndeliverableError
 
 Result = TypeVar("Result")
 

@@ -23,7 +23,7 @@ from adapters.web.routes import (
     search,
     sessions,
 )
-from bot.core import Bot
+from bot.app import Bot
 from bot.telemetry.metrics import Metrics
 
 _API = (chat, search, sessions, pages, account, activity, knowledge, curation, operations)

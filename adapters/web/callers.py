@@ -9,14 +9,14 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from adapters.web.errors import HttpError, language_of
-from bot import tokens
-from bot.access import LOCAL_USER
-from bot.core import Bot
-from bot.messages import direct_address
-from bot.refusals import RefusedError
+from bot.access import tokens
+from bot.access.audiences import LOCAL_USER
+from bot.app import Bot
+from bot.messaging.messages import direct_address
+from bot.messaging.refusals import RefusedError
 from bot.services import Services
 from rag.library import View
-from storage.token_tables import Token
+from storage.admin.tables import Token
 
 _FORWARDING = re.compile(r"forward|^via$|(real|client|connecting)-ip$|^x-original-|^tailscale-")
 _BEARER = HTTPBearer(auto_error=False, description="From `wikibot token create NAME`.")

@@ -10,11 +10,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from bot import catalogue
-from bot.drafts import DraftError
-from bot.refusals import RateLimitedError, RefusedError
-from bot.tracing import traced
-from rag.masking import mask_secrets
+from bot.curation.drafts import DraftError
+from bot.i18n import catalogue
+from bot.messaging.refusals import RateLimitedError, RefusedError
+from bot.telemetry.tracing import traced
+from rag.safety.masking import mask_secrets
 from storage.errors import StorageError, WikiBotError
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adapters.web.errors import HttpError, explain, language_of
+from bot.config.settings import ServerSettings
 from bot.services import Services
-from bot.settings import ServerSettings
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

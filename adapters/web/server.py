@@ -10,8 +10,8 @@ from ipaddress import ip_address
 import uvicorn
 
 from adapters.web.app import create_app
-from bot.core import Bot
-from bot.settings import ServerSettings
+from bot.app import Bot
+from bot.config.settings import ServerSettings
 from bot.telemetry.observing import observing
 from storage.errors import WikiBotError
 

@@ -10,8 +10,8 @@ from starlette.background import BackgroundTask
 
 from adapters.web.errors import explain, language_of
 from adapters.web.rendering import render, render_answer
-from bot import direct
-from bot.questions import Asking
+from bot.answering import direct
+from bot.answering.questions import Asking
 from bot.services import Services
 
 _KEEP_ALIVE_SECONDS = 10

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 from agent.curator.notes import Notes, read_notes, section_digest, section_text
 from agent.llm.messages import ModelUnavailable, clip, count_tokens
 from agent.settings import LlmSettings
-from rag.pages import Page
-from rag.screening import is_suspicious
-from storage import section_notes
-from storage.curator_tables import SectionNotes
+from rag.pages.page import Page
+from rag.safety.screening import is_suspicious
+from storage.curation import section_notes
+from storage.curation.tables import SectionNotes
 from storage.database import Database
 
 if TYPE_CHECKING:

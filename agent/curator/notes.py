@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from rag.pages import Page, Section
-from rag.parsing.plain import plain_text
-from rag.screening import is_suspicious
-from rag.search.terms import fold
+from rag.pages.page import Page, Section
+from rag.pages.plain import plain_text
+from rag.safety.screening import is_suspicious
+from rag.text.terms import fold
 
 _LONGEST_CONTEXT = 200
 _LONGEST_NAME = 80

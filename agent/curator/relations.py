@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from agent.curator.notes import Notes, name_key, section_digest
 from rag.library import Hit, View
-from storage import section_notes
+from storage.curation import section_notes
 from storage.database import Database
 
 _PAGES = 12  # read for each name

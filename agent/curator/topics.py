@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from rag.library import View
-from rag.search.terms import UNSPACED_RUN, terms
+from rag.text.terms import UNSPACED_RUN, terms
 
 _MOST_TOPICS = 24  # more cannot be told apart on a map
 _ATTEMPTS = 8

@@ -22,7 +22,7 @@ from agent.llm.messages import Message, ModelUnavailable, Reply, ToolsRefused, c
 from agent.llm.presets import choose_preset
 from agent.llm.stream import Stream
 from agent.settings import LlmSettings
-from rag.masking import mask_secrets
+from rag.safety.masking import mask_secrets
 from storage.errors import ConfigError
 
 logger = logging.getLogger(__name__)

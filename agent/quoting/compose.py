@@ -3,9 +3,9 @@
 import re
 
 from agent.answer import Source
-from agent.quoting.evidence import Evidence
+from agent.evidence.weighing import Evidence
 from rag.library import Hit
-from rag.pages import Block
+from rag.pages.page import Block
 
 # Code and escapes stay as they are. Any other [1] would pass for a citation.
 MARK_LIKE = re.compile(r"\\.|(`+).+?\1|\[(?P<numbers>[\d,\s–-]+)\](?P<link>\()?")

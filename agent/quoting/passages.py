@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 
 from rag.library import Hit
-from rag.pages import Block
-from rag.parsing.plain import plain_text
-from rag.search.pieces import ITEM, WIDE, Piece, join, size, split_block
+from rag.pages.page import Block
+from rag.pages.pieces import ITEM, WIDE, Piece, join, size, split_block
+from rag.pages.plain import plain_text
 
 LONGEST_LABEL = 60
 REFERS_BACK = re.compile(

@@ -8,9 +8,9 @@ import numpy as np
 
 from agent.quoting.passages import Passage
 from rag.library import Hit, View
-from rag.pages import Block
-from rag.search.pieces import size
-from rag.search.terms import terms
+from rag.pages.page import Block
+from rag.pages.pieces import size
+from rag.text.terms import terms
 
 BUDGET = 680
 STEPS_BUDGET = 1500  # half a procedure is worse than a long answer

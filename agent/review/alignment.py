@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
+from agent.evidence.passage import Unit
 from agent.review.lexicon import (
     BOUNDS,
     CONDITIONS,
@@ -17,10 +18,9 @@ from agent.review.lexicon import (
     RESTRICTIONS,
     UPPER_BOUNDS,
 )
-from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
-from agent.words import is_cjk, share
-from rag.search.terms import fold
+from rag.text.terms import fold
+from rag.text.words import is_cjk, share
 
 MOST_UNITS = 6
 _RIVAL_LEAD = {"figure": 0.6, "name": 0.8}

@@ -7,8 +7,8 @@ from typing import Literal
 
 from markdown_it import MarkdownIt
 
-from agent.words import visible, words
-from rag.search.pieces import sentence_ranges
+from rag.pages.pieces import sentence_ranges
+from rag.text.words import visible, words
 
 _MARK = re.compile(
     r"(?P<text>\\.|(`+).+?\2)"

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from agent.answer import Source
+from agent.evidence.passage import Unit
 from agent.review.claims import Claim
-from agent.review.passage import Unit
 from agent.review.reviewer import Verdict
-from agent.words import is_cjk, words
+from rag.text.words import is_cjk, words
 
 
 class Composer:

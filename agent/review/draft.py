@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from agent.evidence.passage import Passage
 from agent.review.claims import split_claims
 from agent.review.composer import Composer
-from agent.review.passage import Passage
 from agent.review.reviewer import Reviewer, Verdict
-from agent.words import share, terms
+from rag.text.words import share, terms
 
 _MOST_FAULTS = 12  # after this many the rest is not worth the time to check
 # A model's own ways of saying that it has no answer.

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.words import FUNCTION_WORDS, stems, words
+from rag.text.words import FUNCTION_WORDS, stems, words
 
 
 def _set(text: str) -> frozenset[str]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from agent.evidence.passage import Passage
 from agent.review.claims import Content
-from agent.review.passage import Passage
-from agent.words import CJK
-from rag.search.terms import fold
+from rag.text.terms import fold
+from rag.text.words import CJK
 
 _REST = rf"[^\s<>\"'`\[\]{CJK}，。；：！？、（）]"
 # Whatever a chat platform could turn into a link, a ping or markup.

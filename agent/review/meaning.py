@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agent.evidence.passage import Unit
 from agent.review.lexicon import GROUPS, OPPOSITES
-from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
 from rag.models.heads import Classifier, Embedder
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from agent.evidence.passage import Passage, Unit
 from agent.review import alignment
 from agent.review.claims import Claim, Content, read_content, split_claims
 from agent.review.literals import missing_literal
 from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, wording_fault
 from agent.review.negation import changed_negation
-from agent.review.passage import Passage, Unit
 from agent.review.translation import translation_fault
 from agent.review.wording import Wording
 from rag.models.heads import Classifier, Embedder

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agent.evidence.passage import Unit
 from agent.review.alignment import lost_condition, wrong_measure
 from agent.review.lexicon import OPPOSITES
 from agent.review.meaning import UNCHECKED, UNSUPPORTED
-from agent.review.passage import Unit
 from agent.review.wording import Token, Wording
 from rag.models.heads import Embedder
 

@@ -10,8 +10,8 @@ from typing import Literal
 
 from agent.review.figures import find_figures
 from agent.review.lexicon import CHINESE_NEGATIONS, FILLERS, LANGUAGES, MEASURES, NOT_NEGATIONS
-from agent.words import CJK, WORD, is_cjk, stems, words
-from rag.search.terms import fold
+from rag.text.terms import fold
+from rag.text.words import CJK, WORD, is_cjk, stems, words
 
 Kind = Literal["word", "name", "figure", "negation", "filler"]
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from agent.passages import tool_passage
+from agent.evidence.screened import tool_passage
 from agent.review.figures import find_figures
 from agent.review.wording import Wording
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter

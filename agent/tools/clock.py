@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from agent.passages import tool_passage
+from agent.evidence.screened import tool_passage
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
 
 _WORDS = "today now current currently date time day 今天 现在 当前 日期 时间 年 月 日 点 分"

@@ -12,7 +12,7 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from agent.passages import tool_passage
+from agent.evidence.screened import tool_passage
 from agent.settings import McpServerSettings
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, ToolUnavailable
 

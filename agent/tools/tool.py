@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agent.evidence.passage import Passage
 from agent.question import Question
-from agent.review.passage import Passage
 from rag.library import View
 from storage.errors import WikiBotError
 

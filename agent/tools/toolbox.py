@@ -16,7 +16,7 @@ from agent.tools.clock import CLOCK
 from agent.tools.tool import Arguments, Context, Tool, ToolError, ToolUnavailable
 from agent.tools.web import web_search
 from agent.tools.wiki import Relations, wiki_tools
-from agent.words import FUNCTION_WORDS, words
+from rag.text.words import FUNCTION_WORDS, words
 
 logger = logging.getLogger(__name__)
 

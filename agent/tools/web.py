@@ -7,7 +7,7 @@ import re
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from agent.passages import tool_passage
+from agent.evidence.screened import tool_passage
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolUnavailable, text_parameter
 
 KEY_VARIABLE = "TAVILY_API_KEY"

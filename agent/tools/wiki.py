@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
-from agent.passages import wiki_passages
-from agent.quoting.evidence import weigh
+from agent.evidence.screened import wiki_passages
+from agent.evidence.weighing import weigh
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
-from agent.words import terms
 from rag.library import Hit, View
-from rag.pages import PageInfo
-from rag.screening import is_suspicious
-from rag.search.terms import fold
+from rag.pages.page import PageInfo
+from rag.safety.screening import is_suspicious
+from rag.text.terms import fold
+from rag.text.words import terms
 
 _PASSAGES = 4
 _LISTED = 30

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from bot import moderation
-from bot.catalogue import escape
+from bot.admin import moderation
 from bot.commands.call import Call, Result
-from bot.wording import bullets
-from storage import controls
+from bot.i18n.catalogue import escape
+from bot.messaging.wording import bullets
+from storage.admin import controls
 
 
 async def reindex(call: Call) -> Result:

@@ -4,17 +4,17 @@ import asyncio
 import re
 from dataclasses import replace
 
-from bot import approved
-from bot.catalogue import escape
+from bot.answering import approved
+from bot.chat.threads import session_key
 from bot.commands.call import Call, Result
-from bot.gaps import find_gaps, gaps_markdown
-from bot.messages import Post, Reply
-from bot.threads import session_key
-from bot.wording import blockquote, bullets, button, excerpt
-from rag.parsing.plain import plain_text
-from storage import sessions, turns
-from storage.approval_tables import Approval
-from storage.conversation_tables import Turn
+from bot.curation.gaps import find_gaps, gaps_markdown
+from bot.i18n.catalogue import escape
+from bot.messaging.messages import Post, Reply
+from bot.messaging.wording import blockquote, bullets, button, excerpt
+from rag.pages.plain import plain_text
+from storage.conversations import sessions, turns
+from storage.conversations.tables import Turn
+from storage.curation.tables import Approval
 
 _LISTED = 15
 

@@ -2,15 +2,18 @@
 
 import asyncio
 
-from bot import chat, feedback, questions
-from bot.catalogue import escape
+from bot.answering import feedback, questions
+from bot.chat import replies as chat
+from bot.chat.delivery import outbox_row
 from bot.commands.call import Call, Result
-from bot.delivery import outbox_row
-from bot.messages import Address, Post, Reply
-from bot.refusals import RefusedError
+from bot.i18n.catalogue import escape
+from bot.messaging.messages import Address, Post, Reply
+from bot.messaging.refusals import RefusedError
+from bot.messaging.wording import button, short_hash
 from bot.services import Services
-from bot.wording import button, short_hash
-from storage import controls, outbox, turns
+from storage.admin import controls
+from storage.conversations import turns
+from storage.queues import outbox
 
 _LONGEST_SECTION = 6000
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot import catalogue
-from bot.messages import Address, Incoming, Post, Reply
+from bot.i18n import catalogue
+from bot.messaging.messages import Address, Incoming, Post, Reply
 from bot.services import Services
 from rag.library import View
 

@@ -9,14 +9,15 @@ from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Kind
 from agent.curator.lint import Finding
 from agent.curator.topics import topics
-from bot import drafts, moderation
-from bot.catalogue import escape
+from bot.admin import moderation
 from bot.commands.call import Call, Result
-from bot.draft_pages import as_markdown, describe_problem
-from bot.drafts import DraftError
-from bot.lint import describe, findings
-from bot.messages import Reply
-from bot.wording import bullets, button, excerpt, link
+from bot.curation import drafts
+from bot.curation.draft_pages import as_markdown, describe_problem
+from bot.curation.drafts import DraftError
+from bot.curation.lint import describe, findings
+from bot.i18n.catalogue import escape
+from bot.messaging.messages import Reply
+from bot.messaging.wording import bullets, button, excerpt, link
 from rag.library import View
 
 _SHOWN = 10

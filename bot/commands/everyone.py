@@ -2,17 +2,18 @@
 
 import asyncio
 
-from bot import feedback, questions
-from bot.catalogue import escape
+from bot.answering import feedback, questions
+from bot.chat.threads import session_key
 from bot.commands.call import Call, Result
-from bot.messages import Post, Reply
-from bot.platform import COMMANDS
-from bot.threads import session_key
-from bot.wording import bullets, moment, results_reply
+from bot.i18n.catalogue import escape
+from bot.messaging.messages import Post, Reply
+from bot.messaging.platform import COMMANDS
+from bot.messaging.wording import bullets, moment, results_reply
 from rag.indexing.history import latest_receipt
 from rag.indexing.receipt import Receipt
-from rag.screening import is_injection
-from storage import index_reads, sessions
+from rag.safety.screening import is_injection
+from storage.conversations import sessions
+from storage.index import reads
 
 _SKIPS_SHOWN = 5
 
@@ -64,7 +65,7 @@ async def show_help(call: Call) -> Result:
 
 async def status(call: Call) -> Result:
     services = call.services
-    version = (await services.database.call(index_reads.state)).version
+    version = (await services.database.call(reads.state)).version
     lines = [call.say("status.none")]
     if version:
         view = await call.view()

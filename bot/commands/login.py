@@ -2,8 +2,9 @@
 
 import asyncio
 
-from bot import catalogue, tokens
+from bot.access import tokens
 from bot.commands.call import Call, Result
+from bot.i18n import catalogue
 
 
 async def login(call: Call) -> Result:

@@ -10,9 +10,9 @@ from agent.answer import Answer, Source
 from agent.llm.messages import clip, count_tokens
 from agent.review.claims import take_marks
 from rag.library import View
-from rag.parsing.plain import plain_text
-from rag.search.pieces import sentence_ranges
-from rag.search.terms import terms
+from rag.pages.pieces import sentence_ranges
+from rag.pages.plain import plain_text
+from rag.text.terms import terms
 
 if TYPE_CHECKING:
     from agent.llm.model import ChatModel

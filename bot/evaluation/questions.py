@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 from agent.answer import Status
 from bot.evaluation.cases import Case
-from rag.text_files import read_text
+from rag.text.decoding import read_text
 from storage.errors import ConfigError, WikiBotError
 
 _NAMES = {

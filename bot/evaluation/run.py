@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 
 from agent.answer import Answer
 from agent.llm.messages import ModelUnavailable
-from bot import direct, questions
+from bot.answering import direct, questions
 from bot.evaluation import fitting
 from bot.evaluation.cases import Case, Result
 from bot.evaluation.judge import faithfulness
 from bot.evaluation.measures import Measure, summarise
 from bot.evaluation.searching import locate_pages, search
 from bot.evaluation.thresholds import Threshold
-from bot.refusals import RefusedError
+from bot.messaging.refusals import RefusedError
 from bot.services import Services
 from rag.indexing.receipt import Progress
 from rag.library import View
-from storage import erasure
+from storage.admin import erasure
 from storage.errors import ConfigError
 
 

@@ -11,7 +11,7 @@ from bot.evaluation.cases import Case, Result
 from bot.evaluation.measures import SEARCH_DEPTH, rank, summarise
 from bot.evaluation.questions import read_questions
 from rag.library import View
-from rag.search.terms import fold
+from rag.text.terms import fold
 from storage.errors import ConfigError
 
 _NAMED = 3

@@ -7,8 +7,8 @@ import re
 import sys
 from datetime import UTC, datetime
 
-from bot.tracing import trace_id
-from rag.masking import MASK, mask_personal, mask_secrets
+from bot.telemetry.tracing import trace_id
+from rag.safety.masking import MASK, mask_personal, mask_secrets
 
 _SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|KEY(?![A-Z])|OTLP_\w*HEADERS")
 _SHORTEST_SECRET = 6  # shorter values are switches, such as TOKENIZERS_PARALLELISM=false

@@ -12,12 +12,14 @@ from prometheus_client import (
     generate_latest,
 )
 
-from bot import overview
-from bot.core import Bot
-from storage import controls, index_reads, queues
-from storage.conversation_tables import Turn
+from bot.admin import overview
+from bot.app import Bot
+from storage.admin import controls
+from storage.conversations.tables import Turn
 from storage.errors import StorageError
-from storage.queue_tables import Inbox, Outbox
+from storage.index import reads
+from storage.queues import leases
+from storage.queues.tables import Inbox, Outbox
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30, 60)
 _STATUSES = ("answered", "abstained", "blocked", "smalltalk")
@@ -89,10 +91,10 @@ class Metrics:
     def _read_database(self) -> None:
         services = self._bot.services
         database = services.database
-        self._queues.labels("inbox").set(queues.depth(database, Inbox))
-        self._queues.labels("outbox").set(queues.depth(database, Outbox))
+        self._queues.labels("inbox").set(leases.depth(database, Inbox))
+        self._queues.labels("outbox").set(leases.depth(database, Outbox))
         self._paused.set(controls.flag(database, "paused"))
-        if version := index_reads.state(database).version:
+        if version := reads.state(database).version:
             self._version.set(version.id)
             self._pages.set(version.pages)
             self._chunks.set(version.chunks)

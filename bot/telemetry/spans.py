@@ -10,8 +10,8 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 from opentelemetry.trace import set_span_in_context
 
-from bot.tracing import trace_id
-from storage.conversation_tables import Turn
+from bot.telemetry.tracing import trace_id
+from storage.conversations.tables import Turn
 
 
 class _QuestionIds(RandomIdGenerator):

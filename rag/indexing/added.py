@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.sources.base import Entry, Skipped
-from storage.index_tables import AddedPage
+from storage.index.tables import AddedPage
 
 
 class AddedSource:

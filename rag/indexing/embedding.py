@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from rag.chunking import Chunk
 from rag.indexing.receipt import Progress
 from rag.models.store import Models
-from rag.pages import PageInfo
-from storage import index_reads, revisions
+from rag.pages.chunking import Chunk
+from rag.pages.page import PageInfo
 from storage.database import Database, batched
+from storage.index import reads, revisions
 
 
 def embed_missing(
@@ -30,7 +30,7 @@ def embed_missing(
 
 def _texts(database: Database, ids: list[str], wanted: set[str]) -> Iterator[tuple[str, str]]:
     for batch in batched(ids, 100):
-        for revision in list(index_reads.load_revisions(database, batch)):
+        for revision in list(reads.load_revisions(database, batch)):
             title = PageInfo.model_validate_json(revision.info).title
             for text_hash, content in revision.chunks:
                 if text_hash in wanted:

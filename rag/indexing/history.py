@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rag.indexing.receipt import Receipt
-from storage import revisions, versions
 from storage.database import Database
 from storage.errors import WikiBotError
-from storage.index_tables import Version
+from storage.index import revisions, versions
+from storage.index.tables import Version
 from storage.locks import Lock
 
 VERSIONS_KEPT = 5

@@ -13,16 +13,16 @@ from rag.indexing.history import index_lock, prune
 from rag.indexing.reading import Enrich, Reading
 from rag.indexing.receipt import Progress, Receipt, SourceReceipt, Trigger
 from rag.models.store import ModelError, Models, decide_language
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
 from rag.sources.settings import FileLimits, SourceSettings
-from storage import added_pages, index_reads, revisions, versions
 from storage.database import Database
 from storage.errors import ConfigError, StorageError, WikiBotError
-from storage.index_tables import Version
+from storage.index import added_pages, reads, revisions, versions
+from storage.index.revisions import Known
+from storage.index.tables import Version
 from storage.locks import Lock
-from storage.revisions import Known
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Indexer:
             except Exception as error:
                 logger.exception("The reindex failed")
                 receipt.error = f"Unexpected {type(error).__name__}. The log says where."
-            serving = index_reads.state(self.database).version
+            serving = reads.state(self.database).version
             receipt.version = serving.id if serving else None
             receipt.seconds = round(time.time() - receipt.started_at, 2)
             if not run.dry_run:
@@ -78,8 +78,8 @@ class Indexer:
             return receipt
 
     def _index(self, run: Run, receipt: Receipt, lock: Lock) -> None:
-        active = index_reads.state(self.database).version
-        serving = set(index_reads.revision_ids(self.database, active.id)) if active else set()
+        active = reads.state(self.database).version
+        serving = set(reads.revision_ids(self.database, active.id)) if active else set()
         stored = revisions.known(self.database)
         before: Pages = {}
         for each in stored:
@@ -185,5 +185,5 @@ class Indexer:
         if active:
             return active.language
         # Revision ids are hashes, so the first are a fair sample.
-        sample = (index_reads.load_page(self.database, each) for each in sorted(ids)[:300])
+        sample = (reads.load_page(self.database, each) for each in sorted(ids)[:300])
         return decide_language(Page.model_validate_json(page).markdown for page in sample if page)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from hashlib import sha256
 
-from rag.chunking import CHUNKER_VERSION, chunk_page
 from rag.indexing.receipt import Progress, SourceReceipt
-from rag.masking import mask_secrets
-from rag.pages import Block, Page
+from rag.pages.chunking import CHUNKER_VERSION, chunk_page
+from rag.pages.page import Block, Page
 from rag.parsing import PARSER_VERSION
+from rag.safety.masking import mask_secrets
 from rag.sources.base import Entry, SkipPageError, Source, SourceError, UnreadablePageError
-from storage import revisions
 from storage.database import Database, batched
-from storage.index_tables import Revision
-from storage.revisions import Known
+from storage.index import revisions
+from storage.index.revisions import Known
+from storage.index.tables import Revision
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from rag.models.cache import ModelCache, identity
 from rag.models.encoder import Encoder
 from rag.models.errors import ModelError
 from rag.models.heads import Classifier, Embedder, LocalEmbedder, Reader
-from rag.models.language import decide_language
 from rag.models.settings import ModelSettings
+from rag.text.language import decide_language
 
 __all__ = ["ModelError", "Models", "decide_language"]
 

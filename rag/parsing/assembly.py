@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from rag.pages import Block, Link, Page, PageInfo, Section
+from rag.pages.page import Block, Link, Page, PageInfo, Section
 from rag.parsing.blocks import BlockWriter, Fold, Heading, Piece, is_hidden
 from rag.parsing.hyperlinks import Follow, web_url, with_anchor
 from rag.parsing.tree import Element

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from rag.pages import Block
+from rag.pages.page import Block
 from rag.parsing import tables
 from rag.parsing.inline import Locate, as_paragraph, fence_for, inline_markdown, inline_text
 from rag.parsing.tree import BLOCKS, HEADINGS, Element, Node, names

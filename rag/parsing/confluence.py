@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import NameAnchor, assemble
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.tree import Element, Node, names, read_html

@@ -3,7 +3,7 @@
 import logging
 import posixpath
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.html import declared_encoding, parse_html
 from rag.parsing.hyperlinks import Follow, follow_from_file
@@ -14,7 +14,7 @@ from rag.parsing.text import read_text_page
 from rag.parsing.tree import Element
 from rag.sources.base import SkipPageError, UnreadablePageError
 from rag.sources.settings import FileLimits
-from rag.text_files import EncodingError, decode
+from rag.text.decoding import EncodingError, decode
 
 _HTML = (".html", ".htm", ".xhtml")
 _TEXT = (*MARKDOWN_SUFFIXES, *_HTML, ".txt", ".text", ".rst", ".rest", ".csv", ".tsv")

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Follow

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from rag.parsing.plain import reads_as
+from rag.pages.plain import reads_as
 from rag.parsing.tree import BLOCKS, Element, Node, names
 
 Locate = Callable[[Element, str], str | None]

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing import front_matter
 from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.html import remove_furniture
 from rag.parsing.hyperlinks import Destination, Follow, web_url

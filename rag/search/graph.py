@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from rag.chunking import Chunk
-from rag.links import LinkResolver
+from rag.pages.chunking import Chunk
+from rag.pages.links import LinkResolver
 from rag.search.snapshot import IndexedPage
-from rag.search.terms import STOP_WORDS, UNSPACED, fold
+from rag.text.terms import STOP_WORDS, UNSPACED, fold
 
 TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")

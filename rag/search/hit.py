@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from rag.chunking import Chunk
-from rag.pages import PageInfo
+from rag.pages.chunking import Chunk
+from rag.pages.page import PageInfo
 
 
 @dataclass(frozen=True)

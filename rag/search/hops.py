@@ -11,7 +11,7 @@ import numpy as np
 
 from rag.search.query import Query
 from rag.search.ranking import Candidate, Fusion
-from rag.search.terms import terms
+from rag.text.terms import terms
 
 # How far behind the best page these are placed. When no page stands out, the pages that match
 # the query directly are closer than this, and keep their places.

@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from rag.search.terms import word_terms, words
+from rag.text.terms import word_terms, words
 
 K1 = 1.2
 B = 0.75

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from rag.search.keywords import Keywords
 from rag.search.scope import Scope
-from rag.search.terms import STOP_WORDS, fold, terms
+from rag.text.terms import STOP_WORDS, fold, terms
 
 # Letters alone, and not part of an identifier, a path or an address.
 PLAIN_WORD = re.compile(r"(?<![\w./@'’-])[A-Za-z]{5,}(?![\w/@'’-]|\.\w)")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.chunking import Chunk
-from rag.pages import PageInfo
+from rag.pages.chunking import Chunk
+from rag.pages.page import PageInfo
 from rag.search.acronyms import find_acronyms
 from rag.search.keywords import KeywordIndex, TermCounts, Vocabulary
-from storage import index_reads
 from storage.database import Database
-from storage.index_tables import Version
+from storage.index import reads
+from storage.index.tables import Version
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Snapshot:
         if earlier and earlier.vectors is not None and earlier.version.embedding_model == model:
             known = dict(zip(_hashes(earlier.pages), earlier.vectors, strict=True))
         hashes = _hashes(self.pages)
-        for text_hash, data in index_reads.load_vectors(database, model, {*hashes} - known.keys()):
+        for text_hash, data in reads.load_vectors(database, model, {*hashes} - known.keys()):
             known[text_hash] = np.frombuffer(data, "<f4")
         if not known.keys() >= {*hashes} or len({len(known[each]) for each in hashes}) > 1:
             return None
@@ -92,9 +92,9 @@ def _hashes(pages: Sequence[IndexedPage]) -> list[str]:
 def _load_pages(
     database: Database, version: Version, earlier: Sequence[IndexedPage], vocabulary: Vocabulary
 ) -> list[IndexedPage]:
-    wanted = set(index_reads.revision_ids(database, version.id))
+    wanted = set(reads.revision_ids(database, version.id))
     pages = [page for page in earlier if page.revision in wanted]
-    for revision in index_reads.load_revisions(database, wanted - {p.revision for p in pages}):
+    for revision in reads.load_revisions(database, wanted - {p.revision for p in pages}):
         info = PageInfo.model_validate_json(revision.info)
         names = " ".join((info.title, *info.aliases))
         texts = [Chunk.model_validate_json(c).embedding_text(names) for _, c in revision.chunks]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from rag.search.terms import fold
+from rag.text.terms import fold
 
 LENGTH = 220
 BREAK = re.compile(r"(?<=[.!?]) +(?=[A-Z])|(?<=[。！？])|\n+")

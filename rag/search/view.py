@@ -7,13 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from rag.audience import Audience
-from rag.chunking import Chunk
 from rag.models.heads import Embedder, Reader
-from rag.models.language import is_foreign
 from rag.models.store import ModelError, Models
-from rag.pages import Page, PageInfo
+from rag.pages.chunking import Chunk
+from rag.pages.page import Page, PageInfo
 from rag.search import ranking
+from rag.search.audience import Audience
 from rag.search.chroma import ChromaMirror
 from rag.search.hit import Hit
 from rag.search.hops import follow_graph
@@ -22,8 +21,9 @@ from rag.search.ranking import Candidate
 from rag.search.scope import Scope
 from rag.search.settings import SearchSettings
 from rag.search.snippets import snippet
-from storage import index_reads
+from rag.text.language import is_foreign
 from storage.database import Database
+from storage.index import reads
 
 Result = TypeVar("Result")
 
@@ -98,7 +98,7 @@ class View:
     def page(self, source: str, path: str) -> Page | None:
         if (number := self._scope.numbers.get((source, path))) is None:
             return None
-        stored = index_reads.load_page(self._database, self._snapshot.pages[number].revision)
+        stored = reads.load_page(self._database, self._snapshot.pages[number].revision)
         return Page.model_validate_json(stored) if stored else None
 
     def chunks(self, source: str, path: str) -> list[Chunk]:

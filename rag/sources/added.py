@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, ip_address, ip_network
 
 import httpx
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.sources.base import SkipPageError, SourceError
 from rag.sources.http import USER_AGENT, Reply, read_reply, trusted_certificates
 from rag.sources.settings import FileLimits

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from rag.pages import Page
+from rag.pages.page import Page
 from storage.errors import WikiBotError
 
 

@@ -7,7 +7,7 @@ receipts do not name restricted pages.
 import re
 from collections.abc import Iterator
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.confluence import parse_storage
 from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
 from rag.parsing.hyperlinks import Destination, web_url

@@ -7,12 +7,12 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
 from rag.sources.base import Entry, SkipPageError, Skipped, SourceError, UnreadablePageError
 from rag.sources.selection import Patterns, is_clutter, is_page_of, site_of
 from rag.sources.settings import FileLimits, SourceSettings
-from rag.text_files import decode_name
+from rag.text.decoding import decode_name
 
 _LEAVES = "it is a link that leads out of the folder"
 

@@ -14,13 +14,13 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.parsing.formats import parse_file, refusal, suffix_of
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns, is_page_of, site_of
 from rag.sources.settings import FileLimits, SourceSettings
-from rag.text_files import decode_name
+from rag.text.decoding import decode_name
 
 _TIMEOUT = 900
 _REF = "refs/heads/wiki"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
-from rag.pages import Page, PageInfo
+from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.formats import refusal
 from rag.parsing.front_matter import parse_time

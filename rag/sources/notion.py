@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.parsing.formats import describe_size, page_text, parse_file, refusal, suffix_of
 from rag.parsing.notion import notion_url, parse_notion
 from rag.sources.base import Entry, Skipped, SourceError, UnreadablePageError
 from rag.sources.selection import Patterns, is_clutter
 from rag.sources.settings import FileLimits, SourceSettings
-from rag.text_files import decode_name
+from rag.text.decoding import decode_name
 
 # Its name is new in every export, and must not make every page look new.
 _EXPORT_FOLDER = re.compile(r"^(?:(?:[0-9a-f-]{36}_)?Export(?:Block)?-[0-9a-f-]{36}[^/]*/)+")

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from urllib.parse import unquote, urldefrag, urlsplit
 
-from rag.pages import Page
+from rag.pages.page import Page
 from rag.parsing.formats import parse_file, refusal, suffix_of
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Destination, web_url

@@ -7,11 +7,11 @@ from agent.graph import Agent
 from agent.llm import model as model_module
 from agent.question import Question
 from agent.settings import LlmSettings, ToolSettings
-from bot.config import LiveConfig
+from bot.config.loading import LiveConfig
 from bot.services import Services
-from rag.audience import Audience
 from rag.indexing.indexer import Run
 from rag.models.heads import Classifier, Reader
+from rag.search.audience import Audience
 from tests.agent.wiki import PRIVATE_PAGES, PUBLIC_PAGES
 from tests.fakes.llm import FakeLlm
 from tests.support import write_config, write_wiki

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from agent import nodes
+from agent.conversation.smalltalk import classify_smalltalk
+from agent.nodes import quoted as nodes
 from agent.question import Turn
-from agent.smalltalk import classify_smalltalk
 from tests.agent.wiki import BERLIN, BERLIN_RATE, UNCOVERED
 from tests.support import ROOT
 

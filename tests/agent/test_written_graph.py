@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from agent.llm.messages import count_prompt
-from agent.prompts import RULES
 from agent.question import Turn
+from agent.writing.prompts import RULES
 from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, citing
 from tests.fakes.llm import Say, prompt_of
 

@@ -1,8 +1,8 @@
 import asyncio
 from contextlib import closing
 
-from bot import direct
-from storage import versions
+from bot.answering import direct
+from storage.index import versions
 from tests.fakes.chroma_server import ChromaServer
 from tests.fakes.plain import PlainPlatform
 from tests.fakes.postgres import Postgres, programs

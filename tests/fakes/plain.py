@@ -3,9 +3,9 @@
 import asyncio
 from itertools import count
 
-from bot.messages import Address, Incoming, ThreadMessage
-from storage import queues
-from storage.queue_tables import Inbox, Outbox
+from bot.messaging.messages import Address, Incoming, ThreadMessage
+from storage.queues import leases
+from storage.queues.tables import Inbox, Outbox
 from tests.support import until
 
 
@@ -80,7 +80,7 @@ class PlainPlatform:
 
     async def settle(self):
         database = self.bot.services.database
-        await until(lambda: not (queues.depth(database, Inbox) or queues.depth(database, Outbox)))
+        await until(lambda: not (leases.depth(database, Inbox) or leases.depth(database, Outbox)))
 
     async def send(self, text, **fields):
         """Returns every reply that the message brought."""

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 import wikibot
 from adapters.cli.app import app
 from adapters.web.app import create_app
-from bot.platform import COMMANDS
-from bot.settings import Config
+from bot.config.settings import Config
+from bot.messaging.platform import COMMANDS
 
 CONSOLE_ONLY = ("/api/admin/", "/api/login", "/api/logout", "/api/map", "/api/suggestions")
 

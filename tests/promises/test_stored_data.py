@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from bot import approved, direct, gaps
-from bot.messages import Incoming, Reply
+from bot.answering import approved, direct
+from bot.curation import gaps
+from bot.messaging.messages import Incoming, Reply
 from rag.indexing.history import latest_receipt
 from rag.indexing.indexer import Run
-from storage import queues, sessions, turns
-from storage.queue_tables import Inbox, Outbox
+from storage.conversations import sessions, turns
+from storage.queues import leases
+from storage.queues.tables import Inbox, Outbox
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
@@ -45,7 +47,7 @@ async def test_gaps_approvals_and_waiting_messages_are_whole(services, monkeypat
     assert [gap.question for gap in await gaps.find_gaps(services, view)] == ["When is the party?"]
     assert [state for _, state in approved.listing(services, view)] == ["approved"]
     assert (await direct.ask(services, "web:cy", "Where is the parking gate?")).mode == "approved"
-    [waiting] = queues.claim(services.database, Inbox, "test", ["slack"], 5)
+    [waiting] = leases.claim(services.database, Inbox, "test", ["slack"], 5)
     assert Incoming.model_validate(waiting.incoming).text == "How many vacation days do I get?"
-    [unsent] = queues.claim(services.database, Outbox, "test", ["slack"], 5)
+    [unsent] = leases.claim(services.database, Outbox, "test", ["slack"], 5)
     assert Reply.model_validate(unsent.reply).markdown == "Not yet posted"

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from bot import direct, feedback
+from bot.answering import direct, feedback
 from storage import backups
 from storage.errors import WikiBotError
 from storage.schema import all_tables, open_database

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from adapters.web.callers import RunningBot, User, unauthorized
 from adapters.web.errors import HttpError
 from adapters.web.fields import Name, Text
-from bot import feedback, tokens
+from bot.access import tokens
+from bot.answering import feedback
 
 router = APIRouter(prefix="/api", tags=["Account"])
 

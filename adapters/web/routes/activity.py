@@ -11,11 +11,11 @@ from adapters.web.fields import Name
 from adapters.web.rendering import Nodes, render_answer
 from adapters.web.spreadsheet import CsvResponse, spreadsheet, timestamp
 from agent.answer import Status
-from bot import oversight, statistics
+from bot.admin import oversight, statistics
+from bot.admin.oversight import Asked, WaitingCall
+from bot.admin.statistics import Figures, Usage
 from bot.commands.buttons import allow_call
-from bot.oversight import Asked, WaitingCall
-from bot.refusals import RefusedError
-from bot.statistics import Figures, Usage
+from bot.messaging.refusals import RefusedError
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: activity"])
 

@@ -11,7 +11,7 @@ from adapters.web.errors import documented
 from adapters.web.fields import Name, Text
 from adapters.web.streaming import stream_answer
 from agent.answer import Answer
-from bot import approved, direct, feedback
+from bot.answering import approved, direct, feedback
 
 router = APIRouter(prefix="/api", tags=["Chat"])
 

@@ -11,7 +11,7 @@ from adapters.web.rendering import Nodes, render
 from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Kind
 from agent.curator.lint.findings import Place
-from bot import draft_pages, drafts, lint
+from bot.curation import draft_pages, drafts, lint
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: curator"])
 

@@ -10,8 +10,9 @@ from adapters.web.fields import Name, Text
 from adapters.web.rendering import Nodes, render
 from adapters.web.spreadsheet import CsvResponse, spreadsheet, timestamp
 from agent.answer import Source
-from bot import approved, oversight
-from bot.gaps import Gap, find_gaps
+from bot.admin import oversight
+from bot.answering import approved
+from bot.curation.gaps import Gap, find_gaps
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: knowledge"])
 

@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 
 from adapters.web.callers import Admin
 from adapters.web.fields import Name
-from bot import browsing, moderation, overview
-from bot.messages import channel_address, direct_address
-from bot.overview import Overview, Sight
-from bot.settings import PLATFORMS
+from bot.admin import moderation, overview
+from bot.admin.overview import Overview, Sight
+from bot.answering import browsing
+from bot.config.settings import PLATFORMS
+from bot.messaging.messages import channel_address, direct_address
 from rag.indexing.history import roll_back
-from storage.control_tables import AdminAction
+from storage.admin.tables import AdminAction
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: operations"])
 

@@ -10,9 +10,9 @@ from adapters.web.cache import ViewCache
 from adapters.web.callers import User
 from adapters.web.fields import Name
 from adapters.web.rendering import Element, Nodes, render
-from bot import browsing, direct
-from bot.browsing import Listed, Listing, WikiMap
-from bot.suggestions import Suggestion, suggest
+from bot.answering import browsing, direct
+from bot.answering.browsing import Listed, Listing, WikiMap
+from bot.answering.suggestions import Suggestion, suggest
 from rag.library import View
 
 router = APIRouter(prefix="/api", tags=["Pages"])

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
 from agent.answer import Source
-from bot import direct
+from bot.answering import direct
 
 router = APIRouter(prefix="/api", tags=["Search"])
 

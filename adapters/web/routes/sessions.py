@@ -7,8 +7,8 @@ from adapters.web.callers import User
 from adapters.web.fields import Name
 from adapters.web.rendering import Nodes, render_answer
 from agent.answer import Answer
-from bot import direct
-from storage import sessions, turns
+from bot.answering import direct
+from storage.conversations import sessions, turns
 
 router = APIRouter(prefix="/api/sessions", tags=["Sessions"])
 

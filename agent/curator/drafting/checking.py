@@ -9,17 +9,17 @@ from markdown_it import MarkdownIt
 from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Problem, is_draft_page
 from agent.curator.drafting.prompts import APPLIES, DOES_NOT_APPLY
-from agent.prompts import NO_ANSWER
+from agent.evidence.passage import TOOL, Passage
+from agent.evidence.weighing import weigh
 from agent.quoting.compose import as_source
-from agent.quoting.evidence import weigh
 from agent.review.claims import take_marks
 from agent.review.composer import Composer
-from agent.review.passage import TOOL, Passage
 from agent.review.reviewer import Reviewer
-from agent.words import visible
+from agent.writing.prompts import NO_ANSWER
 from rag.library import View
-from rag.parsing.plain import plain_text
-from rag.screening import is_injection
+from rag.pages.plain import plain_text
+from rag.safety.screening import is_injection
+from rag.text.words import visible
 
 _MOST_EXAMPLES = 5
 # Headings and examples cite nothing, so they may hold words alone: no link, ping or markup.

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from agent.answer import Source
 from rag.library import View
-from storage.added_pages import ADDED
+from storage.index.added_pages import ADDED
 
 Kind = Literal["overview", "gap", "skill"]
 _FOLDER = "drafts/"

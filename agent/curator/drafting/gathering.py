@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import chain, zip_longest
 
 from agent.curator.drafting.draft import Draft, is_draft_page
+from agent.evidence.passage import Passage
+from agent.evidence.screened import tool_passage, wiki_passages
 from agent.llm.messages import count_tokens
-from agent.passages import tool_passage, wiki_passages
-from agent.prompts import render_passages
-from agent.review.passage import Passage
+from agent.writing.prompts import render_passages
 from rag.library import Hit, View
 
 _PAGES_FOUND = {"overview": 6, "gap": 3, "skill": 2}

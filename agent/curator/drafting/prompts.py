@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from agent.curator.drafting.draft import Draft, Problem
+from agent.evidence.passage import Passage
 from agent.llm.messages import Message, clip
-from agent.prompts import render_passages
 from agent.review.claims import take_marks
-from agent.review.passage import Passage
+from agent.writing.prompts import render_passages
 
 APPLIES = "Use when"
 DOES_NOT_APPLY = "Do not use when"

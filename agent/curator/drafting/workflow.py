@@ -16,8 +16,8 @@ from langgraph.types import Command, interrupt
 
 from agent.curator.drafting import checking, checkpoints, gathering, prompts
 from agent.curator.drafting.draft import Draft
+from agent.evidence.passage import Passage
 from agent.llm.messages import ModelUnavailable
-from agent.review.passage import Passage
 from agent.review.reviewer import Reviewer
 from rag.library import View
 

@@ -9,11 +9,11 @@ from itertools import combinations
 
 from agent.curator.lint.figures import Figure, figures, periods
 from agent.curator.lint.findings import Document, Finding
-from rag.chunking import Chunk
 from rag.library import View
-from rag.parsing.plain import plain_text
-from rag.search.pieces import sentence_ranges
-from rag.search.terms import terms
+from rag.pages.chunking import Chunk
+from rag.pages.pieces import sentence_ranges
+from rag.pages.plain import plain_text
+from rag.text.terms import terms
 
 _LEAST_OVERLAP = 0.35  # of their words, to be worth embedding
 _LEAST_SIMILARITY = 0.6

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from agent.curator.lint.findings import Document, Finding
-from rag.search.terms import UNSPACED, fold
+from rag.text.terms import UNSPACED, fold
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _PHRASE = 5  # words

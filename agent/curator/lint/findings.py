@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from rag.chunking import Chunk
-from rag.pages import PageInfo
+from rag.pages.chunking import Chunk
+from rag.pages.page import PageInfo
 
 Kind = Literal["suspicious", "conflict", "broken_link", "duplicate", "stale", "orphan"]
 

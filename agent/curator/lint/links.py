@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from rapidfuzz import fuzz, process
 
 from agent.curator.lint.findings import Document, Finding, Place
-from rag.links import LinkResolver
-from rag.pages import Link
+from rag.pages.links import LinkResolver
+from rag.pages.page import Link
 
 _FRONT_PAGE = re.compile(r"(?:^|/)(?:index|readme|home|main[ _]page|summary|_\w+)(?:\.\w+)?$", re.I)
 _DOWNLOADS = (".pdf", ".docx", ".csv")  # may well exist without being indexed

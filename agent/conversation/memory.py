@@ -1,0 +1,102 @@
+"""What the bot remembers of a user: facts that they stated, and what they asked before."""
+
+import hashlib
+import time
+from collections.abc import Callable
+
+from agent.conversation.statements import find_statements, topic_of
+from agent.conversation.subjects import subject_words
+from agent.question import ASKED_EARLIER
+from rag.safety.masking import mask_secrets
+from rag.text.words import share, terms, visible
+from storage.conversations.memories import (
+    erase_memories,
+    expire_memories,
+    read_memories,
+    save_memory,
+)
+from storage.conversations.tables import StoredMemory
+from storage.database import Database
+from storage.errors import WikiBotError
+
+LONGEST_FACT = 500
+HALF_LIFE_SECONDS = 30 * 86_400
+_KEPT = {"fact": 50, "exchange": 200}
+_RECALLED_FACTS = 8
+_RECALLED_EXCHANGES = 2
+_FAINTEST = 0.2
+
+
+class Memory:
+    """Blocking. The caller decides where a memory may be used: in private replies only."""
+
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self._database = database
+        self._clock = clock
+
+    def remember(self, user: str, fact: str) -> None:
+        fact = " ".join(visible(fact).split())
+        if not fact:
+            raise WikiBotError("Say what to remember, such as: I work in the Berlin office.")
+        if len(fact) > LONGEST_FACT:
+            raise WikiBotError(f"A memory holds at most {LONGEST_FACT} characters. Shorten it.")
+        statements, nothing_else = find_statements(fact)
+        for statement in statements if nothing_else and len(statements) > 1 else [fact]:
+            self._save(user, "fact", topic_of(statement), statement)
+
+    def notice(self, user: str, message: str) -> bool:
+        """Store the facts that a message states. True if it was nothing but a statement."""
+        statements, nothing_else = find_statements(visible(message))
+        for statement in statements:
+            self._save(user, "fact", topic_of(statement), statement)
+        return nothing_else
+
+    def note_exchange(self, user: str, query: str) -> None:
+        """Only the question is kept: the answer's pages may change or be restricted later."""
+        query = " ".join(visible(query).split())[:LONGEST_FACT]
+        if topic := " ".join(sorted(terms(query))):
+            self._save(user, "exchange", topic, query)
+
+    def recall(self, user: str, question: str) -> tuple[str, ...]:
+        """Facts, the related and the new ones first, then related earlier questions."""
+        asked = terms(question)
+        facts = sorted(self.facts(user), key=lambda fact: -len(terms(fact) & asked))
+        subject = _subject(question)
+        exchanges = []
+        for exchange in read_memories(self._database, user, "exchange"):
+            earlier = terms(exchange.text)
+            fading = 0.5 ** ((self._clock() - exchange.noted_at) / HALF_LIFE_SECONDS)
+            strength = (share(asked, earlier) + share(earlier, asked)) / 2 * fading
+            if strength >= _FAINTEST and earlier != asked and subject & _subject(exchange.text):
+                exchanges.append((strength, ASKED_EARLIER + exchange.text))
+        strongest = sorted(exchanges, reverse=True)[:_RECALLED_EXCHANGES]
+        return (*facts[:_RECALLED_FACTS], *(text for _, text in strongest))
+
+    def facts(self, user: str) -> list[str]:
+        """Newest first."""
+        return [memory.text for memory in read_memories(self._database, user, "fact")]
+
+    def exchanges(self, user: str) -> list[str]:
+        """The earlier questions that are kept, newest first."""
+        return [memory.text for memory in read_memories(self._database, user, "exchange")]
+
+    def forget(self, user: str) -> None:
+        erase_memories(self._database, user)
+
+    def expire(self, before: float) -> None:
+        expire_memories(self._database, before)
+
+    def _save(self, user: str, kind: str, topic: str, text: str) -> None:
+        memory = StoredMemory(
+            user=user,
+            kind=kind,
+            topic=hashlib.sha256(topic.encode()).hexdigest()[:32],
+            text=mask_secrets(text),
+            noted_at=self._clock(),
+        )
+        save_memory(self._database, memory, keep=_KEPT[kind])
+
+
+def _subject(text: str) -> set[str]:
+    """Two questions are not related by "how much" and "again"."""
+    return terms(" ".join(word.text for word in subject_words(text)))

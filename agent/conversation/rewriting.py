@@ -1,0 +1,23 @@
+"""Deciding whether a model's rewriting of a follow-up may be searched."""
+
+from agent.question import Question
+from agent.review.claims import take_marks
+from agent.review.wording import Wording
+from rag.text.words import share, terms
+
+_LONGEST = 300
+
+
+def usable_query(reply: str, question: Question) -> str | None:
+    """None if the model answered, rambled or changed the subject."""
+    lines = reply.strip().splitlines()
+    if len(lines) != 1 or len(reply) > _LONGEST or take_marks(reply)[1] or "_ANSWER" in reply:
+        return None
+    query = lines[0].removeprefix("Query:").strip(" \"'`“”")
+    written, asked = terms(query), terms(question.text)
+    earlier = [f"{turn.query} {turn.answer}" for turn in question.history[-2:]]
+    known = asked | terms(" ".join([*earlier, *question.thread]))
+    wording = Wording(query)
+    keeps_names = all(wording.has(t) for t in Wording(question.text).content if t.kind != "word")
+    keeps_subject = len(asked) < 3 or share(asked, written) >= 0.3
+    return query if written & known and keeps_names and keeps_subject else None

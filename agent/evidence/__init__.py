@@ -1,0 +1,1 @@
+"""Passages, the signals measured on them, and the chance that they answer a question."""

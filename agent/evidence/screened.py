@@ -1,0 +1,65 @@
+"""Turning what was found into passages that are safe to show to a model."""
+
+from collections.abc import Iterable, Sequence
+
+from agent.answer import Source
+from agent.evidence.passage import TOOL, Passage
+from agent.quoting.compose import as_source
+from agent.review.claims import escape
+from rag.library import Hit, View
+from rag.pages.page import Block
+from rag.pages.plain import plain_text
+from rag.safety.screening import is_suspicious
+from rag.text.words import visible
+
+_LONGEST_TOOL_TEXT = 2000
+
+
+def wiki_passages(hits: Iterable[Hit]) -> list[Passage]:
+    """A block that speaks to an assistant is left out; the blocks around it stay."""
+    passages = (_screened(Passage(as_source(hit), hit.chunk.blocks)) for hit in hits)
+    return [passage for passage in passages if passage]
+
+
+def with_neighbours(hits: Sequence[Hit], view: View) -> list[Hit]:
+    """The hits, then the chunks around the best one in its section, where an answer may go on."""
+    if not hits:
+        return []
+    best = hits[0]
+    chunks = view.chunks(best.source, best.info.path)
+    place = chunks.index(best.chunk) if best.chunk in chunks else 0
+    found = [hit.chunk for hit in hits]
+    around = [
+        Hit(best.source, best.info, chunk, best.score)
+        for chunk in chunks[max(place - 1, 0) : place + 2]
+        if chunk.headings == best.chunk.headings and chunk not in found
+    ]
+    return [*hits, *around]
+
+
+def tool_passage(
+    tool: str, title: str, text: str, *, url: str | None = None, vocabulary: str = ""
+) -> list[Passage]:
+    """One passage, or none if the text is empty or suspicious."""
+    lines = [line.strip() for line in visible(text[:_LONGEST_TOOL_TEXT]).splitlines()]
+    blocks = tuple(Block(kind="paragraph", markdown=escape(line)) for line in lines if line)
+    title = " ".join(visible(title).split())[:120]
+    path = url or lines[0][:120] if blocks else ""
+    source = Source(
+        source=TOOL + tool, path=path, title=title, section="", url=url, snippet="", score=0
+    )
+    passage = _screened(Passage(source, blocks, vocabulary))
+    return [passage] if passage else []
+
+
+def _screened(passage: Passage) -> Passage | None:
+    def is_clean(candidate: Passage) -> bool:
+        return bool(candidate.blocks) and not is_suspicious(
+            f"{candidate.heading}\n{candidate.text}"
+        )
+
+    if is_clean(passage):
+        return passage
+    blocks = tuple(b for b in passage.blocks if not is_suspicious(plain_text(b.markdown)))
+    rest = Passage(passage.source, blocks, passage.vocabulary)
+    return rest if is_clean(rest) else None

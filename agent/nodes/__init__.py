@@ -1,0 +1,1 @@
+"""The steps of the question graph, and the state that they share."""

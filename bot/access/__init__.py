@@ -1,0 +1,1 @@
+"""Who is admitted and what they may see: audiences, views and tokens."""

@@ -1,0 +1,102 @@
+"""Who is admitted, who is an admin, and what each destination may see."""
+
+import logging
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from cachetools import TTLCache
+
+from bot.config.loading import LiveConfig
+from bot.config.settings import PlatformSettings
+from bot.messaging.messages import Address
+from bot.messaging.platform import Platform
+from bot.messaging.refusals import RefusedError
+from rag.search.audience import Audience
+from rag.sources.settings import VisibleTo
+from storage.database import Database
+from storage.index import added_pages
+
+logger = logging.getLogger(__name__)
+
+LOCAL_USER = "web:local"  # whoever is at this machine, with no token
+_REFRESH_SECONDS = 120
+
+
+class Access:
+    def __init__(
+        self, config: LiveConfig, database: Database, platforms: Mapping[str, Platform[Any]]
+    ) -> None:
+        self._config = config
+        self._database = database
+        self._platforms = platforms
+        self._admitted: TTLCache[tuple[object, ...], bool] = TTLCache(20_000, _REFRESH_SECONDS)
+        self._members: TTLCache[tuple[str, str], bool] = TTLCache(20_000, _REFRESH_SECONDS)
+
+    async def admit(self, address: Address) -> None:
+        """Raise unless the platform's `allow` lets wiki text go to this address."""
+        settings: PlatformSettings = getattr(self._config.current, address.platform)
+        key = (address.platform, address.channel, address.user, address.reach, *settings.allow)
+        # A channel can be shared with outsiders at any moment, so only private chats are cached.
+        if address.reach == "direct" and self._admitted.get(key):
+            return
+        try:
+            lacking = await self._platforms[address.platform].refusal(address, settings.allow)
+        except Exception as error:
+            logger.warning("Could not check admission on %s: %s", address.platform, error)
+            raise RefusedError("unchecked") from error
+        if lacking is not None:
+            raise RefusedError("stranger", id=lacking, platform=address.platform)
+        self._admitted[key] = True
+
+    async def is_admin(self, user: str) -> bool:
+        return await self._listed(user, self._config.current.admins)
+
+    async def audience(self, address: Address) -> Audience:
+        config = self._config.current
+        chosen = config.channel(address.platform, address.channel).sources
+        visible, restricted = set(), set()
+        for source in config.sources:
+            if chosen is not None and source.name not in chosen:
+                continue
+            if source.visible_to is None:
+                visible.add(source.name)
+            elif await self._may_see(address, source.visible_to):
+                visible.add(source.name)
+                restricted.add(source.name)
+        if chosen is None or added_pages.ADDED in chosen:
+            for name in await self._database.call(added_pages.sources):
+                origins = set(name.split("+")[1:])
+                if origins <= visible:
+                    visible.add(name)
+                    if origins & restricted:
+                        restricted.add(name)
+        return Audience(frozenset(visible), frozenset(restricted))
+
+    async def _may_see(self, address: Address, visible_to: VisibleTo) -> bool:
+        if address.private:
+            return await self._listed(address.asker, visible_to.users)
+        return f"{address.platform}:{address.channel}" in visible_to.channels
+
+    async def _listed(self, user: str, entries: Collection[str]) -> bool:
+        if user == LOCAL_USER:
+            return False
+        if user in entries:
+            return True
+        platform = user.partition(":")[0]
+        if platform in self._platforms:
+            for entry in entries:
+                if entry.startswith(f"{platform}:") and await self._is_member(user, entry):
+                    return True
+        return False
+
+    async def _is_member(self, user: str, group: str) -> bool:
+        if (known := self._members.get((user, group))) is not None:
+            return known
+        platform, _, name = user.partition(":")
+        try:
+            member = await self._platforms[platform].is_member(name, group.partition(":")[2])
+        except Exception as error:
+            logger.warning("Could not read the members of %s, so it has none: %s", group, error)
+            return False
+        self._members[user, group] = member
+        return member

@@ -1,0 +1,113 @@
+"""What `wikibot doctor` checks on every installation. Each adapter adds its own."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from storage.errors import WikiBotError
+
+if TYPE_CHECKING:
+    from bot.config.settings import Config
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool | None  # None is a warning
+    detail: str  # when it is not ok, how to mend it
+
+
+async def check_installation(config: "Config") -> list[Check]:
+    from agent.llm.check import check_model
+    from agent.tools.check import check_tools
+    from rag.indexing.indexer import NO_SOURCES
+    from rag.sources.registry import check_source
+
+    checks = [] if config.sources else [Check("Sources", False, NO_SOURCES)]
+    for source in config.sources:
+        look = partial(check_source, source, config.limits, config.data_dir / "sources")
+        checks.append(await _attempt(f"Source {source.name}", _blocking(look)))
+        if source.visible_to and not (source.visible_to.channels or source.visible_to.users):
+            detail = "Its visible_to is empty, so nobody sees it. List channels or users."
+            checks.append(Check(f"Source {source.name}", None, detail))
+    language: str = config.language
+    try:
+        found, language = await asyncio.to_thread(_check_index, config)
+        checks += found
+    except WikiBotError as error:
+        checks.append(Check("Database", False, str(error)))
+    checks.append(await _attempt("Local models", _blocking(partial(_models, config, language))))
+    if config.chroma_url:
+        checks.append(await _attempt("Chroma", _chroma(config.chroma_url)))
+    if config.llm.model:
+        checks.append(await _attempt("Language model", check_model(config.llm)))
+        checks.append(await _attempt("Tools", check_tools(config.tools)))
+    if not config.admins:
+        detail = "Nobody can use the admin commands in chat. List users under `admins`."
+        checks.append(Check("Admins", None, detail))
+    return checks
+
+
+async def _attempt(name: str, check: Awaitable[str]) -> Check:
+    try:
+        return Check(name, True, await check)
+    except (WikiBotError, OSError) as error:
+        return Check(name, False, str(error))
+
+
+def _blocking(check: Callable[[], str]) -> Awaitable[str]:
+    return asyncio.to_thread(check)
+
+
+def _check_index(config: "Config") -> tuple[list[Check], str]:
+    """Also returns the language that the index has settled on."""
+    from bot.messaging.wording import moment
+    from rag.indexing.history import latest_receipt
+    from storage.admin import controls
+    from storage.index import reads
+    from storage.schema import open_database
+
+    with closing(open_database(config.data_dir, config.database_url)) as database:
+        version = reads.state(database).version
+        receipt = latest_receipt(database)
+        checks = [Check("Database", True, "PostgreSQL" if database.shared else "SQLite")]
+        if controls.flag(database, "paused"):
+            checks.append(Check("Paused", None, "Nobody gets answers until `/wiki resume`."))
+    if version is None:
+        return [*checks, Check("Index", None, "None yet. Run `wikibot index`.")], config.language
+    detail = f"version {version.id} of {moment(version.created_at)}, {version.pages} pages"
+    if version.embedding_model:
+        checks.append(Check("Index", True, detail))
+    else:
+        checks.append(Check("Index", None, f"{detail}, keywords only. Run `wikibot index`."))
+    checks += [Check("Last reindex", None, each) for each in (receipt.failures if receipt else ())]
+    return checks, version.language if config.language == "auto" else config.language
+
+
+def _models(config: "Config", language: str) -> str:
+    from rag.models.store import Models
+
+    models, language = Models(config.models), "english" if language == "auto" else language
+    models.fetch(language)
+    models.embedder(models.embedding_model(language)).embed_queries(["a test"])
+    models.reranker(language)
+    models.reader(language)
+    if config.llm.model:
+        models.classifier(config.llm.review_model)
+    return f"{language}, in {models.folder}"
+
+
+async def _chroma(url: str) -> str:
+    import httpx
+
+    try:
+        async with httpx.AsyncClient(timeout=5) as client:
+            (await client.get(f"{url.rstrip('/')}/api/v2/heartbeat")).raise_for_status()
+    except httpx.HTTPError as error:
+        raise WikiBotError(
+            f"No Chroma server answers ({type(error).__name__}). Start it, or correct chroma_url."
+        ) from error
+    return "the server answers"

@@ -1,0 +1,1 @@
+"""Every config key, and loading them from the file and the environment."""

@@ -1,0 +1,200 @@
+"""Reading the config: the file, `.env` and the environment."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from io import StringIO
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from dotenv import dotenv_values
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bot.config.settings import Config
+from rag.text.decoding import read_text
+from storage.errors import ConfigError, WikiBotError
+
+logger = logging.getLogger(__name__)
+
+_PREFIX = "WIKIBOT_"
+
+
+def find_config(path: str | Path | None) -> Path | None:
+    if path is None:
+        default = Path("config.yaml").absolute()
+        return default if default.is_file() else None
+    if not Path(path).expanduser().is_file():
+        raise ConfigError(f"There is no config file at {path}. `wikibot init` writes one.")
+    return Path(path).expanduser().absolute()
+
+
+def load_config(path: str | Path | None = None, *, wiki: Path | None = None) -> Config:
+    """Read `path`, else ./config.yaml, else the defaults. `wiki` is a folder to use in place of
+    the configured sources."""
+    file = find_config(path)
+    folder = file.parent if file else Path.cwd()
+    data = _read_yaml(file) if file else {}
+    for name, value in sorted(_environment(folder).items()):
+        _override(data, name, value)
+    config = _validate(data, folder, file.name if file else "The configuration")
+    return _with_wiki(config, wiki) if wiki else config
+
+
+class LiveConfig:
+    """The config as its file now stands, so that taking access away needs no restart."""
+
+    def __init__(self, path: str | Path | None = None, *, wiki: Path | None = None) -> None:
+        self.file = find_config(path)
+        self._wiki = wiki
+        self._stamp = self._file_stamp()
+        self._config = load_config(self.file, wiki=wiki)
+        self.error: str | None = None
+
+    @property
+    def current(self) -> Config:
+        if (stamp := self._file_stamp()) != self._stamp:
+            self._stamp = stamp
+            try:
+                self._config, self.error = load_config(self.file, wiki=self._wiki), None
+            except ConfigError as error:
+                self.error = str(error)
+                logger.error("The last good config stays in force. %s", error)
+        return self._config
+
+    def _file_stamp(self) -> tuple[int, int, int] | None:
+        try:
+            status = self.file.stat() if self.file else None
+        except OSError:
+            return None
+        return (status.st_mtime_ns, status.st_size, status.st_ino) if status else None
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """YAML lets the last of two equal keys win, which could silently drop a restriction."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in names[:position]:
+                problem = f"'{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(file: Path) -> dict[str, Any]:
+    try:
+        data = yaml.load(read_text(file), _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "Indent with spaces, and put quotes around values with special characters."
+        raise ConfigError(f"{file.name}, line {line}: {error.problem}. {hint}") from None
+    except (yaml.YAMLError, WikiBotError, OSError, ValueError) as error:
+        raise ConfigError(f"Cannot read {file}: {error}") from None
+    if not isinstance(data, dict | None):
+        raise ConfigError(f"{file.name} must hold keys such as `sources:`. See `wikibot init`.")
+    for source in _as_list((data or {}).get("sources")):
+        # A bare `visible_to:` is an empty list of readers, not the absence of one.
+        if isinstance(source, dict) and source.get("visible_to", {}) in (None, []):
+            source["visible_to"] = {}
+    return _without_blanks(data or {})  # type: ignore[no-any-return]
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def _without_blanks(value: Any) -> Any:
+    """A key with nothing after it keeps its default."""
+    if isinstance(value, dict):
+        return {key: _without_blanks(each) for key, each in value.items() if each is not None}
+    return [_without_blanks(each) for each in value] if isinstance(value, list) else value
+
+
+def _environment(folder: Path) -> Mapping[str, str]:
+    """Return the overrides. The rest of `.env` joins the environment, where the SDKs look."""
+    try:
+        text = read_text(folder / ".env") if (folder / ".env").is_file() else ""
+    except (WikiBotError, OSError) as error:
+        raise ConfigError(f"Cannot read {folder / '.env'}: {error}") from None
+    values = {k: v for k, v in dotenv_values(stream=StringIO(text), interpolate=False).items() if v}
+    overrides = {name: v for name, v in {**values, **os.environ}.items() if _is_override(name)}
+    for name in values.keys() - overrides.keys():
+        os.environ.setdefault(name, values[name])
+    return overrides
+
+
+def _is_override(name: str) -> bool:
+    """Other WIKIBOT_ variables may be a team's own secrets, or Kubernetes' service links."""
+    key = name.removeprefix(_PREFIX).lower()
+    return name.startswith(_PREFIX) and ("__" in key or key in Config.model_fields)
+
+
+def _override(data: dict[str, Any], name: str, value: str) -> None:
+    *parents, key = name.removeprefix(_PREFIX).lower().split("__")
+    try:
+        parsed = json.loads(value) if value.startswith(("[", "{")) or value == "null" else value
+    except ValueError:
+        raise ConfigError(f'{name} must be JSON, as in ["slack:U0456"].') from None
+    place: Any = data
+    try:
+        for parent in parents:
+            place = place[int(parent)] if isinstance(place, list) else place.setdefault(parent, {})
+        if parsed in (None, ""):
+            place.pop(key, None)
+        else:
+            place[key] = parsed
+    except (ValueError, IndexError, TypeError, AttributeError):
+        raise ConfigError(f"{name} names no place in the config.") from None
+
+
+def _validate(data: dict[str, Any], folder: Path, origin: str) -> Config:
+    try:
+        return Config.model_validate(data, context={"folder": folder})
+    except ValidationError as error:
+        problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
+        raise ConfigError(f"{origin} (with any WIKIBOT_ variables) is wrong:\n{problems}") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "string_pattern_mismatch":
+            letters = "use letters, digits and hyphens, and start with a letter"
+            message = "start it with https:// or http://" if "http" in message else letters
+        return f"{place}: {message}" if place else message
+    *parents, key = map(str, problem["loc"])
+    if re.search(r"(token|key|password|secret)$", key):
+        return f"{place}: unknown key. Secrets go in the environment or in .env."
+    keys = list(_section(parents).model_fields)
+    if nearest := get_close_matches(key, keys, n=1, cutoff=0.5):
+        return f"{place}: unknown key. Did you mean '{nearest[0]}'?"
+    return f"{place}: unknown key. The keys here are {', '.join(keys)}."
+
+
+def _section(parents: list[str]) -> type[BaseModel]:
+    model: type[BaseModel] = Config
+    for name in parents:
+        kinds: list[Any] = (
+            [model.model_fields[name].annotation] if name in model.model_fields else []
+        )
+        for kind in kinds:
+            kinds.extend(get_args(kind))
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                model = kind
+    return model
+
+
+def _with_wiki(config: Config, wiki: Path) -> Config:
+    """A folder that is configured keeps its settings, above all who may see it."""
+    folder = wiki.expanduser().resolve()
+    sources = [each for each in config.sources if each.path and each.path.resolve() == folder]
+    name = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:64]
+    fields = {"name": "wiki" if name in ("", "added") else name, "path": folder}
+    sources = sources or Config.model_validate({"sources": [fields]}).sources
+    return config.model_copy(update={"sources": sources})

@@ -1,0 +1,1 @@
+"""Helping editors improve the wiki: gaps, notices, drafts and lint."""

@@ -1,0 +1,105 @@
+"""What people asked that the wiki could not answer well."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from bot.answering.approved import asked
+from bot.i18n import catalogue
+from bot.messaging.wording import bullets, excerpt
+from bot.services import Services
+from rag.library import View
+from rag.safety.masking import mask_personal
+from rag.text.words import terms
+from storage.conversations import turns
+from storage.conversations.tables import Turn
+from storage.curation import approvals
+
+_DAYS = 30
+_MOST_TURNS = 1000
+_NEAR = 0.65  # cosine
+_SHARED_TERMS = 0.5  # Jaccard, where there are no vectors
+
+
+class Gap(BaseModel):
+    question: str
+    variants: list[str]  # the other wordings
+    people: int
+    times: int
+    voted_down: int  # how many of the times the bot did answer, and was voted down
+    last_asked_at: float
+    turn_id: str  # the latest, to which an answer can be attached
+
+
+async def find_gaps(services: Services, view: View) -> list[Gap]:
+    """Most people first. A channel's questions are shown only to an audience that may see
+    everything that the channel could."""
+    since = time.time() - _DAYS * 86_400
+    unsatisfied = await services.database.call(turns.unsatisfied, since, _MOST_TURNS)
+    readable = [
+        turn for turn in unsatisfied if turn.private or view.audience.sources >= {*turn.needs}
+    ]
+    approved = await services.database.call(approvals.in_state, "approved")
+    approved_at = {each.turn_id: each.approved_at or 0 for each in approved}
+    gaps = []
+    for group in await asyncio.to_thread(_grouped, readable, view):
+        # An approved answer to one wording closes the gap, until someone is let down again.
+        closed_at = max(approved_at.get(turn.id, 0) for turn in group)
+        if since_then := [turn for turn in group if turn.created_at > closed_at]:
+            gaps.append(_gap(since_then))
+    return sorted(gaps, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
+
+
+def gaps_markdown(gaps: Sequence[Gap], language: str) -> str:
+    if not gaps:
+        return catalogue.text("gaps.none", language)
+    lines = (
+        catalogue.markdown(
+            "gaps.line",
+            language,
+            question=excerpt(gap.question, 150),
+            people=gap.people,
+            times=gap.times,
+        )
+        for gap in gaps[:10]
+    )
+    return f"{catalogue.text('gaps.some', language, days=_DAYS)}\n{bullets(lines)}"
+
+
+def _grouped(readable: list[Turn], view: View) -> list[list[Turn]]:
+    """Each question joins the first group whose opening question is near it."""
+    texts = [asked(turn)[:500] for turn in readable]
+    vectors = view.embed(texts) if texts else None
+    nearness = np.zeros((len(texts),) * 2) if vectors is None else vectors @ vectors.T
+    understood = [view.understands(text) for text in texts]
+    bags = [terms(text) for text in texts]
+
+    def near(first: int, second: int) -> bool:
+        if vectors is not None and understood[first] and understood[second]:
+            return bool(nearness[first, second] >= _NEAR)
+        shared, union = bags[first] & bags[second], bags[first] | bags[second]
+        return len(shared) >= _SHARED_TERMS * len(union) > 0
+
+    groups: dict[int, list[Turn]] = {}
+    for number, turn in enumerate(readable):
+        opening = next((first for first in groups if near(first, number)), number)
+        groups.setdefault(opening, []).append(turn)
+    return list(groups.values())
+
+
+def _gap(group: list[Turn]) -> Gap:
+    counted = Counter(mask_personal(asked(turn)) for turn in group)
+    question, *variants = (text for text, _ in counted.most_common(6))
+    return Gap(
+        question=question,
+        variants=variants,
+        people=len({turn.user for turn in group}),
+        times=len(group),
+        voted_down=sum(turn.status == "answered" for turn in group),
+        last_asked_at=group[0].created_at,
+        turn_id=group[0].id,
+    )

@@ -1,0 +1,1 @@
+"""Background work on the leading replica: reindexing and expiry."""

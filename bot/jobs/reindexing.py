@@ -1,0 +1,201 @@
+"""Reindexing inside the server: at the start, every night, on an edit and on request."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from watchfiles import awatch
+
+from bot.config.cron import cron_trigger
+from bot.config.settings import Config
+from bot.jobs.index_checks import gate, report_failure
+from bot.services import Services
+from rag.indexing.indexer import Run
+from rag.indexing.receipt import Receipt, Trigger
+from storage.admin import controls
+from storage.errors import StorageError, WikiBotError
+
+logger = logging.getLogger(__name__)
+
+_REQUESTS = {
+    "reindex": Run("manual"),
+    "reindex confirmed": Run("manual", confirmed=True),
+    "reindex added": Run("watch", only=()),
+}
+_RETRY_SECONDS = 600
+_PROGRESS_SECONDS = 5
+
+
+class _Stopped(BaseException):
+    """Ends a run at shutdown. It is no failure, so nothing that records failures catches it."""
+
+
+class Reindexer:
+    """Runs on one replica, one reindex at a time."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._waiting: list[Run] = []
+        self._retry_at: float | None = None
+        self._logged = 0.0
+        self.catching_up = True  # the run at the start has yet to end
+
+    async def run(self) -> None:
+        while True:
+            config = self._services.config
+            self._request(Run("startup"))
+            scheduler = self._schedule(config)
+            watching = asyncio.create_task(self._watch(config))
+            try:
+                while _plan(self._services.config) == _plan(config):
+                    await self._step()
+            finally:
+                scheduler.shutdown(wait=False)
+                watching.cancel()
+                await asyncio.gather(watching, return_exceptions=True)
+
+    def _request(self, run: Run) -> None:
+        if run not in self._waiting:
+            self._waiting.append(run)
+
+    def _schedule(self, config: Config) -> AsyncIOScheduler:
+        async def due(trigger: Trigger, only: tuple[str] | None = None) -> None:
+            self._request(Run(trigger, only=only))
+
+        # With no grace limit, a night that the machine slept through is made up once.
+        defaults = {"coalesce": True, "misfire_grace_time": None}
+        scheduler = AsyncIOScheduler(timezone="UTC", job_defaults=defaults)
+        nightly = cron_trigger(config.reindex.cron, config.reindex.timezone)
+        scheduler.add_job(due, nightly, ["nightly"])
+        for source in config.sources:
+            if minutes := source.poll_minutes:
+                scheduler.add_job(due, "interval", ["poll", (source.name,)], minutes=minutes)
+        scheduler.start()
+        return scheduler
+
+    async def _watch(self, config: Config) -> None:
+        folders = {
+            source.name: source.path.resolve()
+            for source in config.sources
+            if config.reindex.watch and source.type == "folder" and source.path
+        }
+        data = config.data_dir.resolve()
+
+        def touched(name: str) -> list[str]:
+            path = Path(name)
+            if path.is_relative_to(data) or ".git" in path.parts:
+                return []
+            return [source for source, folder in folders.items() if path.is_relative_to(folder)]
+
+        def present() -> dict[Path, int]:
+            return {path: path.stat().st_ino for path in folders.values() if path.is_dir()}
+
+        while folders:
+            try:
+                if watched := present():
+                    async for changes in awatch(
+                        *watched,
+                        watch_filter=None,
+                        step=300,
+                        rust_timeout=2000,
+                        yield_on_timeout=True,
+                    ):
+                        if names := sorted({each for _, name in changes for each in touched(name)}):
+                            self._request(Run("watch", only=tuple(names)))
+                        if present() != watched:
+                            break
+                while present() == watched:
+                    await asyncio.sleep(1)
+                self._request(Run("watch", only=tuple(folders)))  # a folder was made or replaced
+            except (OSError, RuntimeError) as error:
+                logger.warning("Cannot watch for edits; they wait for the nightly run: %s", error)
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _step(self) -> None:
+        database = self._services.database
+        try:
+            for name, run in _REQUESTS.items():
+                asked = await database.call(controls.flag, name)
+                if asked and asked != await database.call(controls.flag, f"{name} done"):
+                    try:
+                        await self._index(run)
+                    finally:
+                        await database.call(controls.set_flag, f"{name} done", asked)
+            if self._retry_at and time.monotonic() > self._retry_at:
+                self._request(Run("startup"))
+            while self._waiting:
+                run = self._waiting.pop(0)
+                try:
+                    await self._index(run)
+                except StorageError:
+                    self._request(run)
+                    raise
+                finally:
+                    self.catching_up = False
+        except StorageError as error:
+            logger.warning("%s", error)
+            await asyncio.sleep(2)
+        except WikiBotError as error:
+            logger.error("%s", error)
+        except Exception:
+            logger.exception("The reindex failed; the last good index still serves")
+        await asyncio.sleep(0.3)
+
+    async def _index(self, run: Run) -> None:
+        services, stop = self._services, threading.Event()
+        run = replace(
+            run,
+            progress=partial(self._progress, stop),
+            gate=gate(services) if run.trigger in ("nightly", "startup") else None,
+        )
+        try:
+            receipt = await _in_background(lambda: services.indexer().index(run))
+        finally:
+            stop.set()
+        changes = sum(len(s.added + s.changed + s.removed) for s in receipt.sources.values())
+        if changes or run.only is None:
+            pages = sum(each.pages for each in receipt.sources.values())
+            logger.info("Read %s pages (%s): %s changed", pages, run.trigger, changes)
+        if run.only is None:
+            self._retry_at = time.monotonic() + _RETRY_SECONDS if receipt.failures else None
+            for name, source in receipt.sources.items():
+                for path, reason in list(source.skipped.items())[:20]:
+                    logger.warning("Skipped %s in %s: %s", path, name, reason)
+        await report_failure(services, receipt)
+
+    def _progress(self, stop: threading.Event, stage: str, done: int, total: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+        if done < total and time.monotonic() - self._logged > _PROGRESS_SECONDS:
+            self._logged = time.monotonic()
+            logger.info("%s: %s of %s", stage, done, total)
+
+
+def _plan(config: Config) -> object:
+    sources = [each.model_dump(exclude={"visible_to"}) for each in config.sources]
+    return sources, config.reindex, config.language
+
+
+async def _in_background(work: Callable[[], Receipt]) -> Receipt:
+    """A daemon thread, so that a stalled download cannot hold up shutdown. A run is safe to
+    abandon at any point."""
+    future: Future[Receipt] = Future()
+    future.set_running_or_notify_cancel()
+
+    def target() -> None:
+        try:
+            future.set_result(work())
+        except _Stopped:
+            pass  # nobody waits any more
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=target, name="reindex", daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -1,0 +1,1 @@
+"""Platform-neutral messages and replies, and the `Platform` protocol."""

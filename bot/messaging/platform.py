@@ -1,0 +1,103 @@
+"""The seam between the bot and a chat platform."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol, TypeVar
+
+from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from storage.errors import WikiBotError
+
+Part = TypeVar("Part")
+
+COMMANDS: dict[str, str | None] = {
+    # Each `/wiki` command, with the name of its argument. The catalogue describes it under
+    # `command.<name>`.
+    "search": "query",
+    "ask": "question",
+    "help": None,
+    "status": None,
+    "new": None,
+    "remember": "fact",
+    "memory": None,
+    "forget": None,
+    "login": None,
+    "reindex": "option",
+    "gaps": None,
+    "add": "url_or_note",
+    "hide": "page",
+    "unhide": "page",
+    "pause": None,
+    "resume": None,
+    "approved": "option",
+    "lint": None,
+    "draft": "request",
+}
+
+
+class UndeliverableError(WikiBotError):
+    """The platform refuses for good: the channel is gone, or the bot may not write there.
+
+    Any other error from a platform is taken as passing, and the call is tried again later.
+    """
+
+
+class Receiver(Protocol):
+    """What an adapter may ask of the bot."""
+
+    async def receive(self, incoming: Incoming) -> None:
+        """Record a person's message, or drop it if it is a duplicate or not for the bot.
+
+        Returns within milliseconds. Acknowledge after it returns, and not if it raises.
+        Hand over every message from a person, addressed or not, and none from a bot.
+        """
+
+    async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
+        """Find the conversation of a message that the bot received or posted."""
+
+
+class Platform(Protocol[Part]):
+    """What the bot asks of an adapter. `Part` is one message in the platform's own form."""
+
+    name: str
+    edit_interval: float  # seconds to leave between the edits that stream an answer
+    exclusive: bool  # only one replica may listen
+
+    @property
+    def connected(self) -> bool: ...
+
+    async def open(self) -> None:
+        """Log in, so that every call but `listen` works. Raises ConfigError on a bad token."""
+
+    async def listen(self, receiver: Receiver) -> None:
+        """Receive until cancelled, reconnecting as needed. May be called again afterwards."""
+
+    async def close(self) -> None: ...
+
+    async def refusal(self, address: Address, allow: Collection[str]) -> str | None:
+        """Return None if wiki text may go there, or else the entry that `allow` lacks."""
+
+    async def is_member(self, user: str, group: str) -> bool:
+        """Tell whether `group` is a user group or role that holds the user."""
+
+    async def begin(self, incoming: Incoming) -> Address:
+        """Show that the bot is working, and return where to reply, such as a new thread.
+
+        Safe to repeat. The reply's audience must stay the same.
+        """
+
+    async def earlier(self, incoming: Incoming) -> Sequence[ThreadMessage]:
+        """Read a bounded amount of what people said in the thread before, oldest first."""
+
+    def privately(self, address: Address) -> Address:
+        """Return an address that only `address.user` can read."""
+
+    def render(self, reply: Reply) -> Sequence[Part]:
+        """Turn a reply into messages within the platform's limits, buttons on the last."""
+
+    async def post(self, address: Address, part: Part) -> str | None:
+        """Post a message. Returns its id, or None if it can never be edited or deleted."""
+
+    async def edit(self, address: Address, message_id: str, part: Part) -> None:
+        """Replace a message, buttons included. An edit that changes nothing succeeds."""
+
+    async def delete(self, address: Address, message_id: str) -> None:
+        """Remove a message. One that is already gone counts as removed."""

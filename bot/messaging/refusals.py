@@ -1,0 +1,50 @@
+"""Reasons not to take a question, each worded by the catalogue."""
+
+import math
+import time
+from typing import Literal
+
+from bot.i18n import catalogue
+from storage.errors import WikiBotError
+
+Reason = Literal[
+    "empty",
+    "too_long",
+    "limited",
+    "busy",
+    "paused",
+    "off",
+    "not_ready",
+    "no_session",
+    "no_sources",
+    "stranger",
+    "unchecked",
+    "not_admin",
+    "storage",
+    "gone",
+]
+
+
+class RefusedError(WikiBotError):
+    def __init__(self, reason: Reason, **values: object) -> None:
+        self.reason = reason
+        self.values = values
+        super().__init__(self.wording("en"))
+
+    def wording(self, language: str) -> str:
+        return catalogue.text(f"refused.{self.reason}", language, **self.values)
+
+
+class RateLimitedError(RefusedError):
+    def __init__(self, until: float, *, told: bool) -> None:
+        self.retry_after = max(1, math.ceil(until - time.time()))
+        self.told = told
+        super().__init__("limited")
+
+    def wording(self, language: str) -> str:
+        seconds = self.retry_after
+        unit, size = ("hours", 3600) if seconds > 5400 else ("minutes", 60)
+        if seconds <= 90:
+            unit, size = "seconds", 1
+        wait = catalogue.text(f"wait.{unit}", language, count=math.ceil(seconds / size))
+        return catalogue.text("refused.limited", language, wait=wait)

@@ -1,0 +1,130 @@
+"""Cutting a page into the chunks that are searched."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+
+from pydantic import BaseModel
+
+from rag.pages.page import Block, Page, Section
+from rag.pages.pieces import ITEM, Piece, join, size, split_block
+from rag.pages.plain import plain_text
+
+CHUNKER_VERSION = 1
+CHUNK_SIZE = 900  # about 200 tokens, which the embedder reads whole
+LONGEST_LEAD_IN = 250
+
+
+class Chunk(BaseModel, frozen=True):
+    """Part of one section. Its blocks are valid Markdown: rows keep their table's header, and
+    code is never cut."""
+
+    headings: tuple[str, ...]
+    url: str | None
+    blocks: tuple[Block, ...]
+    text: str  # the blocks without markup
+    context: str = ""  # helps to find the chunk, and is never quoted
+
+    @property
+    def markdown(self) -> str:
+        return "\n\n".join(block.markdown for block in self.blocks)
+
+    def heading_path(self, title: str) -> str:
+        return " > ".join((title, *self.headings))
+
+    def embedding_text(self, title: str) -> str:
+        return "\n".join(filter(None, (self.heading_path(title), self.context, self.text)))
+
+
+def chunk_page(page: Page, contexts: Mapping[int, str] = MappingProxyType({})) -> list[Chunk]:
+    """`contexts` holds, by section number, a line that says what the section is about."""
+    chunks = []
+    for number, section in enumerate(page.sections):
+        if not section.blocks and _heads_next(section, page.sections[number + 1 : number + 2]):
+            continue
+        chunks += [
+            Chunk(
+                headings=section.headings,
+                url=section.url or page.info.url,
+                blocks=tuple(blocks),
+                text="\n".join(plain_text(block.markdown) for block in blocks),
+                context=contexts.get(number, ""),
+            )
+            for blocks in _group(section.blocks)
+        ]
+    return chunks or [Chunk(headings=(), url=page.info.url, blocks=(), text="")]
+
+
+def _heads_next(section: Section, following: Sequence[Section]) -> bool:
+    depth = len(section.headings)
+    return any(other.headings[:depth] == section.headings for other in following)
+
+
+def _group(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    parts = [part for block in blocks for part in _cut(block)]
+    sizes = [size(part.markdown) for part in parts]
+    group: list[Block] = []
+    filled, remaining = 0, sum(sizes)
+    for part, part_size in zip(parts, sizes, strict=True):
+        if group and _is_full(filled, part_size, remaining):
+            # What introduces a list, a table or a command goes with it.
+            lead_in = _lead_in(group[-1]) if part.kind != "paragraph" else None
+            if group != [lead_in]:
+                yield group[:-1] if group[-1] == lead_in else group
+                remaining -= filled
+                group = [lead_in] if lead_in else []
+                filled = size(lead_in.markdown) if lead_in else 0
+                remaining += filled
+        group.append(part)
+        filled += part_size
+    yield group
+
+
+def _is_full(filled: int, following: int, remaining: int) -> bool:
+    """Aim at even parts, so that no stub is left at the end."""
+    if remaining <= CHUNK_SIZE or filled < CHUNK_SIZE / 6:
+        return False
+    even = remaining / math.ceil(remaining / CHUNK_SIZE)
+    return filled + following > CHUNK_SIZE * 1.15 or filled + following / 2 > even
+
+
+def _lead_in(block: Block) -> Block | None:
+    if block.kind != "paragraph":
+        return None
+    if size(block.markdown) <= LONGEST_LEAD_IN:
+        return block
+    last = join(block, split_block(block)[-1:])
+    return last if last.markdown.rstrip("*_").endswith((":", "：")) else None
+
+
+def _cut(block: Block) -> Iterator[Block]:
+    remaining = size(block.markdown)
+    if remaining <= CHUNK_SIZE or block.kind == "code":
+        yield block
+        return
+    taken: list[Piece] = []
+    filled = 0
+    for run in _runs(block):
+        run_size = size(block.markdown[run[0].start : run[-1].end])
+        if taken and _is_full(filled, run_size, remaining):
+            yield join(block, taken)
+            taken, filled, remaining = [], 0, remaining - filled
+        taken += run
+        filled += run_size
+    yield join(block, taken)
+
+
+def _runs(block: Block) -> Iterator[list[Piece]]:
+    """Pieces that had better stay together: a list item with those under it, if they fit."""
+    text = block.markdown
+    items: list[list[Piece]] = []
+    for piece in split_block(block):
+        marker = ITEM.match(text, piece.start) if piece.start == piece.line else None
+        if block.kind != "list" or not items or (marker and not marker[1]):
+            items.append([])
+        items[-1].append(piece)
+    for item in items:
+        if size(text[item[0].start : item[-1].end]) <= CHUNK_SIZE:
+            yield item
+        else:
+            yield from ([piece] for piece in item)

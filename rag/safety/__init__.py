@@ -1,0 +1,1 @@
+"""Screening text for prompt injection, and masking secrets and personal details."""

@@ -1,0 +1,1 @@
+"""Flags, tokens, the audit log, usage figures and erasure."""

@@ -1,0 +1,60 @@
+"""What the console's admin pages count and list. Scripts' questions and notices are left out."""
+
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, select
+
+from storage.admin.tables import ToolRequest
+from storage.conversations.tables import Feedback, Turn
+from storage.database import Database, batched
+
+
+class Measured(NamedTuple):
+    created_at: float
+    status: str
+    latency_ms: float
+    tokens: int
+
+
+def measured(database: Database, since: float) -> list[Measured]:
+    query = select(Turn.created_at, Turn.status, Turn.latency_ms, Turn.tokens)
+    with database.read() as session:
+        rows = session.exec(query.where(_by_people(), Turn.created_at >= since))
+        return [Measured(*row) for row in rows]
+
+
+def votes(database: Database, since: float) -> list[tuple[float, bool]]:
+    query = select(Feedback.created_at, Feedback.helpful).where(Feedback.created_at >= since)
+    with database.read() as session:
+        return list(session.exec(query))
+
+
+def votes_on(database: Database, turn_ids: list[str]) -> list[tuple[str, bool]]:
+    query = select(Feedback.turn_id, Feedback.helpful)
+    with database.read() as session:
+        return [
+            row
+            for batch in batched(turn_ids)
+            for row in session.exec(query.where(col(Feedback.turn_id).in_(batch)))
+        ]
+
+
+def latest(database: Database, status: str | None, before: float | None, limit: int) -> list[Turn]:
+    query = select(Turn).where(_by_people())
+    if status:
+        query = query.where(Turn.status == status)
+    if before is not None:
+        query = query.where(Turn.created_at < before)
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))
+
+
+def waiting_calls(database: Database) -> list[tuple[ToolRequest, Turn]]:
+    query = select(ToolRequest, Turn).join(Turn, col(Turn.id) == ToolRequest.turn_id)
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(ToolRequest.created_at))))
+
+
+def _by_people() -> ColumnElement[bool]:
+    return (col(Turn.platform) != "script") & ~col(Turn.notice)

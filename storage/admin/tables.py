@@ -1,0 +1,42 @@
+"""Shared flags and counters, the audit log, pending tool calls, and tokens."""
+
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+
+class Flag(SQLModel, table=True):
+    name: str = Field(primary_key=True)
+    value: float
+
+
+class AdminAction(SQLModel, table=True):
+    __tablename__ = "admin_action"
+
+    id: int | None = Field(default=None, primary_key=True)
+    user: str
+    action: str
+    detail: str
+    created_at: float
+
+
+class ToolRequest(SQLModel, table=True):
+    """A call to a writing tool that waits for an admin."""
+
+    __tablename__ = "tool_request"
+
+    turn_id: str = Field(primary_key=True)
+    user: str
+    call: dict[str, Any] = Field(sa_type=JSON)
+    created_at: float
+
+
+class Token(SQLModel, table=True):
+    id: str = Field(primary_key=True)  # no secret: it names the token in lists
+    digest: str = Field(unique=True)  # SHA-256 of the secret, which is never stored
+    user: str = Field(index=True)
+    kind: str  # api, link (to be exchanged once) or console (what a link is exchanged for)
+    admin: bool = False  # handed out on the server's own terminal, so it needs no `admins` entry
+    created_at: float
+    expires_at: float | None = None

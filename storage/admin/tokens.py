@@ -1,0 +1,50 @@
+"""Tokens and sign-in links, known only by their digests."""
+
+import time
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, delete, select
+
+from storage.admin.tables import Token
+from storage.database import Database
+
+
+def add(database: Database, token: Token) -> None:
+    with database.write() as session:
+        session.exec(delete(Token).where(~_unexpired()))
+        session.add(token)
+
+
+def find(database: Database, digest: str) -> Token | None:
+    query = select(Token).where(Token.digest == digest, Token.kind != "link", _unexpired())
+    with database.read() as session:
+        return session.exec(query).first()
+
+
+def take_link(database: Database, digest: str) -> Token | None:
+    """Hand a link out once, however many ask at the same moment."""
+    query = select(Token).where(Token.digest == digest, Token.kind == "link", _unexpired())
+    with database.write() as session:
+        link = session.exec(query.with_for_update()).first()
+        if link:
+            session.delete(link)
+        return link
+
+
+def valid(database: Database) -> list[Token]:
+    query = select(Token).where(Token.kind != "link", _unexpired())
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(Token.created_at))))
+
+
+def remove(database: Database, name: str, user: str | None = None) -> list[Token]:
+    """Delete the token whose id or digest is `name`, and all that `user` has."""
+    these = (col(Token.id) == name) | (col(Token.digest) == name) | (col(Token.user) == user)
+    with database.write() as session:
+        rows = list(session.exec(select(Token).where(these)))
+        session.exec(delete(Token).where(these))
+        return rows
+
+
+def _unexpired() -> ColumnElement[bool]:
+    return col(Token.expires_at).is_(None) | (col(Token.expires_at) > time.time())

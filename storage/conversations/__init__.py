@@ -1,0 +1,1 @@
+"""Sessions, turns, citations, votes and users' memories."""

@@ -1,0 +1,68 @@
+"""Sessions, their turns, votes on the answers, and users' memories."""
+
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+
+class ChatSession(SQLModel, table=True):
+    __tablename__ = "session"
+
+    id: str = Field(primary_key=True)
+    platform: str
+    # Finds the session of a thread. None for the API's sessions and after `/wiki new`.
+    key: str | None = Field(unique=True)
+    owner: str | None = Field(index=True)  # None for a thread that several people can read
+    title: str = ""
+    # Whose next message there is a follow-up even without a mention.
+    listening_to: str | None = None
+    created_at: float
+    updated_at: float
+
+
+class Turn(SQLModel, table=True):
+    id: str = Field(primary_key=True)  # of the answer
+    session_id: str = Field(index=True)
+    platform: str
+    conversation: str
+    address: dict[str, Any] = Field(sa_type=JSON)
+    user: str = Field(index=True)
+    private: bool
+    shared: bool = False  # its author lets the editors read this private question
+    notice: bool = False  # the bot came back with it unasked
+    superseded: bool = False  # a notice has followed it
+    language: str
+    question: str
+    query: str
+    answer: dict[str, Any] = Field(sa_type=JSON)
+    consulted: list[list[str]] = Field(sa_type=JSON)  # the pages that its trace tells of
+    # The restricted sources that its conversation could see. Even a question may repeat them.
+    needs: list[str] = Field(default_factory=list, sa_type=JSON)
+    status: str
+    tokens: int
+    latency_ms: float
+    created_at: float = Field(index=True)
+
+
+class Citation(SQLModel, table=True):
+    turn_id: str = Field(primary_key=True)
+    source: str = Field(primary_key=True)
+    path: str = Field(primary_key=True, index=True)
+
+
+class Feedback(SQLModel, table=True):
+    turn_id: str = Field(primary_key=True)
+    user: str = Field(primary_key=True)
+    helpful: bool
+    created_at: float
+
+
+class StoredMemory(SQLModel, table=True):
+    __tablename__ = "memory"
+
+    user: str = Field(primary_key=True)
+    kind: str = Field(primary_key=True)  # fact or exchange
+    topic: str = Field(primary_key=True)  # a hash; a newer memory replaces the one on its topic
+    text: str
+    noted_at: float = Field(index=True)

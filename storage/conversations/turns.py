@@ -1,0 +1,98 @@
+"""Questions with their answers, citations and votes."""
+
+import time
+from collections import Counter
+
+from sqlmodel import Session, col, exists, func, select, update
+
+from storage.conversations.tables import ChatSession, Citation, Feedback, Turn
+from storage.database import Database
+
+
+def put(session: Session, turn: Turn) -> None:
+    chat = session.get(ChatSession, turn.session_id)
+    if chat is None:
+        return  # erased while the answer was being made
+    chat.updated_at = turn.created_at
+    if turn.status != "blocked":
+        chat.title = chat.title or turn.question[:80]
+    session.add(turn)
+    cited = {(each["source"], each["path"]) for each in turn.answer["sources"]}
+    if turn.answer["mode"] == "approved":  # a person's words cite nothing, but rest on pages
+        cited.update((source, path) for source, path in turn.consulted)
+    for source, path in cited:
+        session.add(Citation(turn_id=turn.id, source=source, path=path))
+
+
+def add(database: Database, turn: Turn) -> None:
+    with database.write() as session:
+        put(session, turn)
+
+
+def get(database: Database, turn_id: str) -> Turn | None:
+    with database.read() as session:
+        return session.get(Turn, turn_id)
+
+
+def of_session(database: Database, session_id: str, limit: int = 200) -> list[Turn]:
+    """The latest turns, oldest first."""
+    query = select(Turn).where(Turn.session_id == session_id)
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))[::-1]
+
+
+def citing(database: Database, source: str, path: str) -> list[Turn]:
+    query = select(Turn).join(Citation, col(Citation.turn_id) == Turn.id)
+    with database.read() as session:
+        return list(session.exec(query.where(Citation.source == source, Citation.path == path)))
+
+
+def citation_counts(database: Database) -> Counter[tuple[str, str]]:
+    query = select(Citation.source, Citation.path, func.count())
+    with database.read() as session:
+        rows = session.exec(query.group_by(col(Citation.source), col(Citation.path)))
+        return Counter({(source, path): count for source, path, count in rows})
+
+
+def standing(database: Database, status: str, since: float, limit: int) -> list[Turn]:
+    """Recent turns that no notice has followed, newest first."""
+    query = select(Turn).where(Turn.status == status, Turn.created_at > since)
+    query = query.where(~col(Turn.superseded)).order_by(col(Turn.created_at).desc())
+    with database.read() as session:
+        return list(session.exec(query.limit(limit)))
+
+
+def unsatisfied(database: Database, since: float, limit: int) -> list[Turn]:
+    """Unanswered and down-voted turns that editors may read, newest first."""
+    voted_down = exists().where(col(Feedback.turn_id) == Turn.id, ~col(Feedback.helpful))
+    query = (
+        select(Turn)
+        .where(Turn.created_at > since, ~col(Turn.superseded))
+        .where(~col(Turn.private) | col(Turn.shared))
+        .where((col(Turn.status) == "abstained") | voted_down)
+    )
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))
+
+
+def vote(database: Database, turn_id: str, user: str, helpful: bool) -> None:
+    row = Feedback(turn_id=turn_id, user=user, helpful=helpful, created_at=time.time())
+    insert = database.insert(Feedback).values(row.model_dump())
+    with database.write() as session:
+        session.exec(
+            insert.on_conflict_do_update(
+                index_elements=["turn_id", "user"], set_={"helpful": helpful}
+            )
+        )
+
+
+def votes(database: Database, session_id: str, user: str) -> dict[str, bool]:
+    query = select(Feedback.turn_id, Feedback.helpful).join(Turn, col(Turn.id) == Feedback.turn_id)
+    with database.read() as session:
+        rows = session.exec(query.where(Turn.session_id == session_id, Feedback.user == user))
+        return dict(rows.all())
+
+
+def share(database: Database, turn_id: str) -> None:
+    with database.write() as session:
+        session.exec(update(Turn).where(col(Turn.id) == turn_id).values(shared=True))

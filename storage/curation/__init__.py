@@ -1,0 +1,1 @@
+"""Approved answers, drafts, and a model's notes on sections."""

@@ -1,0 +1,1 @@
+"""Page revisions, chunks, vectors, and the index versions that list them."""

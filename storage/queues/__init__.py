@@ -1,0 +1,1 @@
+"""The inbox and the outbox: their tables, leases, duplicates and rate limits."""

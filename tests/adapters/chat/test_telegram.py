@@ -1,0 +1,142 @@
+import time
+
+import pytest
+
+from bot.messaging.messages import Button
+from bot.messaging.platform import UndeliverableError
+from tests.fakes.telegram import USERNAME
+
+PLATFORM = "telegram"
+
+
+async def test_topics_are_separate_sessions(chat, run_bot):
+    await run_bot()
+    for topic, text, expected in (
+        (7, "What is the hotel allowance in Berlin?", True),
+        (9, "And how much is it there again?", False),
+        (7, "And how much is it there again?", True),
+    ):
+        await chat.say(text, topic=topic)
+        answer = await chat.next_post()
+        assert answer.thread == str(topic) and ("EUR" in answer.text) == expected
+
+
+async def test_a_topics_opening_is_not_replied_to(chat, bare):
+    await chat.say("Hello", topic=7, mention=False)
+    incoming = await bare.next()
+    assert not (incoming.in_thread or incoming.to_others)
+    assert await bare.platform.earlier(incoming) == []
+
+
+async def test_commands_and_replies_work_in_privacy_mode(chat, bare):
+    chat.privacy_mode = True
+    await chat.say("Lost, as a mention is in privacy mode")
+    await chat.say(f"/ask@{USERNAME} Where\nis it?", mention=False)
+    command = await bare.next()
+    assert (command.kind, command.text) == ("command", "ask Where\nis it?")
+    await bare.reply(command.address, "Here")
+    await chat.say("And then?", after=chat.posts[0], mention=False)
+    reply = await bare.next()
+    assert reply.addressed and reply.address.thread is None
+
+
+async def test_only_our_commands_are_taken(chat, bare):
+    for text in ("/wiki@other_bot help", "/pause", "/start", "/wiki", "/search x"):
+        await chat.say(text, mention=False)
+    await chat.direct("/start")
+    assert [(await bare.next()).text for _ in range(3)] == ["", "search x", "help"]
+
+
+async def test_a_mention_is_found_after_an_emoji(chat, bare):
+    await chat.say(f"😀😀 @{USERNAME.upper()} where?", mention=False)
+    incoming = await bare.next()
+    assert incoming.addressed and incoming.text.split() == ["😀😀", "where?"]
+
+
+async def test_an_anonymous_admin_gets_no_private_reply_in_the_group(chat, bare):
+    group = {"id": int(chat.channel), "type": "supergroup"}
+    await chat.say("Forwarded", sender_chat=group, is_automatic_forward=True)
+    await chat.say("Asked", user=chat.other_bot, sender_chat=group)
+    incoming = await bare.next()
+    assert incoming.text == "Asked"
+    private = bare.platform.privately(incoming.address)
+    assert await bare.platform.refusal(private, chat.settings["allow"])
+    with pytest.raises(UndeliverableError):
+        await bare.reply(private, "Secret")
+    chat.refused.clear()
+
+
+async def test_the_quoted_message_is_context_and_is_not_kept(chat, bare):
+    complaint = await chat.say("The printer is jammed", user=chat.colleague, mention=False)
+    await bare.next()
+    await chat.say("Any page?", after=complaint)
+    incoming = await bare.next()
+    [quoted] = await bare.platform.earlier(incoming)
+    assert (quoted.user, quoted.text) == (chat.colleague, "The printer is jammed")
+    assert "printer" not in repr(await bare.platform.begin(incoming))
+
+
+async def test_a_press_is_answered_even_if_the_bot_is_slow(chat, bare, monkeypatch):
+    monkeypatch.setattr("adapters.telegram.listener._TOAST_SECONDS", 0)
+    await bare.reply(await bare.ask(), "Answer", buttons=(Button(label="Good", action="up"),))
+    press = await chat.press(chat.posts[0], "Good")
+    address = (await bare.next()).address
+    await chat.wait_for(lambda: press.ack_seconds)
+    await bare.reply(address, "Thanks", brief=True)
+    assert chat.posts[-1].text == "Thanks"
+
+
+async def test_people_are_called_by_id_or_name(chat, bare):
+    await bare.reply(await bare.ask(), "Help", notify=(chat.colleague, "@oncall"))
+    assert chat.posts[0].pings == [chat.colleague, "oncall"]
+    assert f"N<{chat.colleague}>" in chat.posts[0].text
+
+
+async def test_refusals_name_the_cure(chat, bare):
+    address = await bare.ask()
+    chat.never_started.add(chat.member)
+    with pytest.raises(UndeliverableError, match="press Start"):
+        await bare.reply(bare.platform.privately(address), "Hello")
+    chat.migrated[chat.channel] = -100777
+    with pytest.raises(UndeliverableError, match="is now -100777"):
+        await bare.reply(address, "Hello")
+    chat.refused.clear()
+
+
+async def test_a_message_too_old_to_delete_is_blanked(chat, bare):
+    address = await bare.ask()
+    [posted] = await bare.reply(address, "Old")
+    chat.posts[0].sent -= 3 * 86_400
+    await bare.platform.delete(address, posted)
+    assert chat.posts[0].text == "…"
+    chat.refused.clear()
+
+
+async def test_a_429_is_waited_out(chat, bare):
+    address = await bare.ask()
+    chat.retry_after = 1
+    chat.fail("post", "throttle")
+    started = time.monotonic()
+    await bare.reply(address, "Late")
+    assert chat.posts[0].sent - started >= 1
+
+
+async def test_a_webhook_and_a_second_poller_are_dealt_with(chat, connect, caplog):
+    chat.webhook = True
+    first, second = await connect(), await connect()
+    await chat.wait_for(lambda: "another program polls" in caplog.text)
+    await first.stop()
+    await second.stop()
+    chat.refused.clear()
+
+
+async def test_the_doctor(chat, doctor):
+    assert all(check.ok for check in await doctor())
+    chat.privacy_mode = True
+    chat.migrated[chat.channel] = -100777
+    _, privacy, moved, unknown = await doctor(allow=[chat.channel, "-5", chat.member])
+    assert privacy.ok is None and "/setprivacy" in privacy.detail
+    assert moved.ok is False and "-100777" in moved.detail
+    assert unknown.ok is False and "Add the bot" in unknown.detail
+    assert "admits nobody" in (await doctor(allow=[]))[-1].detail
+    chat.refused.clear()

@@ -1,0 +1,53 @@
+from contextlib import AsyncExitStack
+
+import httpx
+import pytest
+
+from adapters.web.server import serving
+from bot.access import tokens
+from tests.adapters.web.support import SALARIES, SOURCES
+from tests.support import WIKI, write_wiki
+
+
+class Site:
+    """A bot behind a real socket. `local` is a client without a token."""
+
+    def __init__(self, bot, url, stack):
+        self.bot, self.services, self.url, self._stack = bot, bot.services, url, stack
+        self.local = self.client()
+
+    def token(self, user):
+        return tokens.issue(self.services, user)[0]
+
+    def client(self, user=None, *, token=None):
+        token = token or (user and self.token(user))
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        client = httpx.AsyncClient(
+            base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False
+        )
+        self._stack.push_async_callback(client.aclose)
+        return client
+
+    async def stop(self):
+        await self._stack.aclose()
+
+
+@pytest.fixture
+async def start_site(start_bot, tmp_path):
+    """Beside the open wiki there is `hr`, which only web:hana, slack:U9 and slack:CHR may see.
+    web:ops and web:hana are admins."""
+    async with AsyncExitStack() as everything:
+
+        async def start(pages=WIKI, **config):
+            write_wiki(tmp_path / "hr", SALARIES)
+            defaults = {"sources": SOURCES, "admins": ["web:ops", "web:hana"]}
+            bot = await start_bot(pages, **(defaults | config))
+            stack = await everything.enter_async_context(AsyncExitStack())
+            return Site(bot, await stack.enter_async_context(serving(bot)), stack)
+
+        yield start
+
+
+@pytest.fixture
+async def site(start_site):
+    return await start_site()

@@ -1,0 +1,121 @@
+import os
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.config.cron import cron_trigger
+from bot.config.loading import LiveConfig, load_config
+from storage.errors import ConfigError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_(text, encoding="utf-8", **options):
+        (tmp_path / "config.yaml").write_bytes(text.encode(encoding))
+        return load_config(tmp_path / "config.yaml", **options)
+
+    return load_
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("limts: {}", "limts: unknown key. Did you mean 'limits'"),
+        ("limits: {question_per_minute: 1}", "Did you mean 'questions_per_minute'"),
+        ("sources: [{name: a, path: a, visibleto: {}}]", "Did you mean 'visible_to'"),
+        ("sources: [{name: a, path: a, visible_to: {user: []}}]", "Did you mean 'users'"),
+        ("channels: {'slack:C1': {mdoe: help}}", "Did you mean 'mode'"),
+        ("slack: {bot_token: abc}", "Secrets go in the environment"),
+        ("sources: [{name: a/b, path: a}]", "sources.0.name: use letters"),
+        ("chroma_url: chroma:8000", "start it with https://"),
+        ("admins: [U0456]", "must start with its platform"),
+        (
+            "sources: [{name: a, path: a, visible_to: {users: [U1]}}]",
+            "must start with its platform",
+        ),
+        ("sources: [{name: a, path: a}, {name: a, path: b}]", "two are named 'a'"),
+        ("channels: {'slack:C1': {sources: [hr]}}", "no source is named 'hr'"),
+        ("reindex: {cron: nightly}", "no cron line"),
+        ("reindex: {cron: 0 25 * * *}", "no cron line"),
+        ("reindex: {timezone: Mars/Base}", "no time zone"),
+        ("admins: []\nadmins: []", "line 2: 'admins' is given twice"),
+        ("limits:\n\tqueue: 1", "line 2"),
+        ("- just\n- a list", "must hold keys"),
+    ],
+)
+def test_a_mistake_is_named_with_its_cure(load, text, message):
+    with pytest.raises(ConfigError) as raised:
+        load(text)
+    assert message in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_file_may_be_saved_any_way(load, tmp_path, encoding):
+    config = load("# Équipe café\r\nsources:\r\n  - {name: a, path: Café}\r\n", encoding)
+    assert config.sources[0].path == tmp_path / "Café"
+    assert config.data_dir == tmp_path / "data"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_dot_env_gives_secrets_and_overrides(load, tmp_path, encoding):
+    text = 'SLACK_BOT_TOKEN="a$b"\r\nexport WIKIBOT_SERVER__PORT = 81\r\n'
+    (tmp_path / ".env").write_bytes(text.encode(encoding))
+    assert load("").server.port == 81
+    assert os.environ["SLACK_BOT_TOKEN"] == "a$b"
+
+
+def test_the_environment_overrides_any_key(load):
+    os.environ.update(
+        WIKIBOT_LIMITS__QUESTIONS_PER_DAY="7",
+        WIKIBOT_ADMINS='["web:ops"]',
+        WIKIBOT_SOURCES__0__URL="https://b.example.com/",
+        WIKIBOT_PORT="tcp://a Kubernetes service link",
+    )
+    config = load("limits: {queue: 3}\nsources: [{name: a, path: a}]")
+    assert (config.limits.questions_per_day, config.limits.queue) == (7, 3)
+    assert (config.admins, config.sources[0].url) == (["web:ops"], "https://b.example.com/")
+    os.environ["WIKIBOT_SERVER__PROT"] = "1"
+    with pytest.raises(ConfigError, match="Did you mean 'port'"):
+        load("sources: [{name: a, path: a}]")
+
+
+def test_yaml_habits_mean_what_they_say(load):
+    config = load(
+        "admins:\nllm: {model: null}\ntelegram: {allow: [-100123, 'telegram:5']}\n"
+        "channels: {'slack:C1': {mode: off}}\nsources:\n- name: hr\n  path: hr\n  visible_to:\n"
+    )
+    assert config.telegram.allow == ["-100123", "5"]
+    assert config.channel("slack", "C1").mode == "off"
+    assert config.sources[0].visible_to.users == []
+
+
+def test_serving_a_restricted_folder_by_name_keeps_it_restricted(load, tmp_path):
+    text = "sources: [{name: hr, path: hr, visible_to: {}}]"
+    assert load(text, wiki=tmp_path / "hr").sources[0].visible_to is not None
+    assert [each.name for each in load(text, wiki=tmp_path / "My Notes").sources] == ["My-Notes"]
+
+
+def test_an_edit_applies_at_once_and_a_broken_one_does_not(load, tmp_path):
+    load("admins: ['web:a']")
+    live = LiveConfig(tmp_path / "config.yaml")
+    load("admins: []")
+    assert live.current.admins == []
+    (tmp_path / "config.yaml").write_text("admin: ['web:b']")
+    assert live.current.admins == []
+    assert "admins" in live.error
+
+
+@pytest.mark.parametrize(
+    ("line", "zone", "expected"),
+    [
+        ("0 3 * * *", "Asia/Shanghai", "Wed 07 19:00"),
+        ("0 3 * * 0", "UTC", "Sun 11 03:00"),
+        ("0 3 * * 7", "UTC", "Sun 11 03:00"),
+        ("0 3 * * 1-2", "UTC", "Mon 12 03:00"),
+        ("0 3 * * SAT-SUN", "UTC", "Sat 10 03:00"),
+        ("0 3 20 * 5", "UTC", "Fri 09 03:00"),
+    ],
+)
+def test_cron_lines_mean_what_they_do_to_cron(line, zone, expected):
+    due = cron_trigger(line, zone).get_next_fire_time(None, datetime(2026, 1, 7, 12, tzinfo=UTC))
+    assert f"{due.astimezone(UTC):%a %d %H:%M}" == expected

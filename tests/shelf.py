@@ -1,0 +1,59 @@
+"""Folder wikis with a real index and a library over it."""
+
+from pydantic import TypeAdapter
+
+from agent.evidence.weighing import weigh
+from agent.quoting.compose import quoted_answer
+from rag.indexing.indexer import Indexer, Run
+from rag.library import Library
+from rag.search.audience import Audience
+from rag.search.settings import SearchSettings
+from rag.sources.settings import FileLimits, SourceSettings
+from storage.schema import open_database
+from tests.support import write_wiki
+
+
+class Shelf:
+    def __init__(self, folder, models, language="english"):
+        self.folder = folder
+        self.models = models
+        self.language = language
+        self.database = open_database(folder / "data")
+        self.sources = {}
+        self.libraries = []
+        self.library = self.open_library()
+
+    def open_library(self, chroma=None, models=None):
+        library = Library(self.database, models or self.models, SearchSettings(), chroma=chroma)
+        self.libraries.append(library)
+        return library
+
+    def index(self, **sources):
+        """Each source is a folder, or pages to write into one."""
+        for name, pages in sources.items():
+            path = write_wiki(self.folder / name, pages) if isinstance(pages, dict) else pages
+            settings = {"name": name, "path": path, "url": "https://wiki.example.com/"}
+            self.sources[name] = TypeAdapter(SourceSettings).validate_python(settings)
+        listed = list(self.sources.values())
+        indexer = Indexer(self.database, self.models, listed, FileLimits(), self.language)
+        return indexer.index(Run(confirmed=True))
+
+    def view(self, *sources, library=None):
+        library = library or self.library
+        library.refresh()
+        return library.view(Audience(frozenset(sources or self.sources)))
+
+    def close(self):
+        for library in self.libraries:
+            library.close()
+        self.database.close()
+
+
+def paths(hits):
+    return [hit.info.path for hit in hits]
+
+
+def answer(view, question):
+    """The quoted answer, or None if it declines."""
+    evidence = weigh(question, view.retrieve(question), view)
+    return quoted_answer(evidence)[0] if evidence.enough else None
