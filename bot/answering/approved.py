@@ -21,7 +21,8 @@ from rag.library import View
 from rag.models.store import ModelError
 from rag.pages.plain import plain_text
 from rag.safety.masking import mask_secrets
-from rag.text.words import share, terms
+from rag.text.terms import terms
+from rag.text.words import share
 from storage.conversations.tables import Turn
 from storage.curation import approvals
 from storage.curation.tables import Approval
@@ -155,8 +156,8 @@ async def _visible(services: Services, approval_id: str, view: View) -> Approval
 
 def _nearest(standing: list[Approval], query: str) -> list[Approval]:
     """The few that share most words, so that many approvals cost no more than a few."""
-    wanted = terms(query)
-    ranked = sorted(standing, key=lambda each: -share(terms(each.question), wanted))
+    wanted = set(terms(query))
+    ranked = sorted(standing, key=lambda each: -share(set(terms(each.question)), wanted))
     return ranked[:5]
 
 

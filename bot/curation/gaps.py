@@ -14,7 +14,7 @@ from bot.messaging.wording import bullets, excerpt
 from bot.services import Services
 from rag.library import View
 from rag.safety.masking import mask_personal
-from rag.text.words import terms
+from rag.text.terms import terms
 from storage.conversations import turns
 from storage.conversations.tables import Turn
 from storage.curation import approvals
@@ -76,7 +76,7 @@ def _grouped(readable: list[Turn], view: View) -> list[list[Turn]]:
     vectors = view.embed(texts) if texts else None
     nearness = np.zeros((len(texts),) * 2) if vectors is None else vectors @ vectors.T
     understood = [view.understands(text) for text in texts]
-    bags = [terms(text) for text in texts]
+    bags = [set(terms(text)) for text in texts]
 
     def near(first: int, second: int) -> bool:
         if vectors is not None and understood[first] and understood[second]:
