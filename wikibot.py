@@ -4,20 +4,30 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from agent.answer import Answer, Source
-from bot.access.audiences import LOCAL_USER
-from bot.answering import direct
-from bot.config.loading import LiveConfig
-from bot.services import Services
-from rag.indexing.indexer import Run
-from rag.indexing.receipt import Receipt
 from storage.errors import WikiBotError
+
+# The installed `wikibot` command imports this module too, so everything slow is imported late.
+if TYPE_CHECKING:
+    from agent.answer import Answer, Source
+    from rag.indexing.receipt import Receipt
 
 __all__ = ["Answer", "Receipt", "Source", "WikiBot", "WikiBotError"]
 
 _Result = TypeVar("_Result")
+
+_LOCAL_USER = "web:local"
+
+
+def __getattr__(name: str) -> object:
+    """Import the result types on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from agent.answer import Answer, Source
+    from rag.indexing.receipt import Receipt
+
+    return {"Answer": Answer, "Receipt": Receipt, "Source": Source}[name]
 
 
 class WikiBot:
@@ -28,30 +38,39 @@ class WikiBot:
 
     def __init__(self, config: str | Path | None = None) -> None:
         """Open a config file: the given one, else ./config.yaml, else the defaults."""
+        from bot.config.loading import LiveConfig
+        from bot.services import Services
+
         self._services = Services(LiveConfig(config))
         # A loop of its own, so that it also works where one is running, as in a notebook.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def index(self) -> Receipt:
+    def index(self) -> "Receipt":
         """Read what has changed. Raises WikiBotError if a source or a model fails."""
+        from rag.indexing.indexer import Run
+
         receipt = self._services.indexer().index(Run(on_switch=self._services.library.refresh))
         if receipt.failures:
             raise WikiBotError("\n".join(receipt.failures))
         return receipt
 
-    def search(self, query: str, k: int = 5, *, user: str = LOCAL_USER) -> list[Source]:
+    def search(self, query: str, k: int = 5, *, user: str = _LOCAL_USER) -> list["Source"]:
         """Find the best `k` pages."""
+        from bot.answering import direct
+
         if k < 1:
             raise WikiBotError("k must be at least 1.")
         self._ensure_index()
         return self._run(direct.search(self._services, user, query, k=k))
 
     def ask(
-        self, question: str, session_id: str | None = None, *, user: str = LOCAL_USER
-    ) -> Answer:
+        self, question: str, session_id: str | None = None, *, user: str = _LOCAL_USER
+    ) -> "Answer":
         """Answer a question. For a follow-up, pass the `session_id` of the last answer."""
+        from bot.answering import direct
+
         self._ensure_index()
         return self._run(
             direct.ask(self._services, user, question, session_id, scripted=True, charged=False)

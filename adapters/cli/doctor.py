@@ -36,7 +36,7 @@ async def _check(config: "Config") -> list["Check"]:
 
     checks = await check_installation(config)
     for name in switched_on():
-        module = import_module(f"adapters.{name}.doctor")
+        module = import_module(f"..{name}.doctor", __package__)
         checks += await module.check(getattr(config, name), os.environ)
     if not switched_on():
         names = ", ".join(token for tokens in TOKENS.values() for token in tokens)

@@ -21,7 +21,5 @@ def switched_on() -> list[str]:
 
 
 def create_platforms(config: "Config") -> list["Platform[Any]"]:
-    return [
-        import_module(f"adapters.{name}.platform").create(getattr(config, name), os.environ)
-        for name in switched_on()
-    ]
+    modules = {name: import_module(f"..{name}.platform", __package__) for name in switched_on()}
+    return [module.create(getattr(config, name), os.environ) for name, module in modules.items()]

@@ -16,6 +16,7 @@ _OWN_TOKEN = re.compile(r"wkb_[0-9a-f]{16,}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Libraries log URLs and payloads at INFO, and these can hold tokens and what people asked.
 _OWN_PACKAGES = ("adapters", "agent", "bot", "rag", "storage")
+_PARENT = __name__.removesuffix("bot.telemetry.logs")  # "wikibot." when installed, else empty
 
 
 def configure_logging() -> None:
@@ -27,7 +28,7 @@ def configure_logging() -> None:
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").setLevel(logging.WARNING if sys.warnoptions else logging.ERROR)
     for package in _OWN_PACKAGES:
-        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(_PARENT + package).setLevel(logging.INFO)
 
 
 def scrub(text: str) -> str:

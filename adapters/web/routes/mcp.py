@@ -18,7 +18,7 @@ class _Handover(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes a second to import, which neither a restart nor the loop should wait for.
-        http = await asyncio.to_thread(import_module, "adapters.mcp.http")
+        http = await asyncio.to_thread(import_module, "...mcp.http", __package__)
         await http.respond(self._caller.services, self._caller.user, scope, receive, send)
 
 
