@@ -1,17 +1,13 @@
 """Proxies, certificate authorities and secrets, handled alike for every chat SDK."""
 
 import logging
-import os
 import re
-import ssl
 from collections.abc import Mapping
-from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from rag.sources.tls import tls_context as tls_context
 from storage.errors import ConfigError
-
-_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 def proxy_for(url: str) -> str | None:
@@ -23,25 +19,6 @@ def proxy_for(url: str) -> str | None:
     scheme = "https" if target.scheme in ("https", "wss") else "http"
     proxy = proxies.get(scheme) or proxies.get("all")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-
-def tls_context() -> ssl.SSLContext:
-    """Trust the system's authorities, and those that the usual variables name."""
-    return _trusting(tuple((name, os.environ.get(name, "")) for name in _BUNDLE_VARIABLES))
-
-
-@cache  # reading a bundle takes tens of milliseconds
-def _trusting(bundles: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    for path, variable in {path: variable for variable, path in bundles if path}.items():
-        try:
-            context.load_verify_locations(path)
-        except OSError as error:
-            raise ConfigError(
-                f"{variable} names {path}, which is not a readable file of PEM certificates. "
-                "Correct it or unset it."
-            ) from error
-    return context
 
 
 def read_token(secrets: Mapping[str, str], variable: str, cure: str) -> str:

@@ -14,9 +14,10 @@ from rag.indexing.reading import Enrich, Reading
 from rag.indexing.receipt import Progress, Receipt, SourceReceipt, Trigger
 from rag.models.store import ModelError, Models, decide_language
 from rag.pages.page import Page
+from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from storage.database import Database
 from storage.errors import ConfigError, StorageError, WikiBotError
 from storage.index import added_pages, reads, revisions, versions

@@ -9,8 +9,9 @@ from rag.indexing.receipt import Progress, SourceReceipt
 from rag.pages.chunking import CHUNKER_VERSION, chunk_page
 from rag.pages.page import Block, Page
 from rag.parsing import PARSER_VERSION
+from rag.parsing.errors import SkipPageError, UnreadablePageError
 from rag.safety.masking import mask_secrets
-from rag.sources.base import Entry, SkipPageError, Source, SourceError, UnreadablePageError
+from rag.sources.base import Entry, Source, SourceError
 from storage.database import Database, batched
 from storage.index import revisions
 from storage.index.revisions import Known

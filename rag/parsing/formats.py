@@ -5,15 +5,15 @@ import posixpath
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
+from rag.parsing.errors import SkipPageError, UnreadablePageError
 from rag.parsing.html import declared_encoding, parse_html
 from rag.parsing.hyperlinks import Follow, follow_from_file
+from rag.parsing.limits import FileLimits
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 from rag.parsing.spreadsheet import read_csv
 from rag.parsing.text import read_text_page
 from rag.parsing.tree import Element
-from rag.sources.base import SkipPageError, UnreadablePageError
-from rag.sources.settings import FileLimits
 from rag.text.decoding import EncodingError, decode
 
 _HTML = (".html", ".htm", ".xhtml")

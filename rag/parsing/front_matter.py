@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from rag.sources.base import SkipPageError
+from rag.parsing.errors import SkipPageError
 
 _FENCED = re.compile(
     r"\s*+(?:-{3,}(?:ya?ml)?[ \t]*\n(?P<yaml>.*?)^(?:-{3,}|\.\.\.)"

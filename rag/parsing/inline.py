@@ -8,11 +8,10 @@ from itertools import groupby
 
 from rag.pages.plain import reads_as
 from rag.parsing.tree import BLOCKS, Element, Node, names
+from rag.text.scripts import CJK_TYPOGRAPHY
 
 Locate = Callable[[Element, str], str | None]
 """Gives the absolute URL, if there is one, of a link with this text."""
-
-CJK = "\u2e80-\u303f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003134f"
 
 # Stands for <br> until the white space around it has been collapsed.
 _BREAK = "\0"
@@ -22,7 +21,8 @@ _CODE = names("code kbd samp tt")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _WRAPPED_CJK = re.compile(
-    rf"(?<=[{CJK}])[ \t]*+\n\s*+(?=[{CJK}“”‘’…—])|(?<=[“”‘’…—])\n\s*+(?=[{CJK}])"
+    rf"(?<=[{CJK_TYPOGRAPHY}])[ \t]*+\n\s*+(?=[{CJK_TYPOGRAPHY}“”‘’…—])"
+    rf"|(?<=[“”‘’…—])\n\s*+(?=[{CJK_TYPOGRAPHY}])"
 )
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 _SPECIAL = re.compile(

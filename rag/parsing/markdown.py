@@ -17,10 +17,10 @@ from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
 from rag.parsing.dialects import Rewriter, needs_rewriting
 from rag.parsing.hyperlinks import follow_from_file
-from rag.parsing.inline import CJK
 from rag.parsing.markdown_rules import markdown_parser, markup_test
 from rag.parsing.sites import Site
 from rag.parsing.tree import Element, TreeBuilder, names
+from rag.text.scripts import CJK_TYPOGRAPHY
 
 _MARKDOWN_CONTAINERS = names("blockquote li ol ul")
 _GIVEN_ANCHOR = re.compile(r"\{:? ?#([^\s{}]++)[^{}]{0,200}+\}\s*+$")
@@ -29,7 +29,7 @@ _LINK_COMPONENT = re.compile(r"^(</?)(?:Link|RouterLink|router-link)\b")
 _MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|avif|mp[34]|mov|webm|wav)$", re.IGNORECASE)
 _LABEL = re.compile(r"(?:[A-Z][\w /-]{0,24}: |\w{1,8}：)")
 # CommonMark leaves these marks as text when Chinese punctuation stands just inside them.
-_CJK_BOLD = re.compile(rf"\*\*(?=[^*]{{0,200}}[{CJK}])([^*]{{1,200}}+)\*\*")
+_CJK_BOLD = re.compile(rf"\*\*(?=[^*]{{0,200}}[{CJK_TYPOGRAPHY}])([^*]{{1,200}}+)\*\*")
 
 
 def parse_markdown(

@@ -11,9 +11,9 @@ from typing import Any
 
 from pypdf import PageObject, PdfReader
 
+from rag.parsing.errors import SkipPageError
 from rag.parsing.text import reflow, width
 from rag.parsing.tree import Element
-from rag.sources.base import SkipPageError
 
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")

@@ -5,9 +5,9 @@ import re
 from docutils.core import publish_parts
 from docutils.parsers.rst.languages.en import directives, roles
 
+from rag.parsing.errors import SkipPageError
 from rag.parsing.html import remove_furniture
 from rag.parsing.tree import Element, read_html
-from rag.sources.base import SkipPageError
 
 _SETTINGS = {
     "_disable_config": True,

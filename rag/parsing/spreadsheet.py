@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 
+from rag.parsing.errors import SkipPageError
 from rag.parsing.tree import Element
-from rag.sources.base import SkipPageError
 
 _DELIMITERS = "\t;,|"
 _SAMPLE = 50_000

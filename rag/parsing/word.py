@@ -6,9 +6,9 @@ import zipfile
 
 import mammoth
 
+from rag.parsing.errors import SkipPageError
 from rag.parsing.html import remove_furniture
 from rag.parsing.tree import HEADINGS, Element, read_html
-from rag.sources.base import SkipPageError
 
 _STYLES = """
 p[style-name='Title'] => h1.title:fresh

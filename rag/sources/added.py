@@ -9,9 +9,11 @@ from ipaddress import IPv4Address, ip_address, ip_network
 import httpx
 
 from rag.pages.page import Page
-from rag.sources.base import SkipPageError, SourceError
-from rag.sources.http import USER_AGENT, Reply, read_reply, trusted_certificates
-from rag.sources.settings import FileLimits
+from rag.parsing.errors import SkipPageError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import SourceError
+from rag.sources.http import USER_AGENT, Reply, read_reply
+from rag.sources.tls import tls_context
 from rag.sources.web import page_from_reply, path_of
 
 Resolve = Callable[[str], list[str]]
@@ -44,7 +46,7 @@ def fetch_public_page(
     # No proxy, since it would look the name up again, and no reused connections, since they
     # are kept by address while certificates are checked by name.
     transport = transport or httpx.HTTPTransport(
-        verify=trusted_certificates(), limits=httpx.Limits(max_keepalive_connections=0)
+        verify=tls_context(), limits=httpx.Limits(max_keepalive_connections=0)
     )
     try:
         with transport:

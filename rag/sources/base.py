@@ -5,19 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rag.pages.page import Page
+from rag.parsing.errors import SkipPageError as SkipPageError
 from storage.errors import WikiBotError
 
 
 class SourceError(WikiBotError):
     """The source cannot be read in full, so nothing may be concluded from what is missing."""
-
-
-class SkipPageError(Exception):
-    """One page is left out. The message is the reason, for the receipt."""
-
-
-class UnreadablePageError(SkipPageError):
-    """Nobody meant to take this page away, so the guard against losing most pages counts it."""
 
 
 @dataclass(frozen=True)

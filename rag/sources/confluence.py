@@ -9,12 +9,14 @@ from collections.abc import Iterator
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.confluence import parse_storage
+from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
 from rag.parsing.hyperlinks import Destination, web_url
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.confluence_api import ConfluenceApi, Content, NotVisibleError
 from rag.sources.http import Http, authorization, expected_replies
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 
 
 class ConfluenceSource:

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rag.pages.page import Page
+from rag.parsing.errors import SkipPageError, UnreadablePageError
 from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError, UnreadablePageError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.selection import Patterns, is_clutter, is_page_of, site_of
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
 _LEAVES = "it is a link that leads out of the folder"

@@ -16,10 +16,11 @@ from filelock import FileLock
 
 from rag.pages.page import Page
 from rag.parsing.formats import parse_file, refusal, suffix_of
+from rag.parsing.limits import FileLimits
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns, is_page_of, site_of
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
 _TIMEOUT = 900

@@ -2,14 +2,11 @@
 
 import base64
 import json
-import os
-import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from functools import cache
 from typing import Any
 
 import httpx
@@ -17,6 +14,7 @@ import httpx
 from rag.sources.base import SourceError
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.settings import SourceSettings
+from rag.sources.tls import tls_context
 
 USER_AGENT = "wikibot (a team's wiki indexer)"
 _LONGEST_DOWNLOAD = 600
@@ -57,7 +55,7 @@ class Http:
             self._client = httpx.Client(
                 headers={"User-Agent": USER_AGENT},
                 timeout=httpx.Timeout(60, connect=10),
-                verify=trusted_certificates(),
+                verify=tls_context(),
             )
         except (httpx.InvalidURL, ValueError, ImportError) as error:
             raise SourceError(
@@ -165,26 +163,6 @@ def authorization(settings: SourceSettings) -> str | None:
 
 def same_origin(one: httpx.URL, other: httpx.URL) -> bool:
     return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
-
-
-def trusted_certificates() -> ssl.SSLContext:
-    """The usual public authorities, the system's, and any that the environment names."""
-    names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-    return _certificates(*((name, os.environ[name]) for name in names if os.environ.get(name)))
-
-
-@cache  # loading them takes longer than a small wiki's whole listing
-def _certificates(*bundles: tuple[str, str]) -> ssl.SSLContext:
-    context = httpx.create_ssl_context(trust_env=False)
-    context.load_default_certs()
-    for name, bundle in bundles:
-        try:
-            context.load_verify_locations(bundle)
-        except OSError as error:
-            raise SourceError(
-                f"{name} names no file of certificates. Correct or unset it."
-            ) from error
-    return context
 
 
 def _http_time(text: str) -> float | None:

@@ -8,16 +8,18 @@ from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
+from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import refusal
 from rag.parsing.front_matter import parse_time
 from rag.parsing.html import remove_furniture
 from rag.parsing.hyperlinks import Destination, web_url
+from rag.parsing.limits import FileLimits
 from rag.parsing.tree import Element, read_html
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, expected_replies
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 
 _LARGEST_REPLY = 100 * 2**20
 _FORMAT = {"format": "json", "formatversion": 2}

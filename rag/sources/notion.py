@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import IO
 
 from rag.pages.page import Page
+from rag.parsing.errors import UnreadablePageError
 from rag.parsing.formats import describe_size, page_text, parse_file, refusal, suffix_of
+from rag.parsing.limits import FileLimits
 from rag.parsing.notion import notion_url, parse_notion
-from rag.sources.base import Entry, Skipped, SourceError, UnreadablePageError
+from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.selection import Patterns, is_clutter
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
 # Its name is new in every export, and must not make every page look new.

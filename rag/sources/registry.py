@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from rag.parsing.limits import FileLimits
 from rag.sources.base import Entry, Source, SourceError
 from rag.sources.confluence import ConfluenceSource
 from rag.sources.folder import FolderSource
 from rag.sources.git import GitSource
 from rag.sources.mediawiki import MediaWikiSource
 from rag.sources.notion import NotionSource
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from rag.sources.web import WebSource
 
 

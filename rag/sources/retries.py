@@ -4,14 +4,20 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from rag.sources.base import SourceError
 
 Result = TypeVar("Result")
 
 _ATTEMPTS = 5
-_FIRST_WAIT = 0.5
+_BACKOFF = wait_exponential(multiplier=0.5)
 _LONGEST_WAIT = 120
 
 
@@ -41,4 +47,4 @@ def pause(seconds: float) -> None:
 def _wait(state: RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     asked = error.retry_after if isinstance(error, TemporaryError) else 0
-    return max(asked, _FIRST_WAIT * 2.0 ** (state.attempt_number - 1))
+    return max(asked, _BACKOFF(state))

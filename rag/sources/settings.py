@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from rag.parsing.anchors import AnchorStyle
+from rag.parsing.limits import FileLimits as FileLimits
 from rag.parsing.sites import SiteStyle
 from rag.settings import ConfigPath, Settings
 from rag.sources.base import SourceError
@@ -143,10 +144,3 @@ class SourceSettings(Settings):
         if not token.isprintable():
             raise SourceError(f"{self.token_env} holds a line break. Set it to the token alone.")
         return token
-
-
-class FileLimits(Settings):
-    text_page_bytes: int = Field(default=10 * 2**20, gt=0)
-    file_bytes: int = Field(default=100 * 2**20, gt=0)
-    archive_bytes: int = Field(default=2 * 2**30, gt=0)
-    archive_depth: int = Field(default=3, gt=0)

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from rag.pages.page import Page
+from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file, refusal, suffix_of
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Destination, web_url
+from rag.parsing.limits import FileLimits
 from rag.parsing.tree import read_html
-from rag.sources.base import Entry, SkipPageError, Skipped, SourceError
+from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, authorization
 from rag.sources.selection import Patterns
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 
 _LARGEST_SITEMAP = 50 * 2**20  # as the sitemap protocol has it
 _MOST_SITEMAPS = 1000

@@ -1,9 +1,9 @@
 import pytest
 
+from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file
+from rag.parsing.limits import FileLimits
 from rag.parsing.sites import Site
-from rag.sources.base import SkipPageError
-from rag.sources.settings import FileLimits
 from tests.fakes.documents import pdf, word, word_paragraph, word_table, zipped
 from tests.rag.sources.reading import blocks
 

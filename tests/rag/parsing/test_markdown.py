@@ -2,9 +2,9 @@ import pytest
 
 from rag.pages.page import Link
 from rag.pages.plain import plain_text
+from rag.parsing.errors import SkipPageError
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.sites import Site
-from rag.sources.base import SkipPageError
 from tests.rag.sources.reading import blocks
 
 SITE = Site("https://wiki.example.com/")

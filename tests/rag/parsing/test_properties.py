@@ -13,13 +13,13 @@ from markdown_it import MarkdownIt
 from rag.pages.page import Page, PageInfo
 from rag.pages.plain import plain_text
 from rag.parsing.confluence import parse_storage
+from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file
 from rag.parsing.hyperlinks import Destination
+from rag.parsing.limits import FileLimits
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.notion import parse_notion
 from rag.parsing.sites import Site
-from rag.sources.base import SkipPageError
-from rag.sources.settings import FileLimits
 from tests.fakes.documents import pdf, word, word_paragraph
 from tests.rag.sources.reading import blocks
 

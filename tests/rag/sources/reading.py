@@ -4,9 +4,11 @@ import os
 import subprocess
 from dataclasses import dataclass, field
 
-from rag.sources.base import Entry, SkipPageError
+from rag.parsing.errors import SkipPageError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import Entry
 from rag.sources.registry import open_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 
 
 @dataclass

@@ -3,9 +3,10 @@ import pytest
 from rag.pages.page import PageInfo
 from rag.parsing.confluence import parse_storage
 from rag.parsing.hyperlinks import Destination
+from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from tests.fakes.confluence import TOKEN, FakeConfluence
 from tests.fakes.documents import pdf
 from tests.fakes.web_site import FakeSite, Response

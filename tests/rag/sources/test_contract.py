@@ -9,9 +9,10 @@ import pytest
 
 from rag.pages.links import LinkResolver
 from rag.pages.page import Page
+from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
 from rag.sources.registry import check_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from tests.fakes.confluence import FakeConfluence
 from tests.fakes.documents import zipped
 from tests.fakes.web_site import FakeSite, Response

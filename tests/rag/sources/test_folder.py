@@ -4,9 +4,11 @@ import unicodedata
 import pytest
 from pydantic import ValidationError
 
-from rag.sources.base import SkipPageError, SourceError
+from rag.parsing.errors import SkipPageError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import SourceError
 from rag.sources.registry import check_source, open_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from tests.rag.sources.reading import blocks, write_files
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
-from rag.sources.settings import FileLimits
 from tests.fakes.documents import pdf, zipped
 from tests.rag.sources.reading import blocks, write_files
 

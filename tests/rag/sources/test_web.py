@@ -6,9 +6,9 @@ import subprocess
 import httpx
 import pytest
 
+from rag.parsing.limits import FileLimits
 from rag.sources.added import fetch_public_page
 from rag.sources.base import SourceError
-from rag.sources.settings import FileLimits
 from tests.fakes.documents import pdf
 from tests.fakes.web_site import FakeSite, Response
 from tests.rag.sources.reading import blocks

@@ -1,0 +1,10 @@
+"""The errors that leave one page out of the index."""
+
+
+class SkipPageError(Exception):
+    """One page is left out. The message is the reason, which the receipt shows."""
+
+
+class UnreadablePageError(SkipPageError):
+    """The page is damaged, not deliberately excluded, so it counts toward the mass-removal
+    guard in rag/indexing/reading.py."""
