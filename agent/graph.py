@@ -1,45 +1,102 @@
-"""The question graph, which every adapter shares."""
+"""The question graph, and the agent that runs it for every adapter."""
 
-import logging
-import time
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from functools import partial
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 
-from agent.answer import Answer, Step
-from agent.nodes import quoted as nodes
-from agent.nodes.state import State, Update
+from agent.answer import Answer
+from agent.nodes import fallback, quoted, research, review, written
+from agent.nodes.state import Branch, State
+from agent.nodes.tracing import step
+from agent.nodes.writer import Writer
 from agent.question import Listener, Outcome, Question
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings, ToolSettings
 from agent.tools.wiki import Relations
 from rag.library import View
-from rag.models.store import ModelError, Models
+from rag.models.store import Models
 
-if TYPE_CHECKING:
-    from agent.llm.model import ChatModel
 
-logger = logging.getLogger(__name__)
+def build_graph(writer: Writer | None) -> CompiledStateGraph[State]:
+    """Each node returns a `branch`, and the edges here say where it leads. The name given to
+    `step` is the public one, in traces and progress events, and several nodes may share it."""
+    graph = StateGraph(State)
 
-Node = Callable[[State], Awaitable[Update]]
+    # Quoting the wiki, which needs no language model.
+    graph.add_node("contextualize", step("contextualize", quoted.contextualize))
+    graph.add_node("retrieve", step("retrieve", quoted.retrieve))
+    graph.add_node("grade", step("grade", quoted.grade))
+    graph.add_node("answer", step("answer", quoted.answer))
+    graph.add_node("check_quotes", step("review", quoted.check_quotes))
+    graph.add_node("abstain", step("abstain", quoted.abstain))
+    graph.add_conditional_edges("contextualize", _branch, {"query": "retrieve", "smalltalk": END})
+    graph.add_conditional_edges("grade", _branch, {"enough": "answer", "thin": "abstain"})
+    graph.add_edge("answer", "check_quotes")
+    graph.add_conditional_edges("check_quotes", _branch, {"passed": END, "failed": "abstain"})
+    graph.add_edge("abstain", END)
+    if writer is None:
+        graph.add_edge(START, "contextualize")
+        graph.add_edge("retrieve", "grade")
+        return graph.compile()
 
-_QUOTING_ROUTES = {
-    "contextualize": ["retrieve", END],
-    "retrieve": ["grade"],
-    "grade": ["answer", "abstain"],
-    "answer": ["review"],
-    "review": ["abstain", END],
-    "abstain": [END],
-}
-_WRITING_ROUTES = _QUOTING_ROUTES | {
-    "grade": ["answer", "research", "abstain"],
-    "research": ["research", "answer", "review", "quote", "abstain"],
-    "answer": ["review", "research", "quote", "abstain"],
-    "review": ["repair", "quote", "abstain", END],
-    "repair": ["review"],
-    "quote": ["review"],
-}
+    # Writing with a model. When it fails, the `give_up` edges lead back to quoting.
+    graph.add_node("rewrite", step("contextualize", partial(written.rewrite, writer)))
+    graph.add_node("gather", step("grade", partial(written.gather, writer)))
+    graph.add_node("research", step("research", partial(research.research, writer)))
+    graph.add_node("write", step("answer", partial(written.write, writer)))
+    graph.add_node("check_draft", step("review", review.check_draft))
+    graph.add_node("repair", step("repair", partial(review.repair, writer)))
+    graph.add_node("quote", step("quote", fallback.quote))
+    give_up: dict[Hashable, str] = {"can_quote": "quote", "no_answer": "abstain"}
+    graph.add_conditional_edges(START, _uses_model, {True: "rewrite", False: "contextualize"})
+    graph.add_conditional_edges("rewrite", _branch, {"query": "retrieve", "smalltalk": END})
+    graph.add_conditional_edges(
+        "retrieve", _mode, {"write": "gather", "quote": "grade", "approved": "grade_approved"}
+    )
+    graph.add_conditional_edges(
+        "gather",
+        _branch,
+        {"ready": "write", "needs_tools": "research", "enough": "answer", "thin": "abstain"},
+    )
+    graph.add_conditional_edges(
+        "research",
+        _branch,
+        {"needs_tools": "research", "ready": "write", "drafted": "check_draft", **give_up},
+    )
+    graph.add_conditional_edges(
+        "write", _branch, {"drafted": "check_draft", "needs_tools": "research", **give_up}
+    )
+    graph.add_conditional_edges(
+        "check_draft", _branch, {"passed": END, "faults": "repair", **give_up}
+    )
+    graph.add_edge("repair", "check_draft")
+    graph.add_edge("quote", "check_quotes")
+
+    # Running the tool calls that an admin has approved.
+    graph.add_node("grade_approved", step("grade", quoted.grade))
+    graph.add_node("run_calls", step("research", partial(research.run_approved_calls, writer)))
+    graph.add_node("show_results", step("quote", research.show_results))
+    graph.add_edge("grade_approved", "run_calls")
+    graph.add_conditional_edges("run_calls", _branch, {"ran": "show_results", "failed": "abstain"})
+    graph.add_edge("show_results", "check_quotes")
+    return graph.compile()
+
+
+def _branch(state: State) -> Branch | None:
+    return state.branch
+
+
+def _uses_model(state: State) -> bool:
+    return state.question.use_model and not state.model_is_down
+
+
+def _mode(state: State) -> Literal["write", "quote", "approved"]:
+    if state.question.approved_calls:
+        return "approved"
+    return "write" if _uses_model(state) else "quote"
 
 
 class Agent:
@@ -50,71 +107,36 @@ class Agent:
         models: Models,
         relations: Relations | None = None,
     ) -> None:
-        self.model: ChatModel | None = None
-        self._models = models
-        self._review_model = llm.review_model
-        steps: dict[str, Node] = {
-            name: getattr(nodes, name) for name in [*_QUOTING_ROUTES, "quote"]
-        }
-        routes = _QUOTING_ROUTES
-        if llm.model:
-            from agent.nodes.written import Writer
-
-            writer = Writer(llm, tools, models, relations)
-            self.model = writer.model
-            routes = _WRITING_ROUTES
-            steps |= {name: getattr(writer, name) for name in routes if hasattr(writer, name)}
-        graph = StateGraph(State)
-        for name, targets in routes.items():
-            graph.add_node(name, _traced(name, steps[name]))
-            graph.add_conditional_edges(name, lambda state: state.next, targets)
-        graph.add_edge(START, "contextualize")
-        self._graph = graph.compile()
+        self._writer = Writer(llm, tools, models, relations) if llm.model else None
+        self.model = self._writer.model if self._writer else None
+        self._graph = build_graph(self._writer)
 
     async def ask(
         self, question: Question, view: View, listener: Listener | None = None
     ) -> Outcome:
-        start = State(question, view, listener, quoting=not (self.model and question.use_model))
-        state = State(**await self._graph.ainvoke(start))
-        research = state.research
-        warnings = [*state.warnings, *(["tool_unavailable"] if research.tool_failed else [])]
-        answer = state.answer or Answer(status="smalltalk")
-        answer.warnings = list(dict.fromkeys(warnings))
-        answer.tokens = state.tokens
-        answer.trace = state.trace
-        pages = [*((hit.source, hit.info.path) for hit in state.hits), *sorted(research.pages)]
-        consulted = tuple(dict.fromkeys(pages))
-        return Outcome(answer, state.query, consulted, state.smalltalk, research.pending_call)
+        return _outcome(State(**await self._graph.ainvoke(State(question, view, listener))))
 
     def reviewer(self, language: str) -> Reviewer:
-        """For checking any text that a model wrote. `language` is the index's."""
-        return Reviewer(self._models, self._review_model, language)
+        """For checking any text that `model` wrote. `language` is the index's."""
+        assert self._writer
+        return self._writer.reviewer(language)
 
     def warm_up(self, language: str) -> None:
         """Blocking. Load what the first written answer would otherwise wait for."""
-        if not (self.model and self._review_model):
-            return
-        try:
-            self._models.classifier(self._review_model)
-        except ModelError as error:
-            logger.warning("%s Until then, written answers must keep to the wiki's words.", error)
-        else:
-            if not self.reviewer(language).entailment():
-                logger.warning("llm.review_model has no entailment label, so it is not used.")
+        if self._writer:
+            self._writer.warm_up(language)
 
     async def close(self) -> None:
         if self.model:
             await self.model.close()
 
 
-def _traced(name: str, node: Node) -> Any:
-    async def run(state: State) -> Update:
-        if state.listener:
-            await state.listener("progress", name)
-        started = time.perf_counter()
-        update = await node(state)
-        elapsed = round((time.perf_counter() - started) * 1000, 1)
-        step = Step(step=name, detail=update.pop("detail"), latency_ms=elapsed)
-        return {**update, "trace": [step]}
-
-    return run
+def _outcome(state: State) -> Outcome:
+    warnings = [*state.warnings, *(["tool_unavailable"] if state.research.tool_failed else [])]
+    answer = state.answer or Answer(status="smalltalk")
+    answer.warnings = list(dict.fromkeys(warnings))
+    answer.tokens = state.tokens
+    answer.trace = state.trace
+    pages = [*((hit.source, hit.info.path) for hit in state.hits), *sorted(state.research.pages)]
+    consulted = tuple(dict.fromkeys(pages))
+    return Outcome(answer, state.query, consulted, state.smalltalk, state.research.pending_call)

@@ -1,8 +1,8 @@
-"""What the nodes of the question graph share."""
+"""What the nodes of the question graph read, and what they return."""
 
 import operator
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Literal, Required, TypedDict
 
 from agent.answer import Answer, Step
 from agent.conversation.smalltalk import Smalltalk
@@ -12,8 +12,22 @@ from agent.review.draft import Draft
 from agent.writing.research import Research
 from rag.library import Hit, View
 
-Update = dict[str, Any]
-"""The fields that a node changed, with `detail` for the trace and `next` for the route."""
+Branch = Literal[
+    "query",  # there is something to search for
+    "smalltalk",
+    "enough",  # the passages answer the question
+    "thin",  # they do not
+    "needs_tools",
+    "ready",  # the model has all the passages that it will get
+    "drafted",
+    "faults",  # some sentences failed review, and may be repaired
+    "can_quote",  # there is no written answer, but there is a quote
+    "no_answer",
+    "ran",  # the approved calls gave a result
+    "passed",
+    "failed",
+]
+"""What a node found. The graph's edges map it to the next node."""
 
 
 @dataclass
@@ -21,8 +35,8 @@ class State:
     question: Question
     view: View
     listener: Listener | None = None
-    quoting: bool = False  # no model may write this answer, or it has had its chance
-    next: str = ""
+    branch: Branch | None = None
+    model_is_down: bool = False
     query: str = ""
     smalltalk: Smalltalk | None = None
     hits: list[Hit] = field(default_factory=list)
@@ -33,3 +47,19 @@ class State:
     tokens: Annotated[int, operator.add] = 0
     warnings: Annotated[list[str], operator.add] = field(default_factory=list)
     trace: Annotated[list[Step], operator.add] = field(default_factory=list)
+
+
+class Update(TypedDict, total=False):
+    """The fields of `State` that a node changed. `tokens` and `warnings` are added to it."""
+
+    detail: Required[str]  # the node's entry in the trace
+    branch: Branch
+    model_is_down: bool
+    query: str
+    smalltalk: Smalltalk
+    hits: list[Hit]
+    evidence: Evidence
+    draft: Draft
+    answer: Answer
+    tokens: int
+    warnings: list[str]

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from agent.llm.messages import count_prompt
+from agent.nodes import written as written_nodes
 from agent.question import Turn
 from agent.writing.prompts import RULES
 from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, citing
@@ -206,6 +207,16 @@ async def test_a_spent_budget_or_an_unasked_doubt_calls_no_model(asker, text, de
     ask = asker("unused")
     await ask(text, **details)
     assert ask.llm.requests == []
+
+
+async def test_when_every_passage_is_withheld_from_the_model_the_answer_is_quoted(
+    asker, monkeypatch
+):
+    monkeypatch.setattr(written_nodes, "wiki_passages", lambda hits: [])
+    ask = asker("unused")
+    answer = await ask(BERLIN)
+    assert (answer.mode, BERLIN_RATE in answer.answer) == ("quoted", True)
+    assert (ask.path, ask.llm.requests) == (f"{START} answer review", [])
 
 
 async def test_the_prompt_fits_a_small_context(asker):

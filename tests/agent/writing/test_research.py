@@ -289,7 +289,8 @@ async def test_only_allowed_mcp_tools_are_offered_or_run(asker, tickets):
     assert (answer.sources[0].source, answer.warnings) == ("tool:desk", ["outside_wiki"])
 
 
-async def test_a_write_waits_for_an_admin_and_then_runs_once_as_approved(asker, tickets):
+@pytest.mark.parametrize("use_model", [True, False])
+async def test_a_write_waits_for_an_admin_and_then_runs_once_as_approved(asker, tickets, use_model):
     question = "Open a ticket about the jammed stapler"
     ask = asker(
         call("desk__create", title="Jammed stapler"),
@@ -299,9 +300,17 @@ async def test_a_write_waits_for_an_admin_and_then_runs_once_as_approved(asker, 
     assert (await ask(question)).status == "abstained"
     pending = ask.outcome.pending_call
     assert (pending.description, tickets.calls) == ('desk__create {"title": "Jammed stapler"}', [])
-    answer = await ask(question, approved_calls=(pending.key,))
+    answer = await ask(question, approved_calls=(pending.key,), use_model=use_model)
+    assert ask.path == f"{START} research quote review"
     assert tickets.calls == [("create", "Jammed stapler")]
     assert (answer.answer, ask.outcome.pending_call) == ("Opened ticket 78. [1]", None)
+
+
+async def test_an_approved_call_that_fails_gives_a_warning(asker):
+    ask = asker("unused")
+    answer = await ask(BERLIN, approved_calls=('["desk__create", "{}"]',))
+    assert (answer.status, answer.warnings) == ("abstained", ["tool_unavailable"])
+    assert (ask.path, ask.llm.requests) == (f"{START} research abstain", [])
 
 
 async def test_a_command_server_gets_its_own_token_and_no_other(asker, monkeypatch):
