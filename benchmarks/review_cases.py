@@ -12,6 +12,7 @@ from typing import Any
 import rjieba
 
 from agent.review.claims import split_claims
+from rag.text.scripts import COMMON_HAN
 
 TRUE = ("written", "copied")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
@@ -89,7 +90,7 @@ def _true_sentences(question: dict[str, Any], page: str) -> Iterator[tuple[str, 
 
 
 def _is_chinese(text: str) -> bool:
-    return len(re.findall("[\u4e00-\u9fff]", text)) > len(text) / 4
+    return len(re.findall(f"[{COMMON_HAN}]", text)) > len(text) / 4
 
 
 def _names(text: str, page: str) -> list[str]:
@@ -154,7 +155,7 @@ def _add_detail(sentence: str, foreign: str) -> str | None:
     """A clause from another page, with no name or figure to give it away."""
     if _is_chinese(sentence):
         clauses = [
-            c for c in re.findall("，([\u4e00-\u9fff]{5,12})[，。]", foreign) if not _names(c, c)
+            c for c in re.findall(f"，([{COMMON_HAN}]{{5,12}})[，。]", foreign) if not _names(c, c)
         ]
         return f"{sentence.rstrip('。')}，{clauses[0]}。" if clauses else None
     clause = re.search(r" (?:and|with|for|by)(?: [a-z]+){3,6}(?= ?[,.])", foreign)

@@ -14,9 +14,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from agent.conversation.smalltalk import classify_smalltalk
-from agent.conversation.subjects import Word, content_words, subject_words, word_count
 from agent.question import ASKED_EARLIER, Question, Turn
 from rag.library import Hit, View
+from rag.text.subjects import Word, content_words, subject_words, word_count
 from rag.text.terms import terms
 
 LONGEST_FOLLOW_UP = 300

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 from agent.conversation.statements import find_statements, topic_of
-from agent.conversation.subjects import subject_words
 from agent.question import ASKED_EARLIER
 from rag.safety.masking import mask_secrets
-from rag.text.words import share, terms, visible
+from rag.text.subjects import subject_words
+from rag.text.words import content_stems, share, strip_invisible
 from storage.conversations.memories import (
     erase_memories,
     expire_memories,
@@ -35,7 +35,7 @@ class Memory:
         self._clock = clock
 
     def remember(self, user: str, fact: str) -> None:
-        fact = " ".join(visible(fact).split())
+        fact = " ".join(strip_invisible(fact).split())
         if not fact:
             raise WikiBotError("Say what to remember, such as: I work in the Berlin office.")
         if len(fact) > LONGEST_FACT:
@@ -46,25 +46,25 @@ class Memory:
 
     def notice(self, user: str, message: str) -> bool:
         """Store the facts that a message states. True if it was nothing but a statement."""
-        statements, nothing_else = find_statements(visible(message))
+        statements, nothing_else = find_statements(strip_invisible(message))
         for statement in statements:
             self._save(user, "fact", topic_of(statement), statement)
         return nothing_else
 
     def note_exchange(self, user: str, query: str) -> None:
         """Only the question is kept: the answer's pages may change or be restricted later."""
-        query = " ".join(visible(query).split())[:LONGEST_FACT]
-        if topic := " ".join(sorted(terms(query))):
+        query = " ".join(strip_invisible(query).split())[:LONGEST_FACT]
+        if topic := " ".join(sorted(content_stems(query))):
             self._save(user, "exchange", topic, query)
 
     def recall(self, user: str, question: str) -> tuple[str, ...]:
         """Facts, the related and the new ones first, then related earlier questions."""
-        asked = terms(question)
-        facts = sorted(self.facts(user), key=lambda fact: -len(terms(fact) & asked))
+        asked = content_stems(question)
+        facts = sorted(self.facts(user), key=lambda fact: -len(content_stems(fact) & asked))
         subject = _subject(question)
         exchanges = []
         for exchange in read_memories(self._database, user, "exchange"):
-            earlier = terms(exchange.text)
+            earlier = content_stems(exchange.text)
             fading = 0.5 ** ((self._clock() - exchange.noted_at) / HALF_LIFE_SECONDS)
             strength = (share(asked, earlier) + share(earlier, asked)) / 2 * fading
             if strength >= _FAINTEST and earlier != asked and subject & _subject(exchange.text):
@@ -99,4 +99,4 @@ class Memory:
 
 def _subject(text: str) -> set[str]:
     """Two questions are not related by "how much" and "again"."""
-    return terms(" ".join(word.text for word in subject_words(text)))
+    return content_stems(" ".join(word.text for word in subject_words(text)))

@@ -3,7 +3,7 @@
 from agent.question import Question
 from agent.review.claims import take_marks
 from agent.review.wording import Wording
-from rag.text.words import share, terms
+from rag.text.words import content_stems, share
 
 _LONGEST = 300
 
@@ -14,9 +14,9 @@ def usable_query(reply: str, question: Question) -> str | None:
     if len(lines) != 1 or len(reply) > _LONGEST or take_marks(reply)[1] or "_ANSWER" in reply:
         return None
     query = lines[0].removeprefix("Query:").strip(" \"'`“”")
-    written, asked = terms(query), terms(question.text)
+    written, asked = content_stems(query), content_stems(question.text)
     earlier = [f"{turn.query} {turn.answer}" for turn in question.history[-2:]]
-    known = asked | terms(" ".join([*earlier, *question.thread]))
+    known = asked | content_stems(" ".join([*earlier, *question.thread]))
     wording = Wording(query)
     keeps_names = all(wording.has(t) for t in Wording(question.text).content if t.kind != "word")
     keeps_subject = len(asked) < 3 or share(asked, written) >= 0.3

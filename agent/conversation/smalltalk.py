@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from rag.text.wordlists import any_of, word_list
+
 Smalltalk = Literal["greeting", "thanks", "about"]
 
 # A message is small talk only when these phrases make up all of it.
@@ -39,15 +41,12 @@ _PHRASES: dict[Smalltalk, str] = {
         | [你您]们?好 | 大家好 | 嗨 | 哈[喽啰囉] | (早上|上午|中午|下午|晚上)好 | 早安? | 在[吗嗎么]
     """,
 }
-_FILLER = r"""
-    (so|very)\ much | a\ (lot|ton|bunch|million) | again | there | all | everyone | team | folks
-    | (wiki)?bot | mate | oh | ah | and | please | [了啦啊呀哦哈呢吗嗎] | 请问
-"""
+_FILLER = any_of(word_list("smalltalk_fillers", "en", "zh"))
 _PATTERNS = {
     kind: re.compile(rf"(?<![a-z])(?:{phrases})(?![a-z])", re.VERBOSE)
     for kind, phrases in _PHRASES.items()
 }
-_FILLERS = re.compile(rf"(?<![a-z])(?:{_FILLER})(?![a-z])", re.VERBOSE)
+_FILLERS = re.compile(rf"(?<![a-z])(?:{_FILLER})(?![a-z])")
 _LONGEST = 80
 
 

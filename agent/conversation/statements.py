@@ -2,8 +2,9 @@
 
 import re
 
+from rag.text.scripts import is_cjk
 from rag.text.terms import fold
-from rag.text.words import is_cjk, terms, words
+from rag.text.words import content_stems, words
 
 _I_AM = r"i(?:'m|m| am)(?: now| currently| also| still)?"
 _I = r"i(?:'ve| have)?(?: now| currently| usually| mostly| just| recently)?"
@@ -93,7 +94,7 @@ def topic_of(fact: str) -> str:
         return subject[1] or subject[2]
     # "I park in bay 12" and "I park in bay 7" are one fact but for a figure.
     frame = re.sub(r"\d+", "#", fold(fact))
-    return " ".join(words(frame) if is_cjk(frame) else sorted(terms(frame))) or frame
+    return " ".join(words(frame) if is_cjk(frame) else sorted(content_stems(frame))) or frame
 
 
 def _known_topic(clause: str) -> str | None:

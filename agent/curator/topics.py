@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from rag.library import View
-from rag.text.terms import UNSPACED_RUN, terms
+from rag.text.scripts import UNSPACED_RUN
+from rag.text.terms import terms
 
 _MOST_TOPICS = 24  # more cannot be told apart on a map
 _ATTEMPTS = 8

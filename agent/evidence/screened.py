@@ -10,7 +10,7 @@ from rag.library import Hit, View
 from rag.pages.page import Block
 from rag.pages.plain import plain_text
 from rag.safety.screening import is_suspicious
-from rag.text.words import visible
+from rag.text.words import strip_invisible
 
 _LONGEST_TOOL_TEXT = 2000
 
@@ -41,9 +41,9 @@ def tool_passage(
     tool: str, title: str, text: str, *, url: str | None = None, vocabulary: str = ""
 ) -> list[Passage]:
     """One passage, or none if the text is empty or suspicious."""
-    lines = [line.strip() for line in visible(text[:_LONGEST_TOOL_TEXT]).splitlines()]
+    lines = [line.strip() for line in strip_invisible(text[:_LONGEST_TOOL_TEXT]).splitlines()]
     blocks = tuple(Block(kind="paragraph", markdown=escape(line)) for line in lines if line)
-    title = " ".join(visible(title).split())[:120]
+    title = " ".join(strip_invisible(title).split())[:120]
     path = url or lines[0][:120] if blocks else ""
     source = Source(
         source=TOOL + tool, path=path, title=title, section="", url=url, snippet="", score=0

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.conversation.subjects import content_words
 from agent.quoting.passages import Passage
 from rag.library import View
 from rag.text.language import is_foreign
+from rag.text.subjects import content_words
 from rag.text.terms import terms
 
 READ_QUERY = 300  # characters

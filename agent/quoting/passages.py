@@ -6,8 +6,10 @@ from itertools import groupby, zip_longest
 
 from rag.library import Hit
 from rag.pages.page import Block
-from rag.pages.pieces import ITEM, WIDE, Piece, join, size, split_block
+from rag.pages.pieces import ITEM, Piece, join, split_block
 from rag.pages.plain import plain_text
+from rag.text.scripts import WIDE_CHARACTER
+from rag.text.sentences import reading_length
 
 LONGEST_LABEL = 60
 REFERS_BACK = re.compile(
@@ -54,7 +56,7 @@ class Passage:
     def size(self, shown: list[int]) -> int:
         tables = {self.units[i].block for i in shown if self.kind(i) == "table"}
         headers = ("".join(self.blocks[n].markdown.split("\n", 2)[:2]) for n in tables)
-        return sum(self.units[i].size for i in shown) + sum(map(size, headers))
+        return sum(self.units[i].size for i in shown) + sum(map(reading_length, headers))
 
     def quote(self, shown: list[int]) -> list[Block]:
         by_block = groupby((self.units[i] for i in shown), lambda unit: unit.block)
@@ -129,5 +131,7 @@ def _units(number: int, block: Block) -> list[Unit]:
             cells = zip_longest(header, row, fillvalue="")
             text = ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell) + "."
         markdown = block.markdown[piece.start : piece.end]
-        units.append(Unit(number, piece, text, len(markdown) + len(WIDE.findall(markdown))))
+        units.append(
+            Unit(number, piece, text, len(markdown) + len(WIDE_CHARACTER.findall(markdown)))
+        )
     return units

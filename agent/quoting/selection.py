@@ -9,7 +9,7 @@ import numpy as np
 from agent.quoting.passages import Passage
 from rag.library import Hit, View
 from rag.pages.page import Block
-from rag.pages.pieces import size
+from rag.text.sentences import reading_length
 from rag.text.terms import terms
 
 BUDGET = 680
@@ -160,7 +160,7 @@ def _further_steps(hit: Hit, view: View, room: int) -> list[Block]:
     following = chunks[chunks.index(hit.chunk) + 1 :][:1] if hit.chunk in chunks else []
     steps = []
     for block in (b for c in following if c.headings == hit.chunk.headings for b in c.blocks):
-        room -= size(block.markdown)
+        room -= reading_length(block.markdown)
         if room < 0 or block.markdown.startswith("1.") or not STEP.match(block.markdown):
             break
         steps.append(block)

@@ -19,8 +19,9 @@ from agent.review.lexicon import (
     UPPER_BOUNDS,
 )
 from agent.review.wording import Token, Wording
+from rag.text.scripts import is_cjk
 from rag.text.terms import fold
-from rag.text.words import is_cjk, share
+from rag.text.words import share
 
 MOST_UNITS = 6
 _RIVAL_LEAD = {"figure": 0.6, "name": 0.8}

@@ -7,8 +7,8 @@ from typing import Literal
 
 from markdown_it import MarkdownIt
 
-from rag.pages.pieces import sentence_ranges
-from rag.text.words import visible, words
+from rag.text.sentences import sentence_ranges
+from rag.text.words import strip_invisible, words
 
 _MARK = re.compile(
     r"(?P<text>\\.|(`+).+?\2)"
@@ -56,7 +56,7 @@ class Content:
 
 def split_claims(text: str, *, finished: bool = True) -> list[Claim]:
     """While the text is unfinished, the claim that may still grow is left out."""
-    text = visible(text.replace("\r\n", "\n"))
+    text = strip_invisible(text.replace("\r\n", "\n"))
     text = re.sub(r"(?<!`)`` ?([^`\n]*?) ?''", r'"\1"', text)  # TeX's quotation marks are no code
     claims = list(_claims(text.split("\n"), finished))
     if finished or not claims or claims[-1].kind == "code" or _CLOSED.search(text):
@@ -83,8 +83,8 @@ def read_content(claim: Claim) -> Content:
     markdown, text, code, links, has_image = "", "", [], [], False
     for token in _PARSER.parseInline(claim.written)[0].children or ():
         if token.type == "text":
-            text += visible(token.content)
-            markdown += escape(visible(token.content))
+            text += strip_invisible(token.content)
+            markdown += escape(strip_invisible(token.content))
         elif token.type == "code_inline":
             text += token.content
             code.append(token.content)

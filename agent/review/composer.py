@@ -8,7 +8,8 @@ from agent.answer import Source
 from agent.evidence.passage import Unit
 from agent.review.claims import Claim
 from agent.review.reviewer import Verdict
-from rag.text.words import is_cjk, words
+from rag.text.scripts import is_cjk
+from rag.text.words import words
 
 
 class Composer:

@@ -8,7 +8,7 @@ from agent.evidence.passage import Passage
 from agent.review.claims import split_claims
 from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer, Verdict
-from rag.text.words import share, terms
+from rag.text.words import content_stems, share
 
 _MOST_FAULTS = 12  # after this many the rest is not worth the time to check
 # A model's own ways of saying that it has no answer.
@@ -115,17 +115,17 @@ class Draft:
         ]:
             fresh.append(self._reviewer.check(claim, self.passages, fresh))
         faults = self.faults
-        good = [terms(v.content.text) for v in self.verdicts if not v.fault]
+        good = [content_stems(v.content.text) for v in self.verdicts if not v.fault]
         mended: dict[int, list[Verdict]] = {}
         for verdict in fresh:
-            said = terms(verdict.content.text)
+            said = content_stems(verdict.content.text)
             if (
                 verdict.fault
                 or verdict.claim.kind == "lead-in"
                 or any(said <= each for each in good)
             ):
                 continue
-            fault = max(faults, key=lambda fault: share(terms(fault.content.text), said))
+            fault = max(faults, key=lambda fault: share(content_stems(fault.content.text), said))
             place = self.verdicts.index(fault)
             bullet = fault.claim.bullet
             claim = replace(verdict.claim, bullet=bullet, line=fault.claim.line)

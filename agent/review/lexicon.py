@@ -2,73 +2,23 @@
 
 import re
 
-from rag.text.words import FUNCTION_WORDS, stems, words
-
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from rag.text.terms import fold
+from rag.text.wordlists import by_language, word_list
+from rag.text.words import stems
 
 
 def _keys(text: str) -> frozenset[str]:
     return frozenset(stems(text.split()))
 
 
-# By language: its commonest words, which tell it apart, and its negations.
-LANGUAGES = {
-    name: (frozenset(words(common)), frozenset(words(negations)))
-    for name, (common, negations) in {
-        "en": (
-            "the of and to is are was for with that you on by be it must can from at this",
-            "not no never none nobody nothing neither nor cannot without non unable "
-            "prohibited forbidden banned ineligible",
-        ),
-        "de": (
-            "der die das und ist sind für mit von den dem ein eine zu im werden wird auf nicht",
-            "nicht kein keine keinen keinem keiner keines nie niemals ohne weder verboten",
-        ),
-        "fr": (
-            "le la les des du et est sont pour avec une dans vous au aux pas sur de",
-            "pas jamais aucun aucune sans ni rien non interdit interdite",
-        ),
-        "es": (
-            "el la los las del y es son para con una por que se de en",
-            "no nunca jamás ningún ninguna ninguno sin ni tampoco prohibido",
-        ),
-        "pt": (
-            "os do da dos das é são para com uma por que não em de",
-            "não nunca jamais nenhum nenhuma sem nem proibido",
-        ),
-        "it": (
-            "il lo gli della dei è sono per con una che di non nel",
-            "non mai nessun nessuna nessuno senza vietato",
-        ),
-        "nl": (
-            "het een van en zijn voor met op dat niet wordt worden de",
-            "niet geen nooit zonder verboden",
-        ),
-        "ru": ("и в на не с для по что из это", "не нет ни никогда без нельзя запрещено"),
-    }.items()
+NEGATIONS = {
+    language: frozenset(map(fold, negations))
+    for language, negations in by_language("negations").items()
 }
-
-CHINESE_NEGATIONS = "不没沒未无無非勿禁别別否"
-# Words that hold one of those characters and deny nothing.
-NOT_NEGATIONS = _set(
-    "不同 不仅 不但 不只 不过 不久 不少 不断 不管 不论 无论 非常 非洲 南非 未来 无线 除非 否则 "
-    "是否 能否 分别 特别 区别 级别 类别 性别 识别 别名 别称 别人 个别 门禁 差不多 不等"
-)
-
-# Words that tie an answer together and claim nothing.
-FILLERS = (
-    FUNCTION_WORDS
-    | _set("yes according wiki page passage source following follow follows step steps")
-    | _set("根据 按照 维基 页面 如下 以下 步骤 可以 可 会 有 中 里 时 所 以 由 从 向 对 则 还 又")
-    | _set(
-        "因为 所以 由于 因此 此外 另外 并且 以及 而且 或者 就是 一个 一种 这个 这些 他们 我们 它们"
-    )
-    | _set("你们 进行 需要 需 要 应 应该 应当 必须 须 能 能够 其中 地 得 过 等 为了 但 但是")
-    | _set("定义 含义 意思 名称 名字 地址 职业 原因 目的 时间 地点 情况 规定 方式 到 至 叫 做 位于")
-    | _set("这一 那个 来自 诸多 一些 各种 相关 有关 关于 对于 通过 如果 的话 马上 立即")
-)
+CHINESE_NEGATION_CHARACTERS = word_list("negation_characters", "zh")
+CHINESE_NEGATION_WORDS = word_list("negation_words", "zh")
+CHINESE_NOT_NEGATIONS = word_list("not_negations", "zh")
+FILLERS = word_list("answer_fillers", "en", "zh")
 
 # A sentence may not have one side where its passage has only the other.
 OPPOSITES = [

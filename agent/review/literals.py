@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from agent.evidence.passage import Passage
 from agent.review.claims import Content
+from rag.text.scripts import CJK
 from rag.text.terms import fold
-from rag.text.words import CJK
 
 _REST = rf"[^\s<>\"'`\[\]{CJK}，。；：！？、（）]"
 # Whatever a chat platform could turn into a link, a ping or markup.

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from agent.review.lexicon import CHINESE_NEGATIONS
+from agent.review.lexicon import CHINESE_NEGATION_CHARACTERS, CHINESE_NEGATION_WORDS
 from agent.review.wording import Token, Wording
 
-_SCOPE = 3
+_SCOPE = 3  # words
+# Removing these from a Chinese negation such as 不支持 leaves what it negates.
+_NEGATING = CHINESE_NEGATION_CHARACTERS | CHINESE_NEGATION_WORDS | set("是有能会得可")
 
 
 def changed_negation(claim: Wording, support: Sequence[Wording]) -> str | None:
@@ -39,11 +41,7 @@ def _denied(wording: Wording, negation: Token) -> list[Token]:
 
 def _scope(wording: Wording, negation: Token) -> set[str]:
     atoms = {atom for token in _denied(wording, negation) for atom in token.atoms}
-    inside = (
-        set()
-        if negation.key.isascii()
-        else negation.atoms - set(CHINESE_NEGATIONS + "是有能会得可")
-    )
+    inside = set() if negation.key.isascii() else negation.atoms - _NEGATING
     return atoms | inside or {negation.key}
 
 

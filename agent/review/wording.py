@@ -9,13 +9,22 @@ from itertools import pairwise
 from typing import Literal
 
 from agent.review.figures import find_figures
-from agent.review.lexicon import CHINESE_NEGATIONS, FILLERS, LANGUAGES, MEASURES, NOT_NEGATIONS
+from agent.review.lexicon import (
+    CHINESE_NEGATION_CHARACTERS,
+    CHINESE_NEGATION_WORDS,
+    CHINESE_NOT_NEGATIONS,
+    FILLERS,
+    MEASURES,
+    NEGATIONS,
+)
+from rag.text.language import COMMON_WORDS, guess_language
+from rag.text.scripts import HAN, is_cjk
 from rag.text.terms import fold
-from rag.text.words import CJK, WORD, is_cjk, stems, words
+from rag.text.words import WORD, stems, words
 
 Kind = Literal["word", "name", "figure", "negation", "filler"]
 
-_PIECE = re.compile(rf"[\u3400-\u9fff]+|{WORD.pattern}|[,;:.!?()。、\n%$€£]| - |--|—")
+_PIECE = re.compile(rf"[{HAN}]+|{WORD.pattern}|[,;:.!?()。、\n%$€£]| - |--|—")
 _CLAUSE_WORDS = frozenset(["and", "but", "while", "whereas", "although", "however", "而", "但"])
 _KEPT_WHOLE = re.compile("(最[多少高低早晚]|至[多少]|之[前后]|(?:周|星期)[一二三四五六日天])")
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
@@ -46,7 +55,7 @@ class Token:
 class Wording:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.language = language_of(text)
+        self.language = guess_language(text, among=NEGATIONS)
         self.tokens = _tokens(_tidy(text), self.language)
         self.content = [token for token in self.tokens if token.has_content]
         self.keys = frozenset(token.key for token in self.tokens)
@@ -71,21 +80,6 @@ class Wording:
         return is_cjk(token.key) and f" {' '.join(token.key)} " in self.spelling
 
 
-def language_of(text: str) -> str | None:
-    """None for a Latin text too short to tell; "other" for a script that has no list here."""
-    tokens = words(text)
-    if re.search("[\u3040-\u30ff\uac00-\ud7af]", text):
-        return "other"
-    if 4 * len(re.findall(f"[{CJK}]", text)) > len(tokens):
-        return "zh"
-    counts = {name: sum(t in common for t in tokens) for name, (common, _) in LANGUAGES.items()}
-    best = max(counts, key=lambda name: counts[name])
-    if counts[best] and (best == "en" or counts[best] > 1):
-        return best
-    foreign = sum(not token.isascii() for token in tokens)
-    return "other" if 2 * foreign > len(tokens) else None
-
-
 def _tidy(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = re.sub(r"\b(?:ca|wo) ?n't\b", "can not", text, flags=re.IGNORECASE)
@@ -95,8 +89,8 @@ def _tidy(text: str) -> str:
 
 
 def _tokens(text: str, language: str | None) -> list[Token]:
-    negations = LANGUAGES.get(language or "en", LANGUAGES["en"])[1]
-    common = LANGUAGES[language][0] if language in LANGUAGES else frozenset()
+    negations = NEGATIONS.get(language or "en", NEGATIONS["en"])
+    common = COMMON_WORDS.get(language or "", frozenset())
     pieces = list(_pieces(text))
     keys = stems([fold(piece) for piece, _, _ in pieces])
     tokens: list[Token] = []
@@ -162,9 +156,9 @@ def _kind(
 
 
 def _is_chinese_negation(word: str) -> bool:
-    if any(innocent in word for innocent in NOT_NEGATIONS):
+    if any(other in word for other in CHINESE_NOT_NEGATIONS):
         return False
-    return word in "别別否" or any(sign in word for sign in CHINESE_NEGATIONS[:-3])
+    return word in CHINESE_NEGATION_WORDS or not CHINESE_NEGATION_CHARACTERS.isdisjoint(word)
 
 
 def _measure(keys: list[str], index: int) -> str | None:

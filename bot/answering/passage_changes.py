@@ -13,14 +13,12 @@ from rag.pages.page import Block, Section
 from rag.pages.pieces import join, split_block
 from rag.pages.plain import plain_text
 from rag.parsing.markdown import parse_markdown
+from rag.text.scripts import CJK
 from rag.text.terms import fold
-from rag.text.words import CJK
+from rag.text.wordlists import word_list
 
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[{CJK}]|[^\W\d_{CJK}]+|[€$£¥%<>≤≥]")
-# Dropping or swapping one of these changes no fact. "Not", "may", "must" and "or" are not here.
-_FILLERS = frozenset(
-    re.findall(r"\w+", "a an the is are be of in on at for per please 的 了 是 为")
-)
+_FILLERS = word_list("edit_fillers", "en", "zh")
 _UNIT = re.compile(
     r"[€$£¥%元天]|\b(?:eur|usd|gbp|cny|rmb|chf|jpy|[kmgt]b|km|kg|ms"
     r"|(?:second|minute|hour|night|day|week|month|quarter|year)(?=s?\b))"

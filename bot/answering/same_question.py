@@ -11,13 +11,14 @@ import numpy as np
 from rag.library import View
 from rag.models.heads import Classifier
 from rag.text.terms import fold
-from rag.text.words import FUNCTION_WORDS, stems, words
+from rag.text.wordlists import word_list
+from rag.text.words import stems, words
 
 _NEAR = 0.6  # cosine of the two questions
 _NEAR_WORD = 0.4  # cosine of a word and its nearest in the other question
 _ENTAILED = 0.5
 _CONTRADICTED = 0.15
-_FILLERS = frozenset(["whats", "hows", "如", "何", "样"])
+_FILLERS = word_list("rewording_fillers", "en", "zh")
 _NEGATION = re.compile(r"\b(not|no|never|without|cannot)\b|n't\b|[不没无非]")
 _KINDS = {
     "person": r"\bwho(m|se|s)?\b|谁",
@@ -55,7 +56,7 @@ def same_question(first: str, second: str, view: View, entailment: Classifier | 
 
 
 def _meaningful(question: str) -> dict[str, str]:
-    kept = [word for word in words(question) if word not in FUNCTION_WORDS | _FILLERS]
+    kept = [word for word in words(question) if word not in _FILLERS]
     return dict(zip(stems(kept), kept, strict=True))
 
 

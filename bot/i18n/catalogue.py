@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
+from rag.text.language import guess_language
+
 _FOLDER = Path(__file__).with_name("locales")
-_HAN = re.compile(r"[\u4e00-\u9fff]")
-_KANA_OR_HANGUL = re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+=-]|(?<=\d)[.)](?= )", re.M)
 
 
@@ -35,9 +35,10 @@ def escape(words: str) -> str:
 
 
 def language_of(message: str, locale: str = "") -> str:
-    """Go by the script of the message, and by the client's locale where that says nothing."""
-    han, words = len(_HAN.findall(message)), len(re.findall(r"[A-Za-z]+", message))
-    if han and han >= words / 2 and not _KANA_OR_HANGUL.search(message):
+    """The language to reply in: Chinese for a Chinese message, else the client's locale if it
+    has a catalogue. A message in Latin letters overrides a Chinese locale."""
+    if guess_language(message) == "zh":
         return "zh"
     code = re.split(r"[-_]", locale.lower())[0]
-    return code if code in languages() and not (code == "zh" and words) else "en"
+    is_overridden = code == "zh" and re.search("[A-Za-z]", message)
+    return code if code in languages() and not is_overridden else "en"

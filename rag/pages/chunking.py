@@ -7,8 +7,9 @@ from types import MappingProxyType
 from pydantic import BaseModel
 
 from rag.pages.page import Block, Page, Section
-from rag.pages.pieces import ITEM, Piece, join, size, split_block
+from rag.pages.pieces import ITEM, Piece, join, split_block
 from rag.pages.plain import plain_text
+from rag.text.sentences import reading_length
 
 CHUNKER_VERSION = 1
 CHUNK_SIZE = 900  # about 200 tokens, which the embedder reads whole
@@ -62,7 +63,7 @@ def _heads_next(section: Section, following: Sequence[Section]) -> bool:
 
 def _group(blocks: Sequence[Block]) -> Iterator[list[Block]]:
     parts = [part for block in blocks for part in _cut(block)]
-    sizes = [size(part.markdown) for part in parts]
+    sizes = [reading_length(part.markdown) for part in parts]
     group: list[Block] = []
     filled, remaining = 0, sum(sizes)
     for part, part_size in zip(parts, sizes, strict=True):
@@ -73,7 +74,7 @@ def _group(blocks: Sequence[Block]) -> Iterator[list[Block]]:
                 yield group[:-1] if group[-1] == lead_in else group
                 remaining -= filled
                 group = [lead_in] if lead_in else []
-                filled = size(lead_in.markdown) if lead_in else 0
+                filled = reading_length(lead_in.markdown) if lead_in else 0
                 remaining += filled
         group.append(part)
         filled += part_size
@@ -91,21 +92,21 @@ def _is_full(filled: int, following: int, remaining: int) -> bool:
 def _lead_in(block: Block) -> Block | None:
     if block.kind != "paragraph":
         return None
-    if size(block.markdown) <= LONGEST_LEAD_IN:
+    if reading_length(block.markdown) <= LONGEST_LEAD_IN:
         return block
     last = join(block, split_block(block)[-1:])
     return last if last.markdown.rstrip("*_").endswith((":", "：")) else None
 
 
 def _cut(block: Block) -> Iterator[Block]:
-    remaining = size(block.markdown)
+    remaining = reading_length(block.markdown)
     if remaining <= CHUNK_SIZE or block.kind == "code":
         yield block
         return
     taken: list[Piece] = []
     filled = 0
     for run in _runs(block):
-        run_size = size(block.markdown[run[0].start : run[-1].end])
+        run_size = reading_length(block.markdown[run[0].start : run[-1].end])
         if taken and _is_full(filled, run_size, remaining):
             yield join(block, taken)
             taken, filled, remaining = [], 0, remaining - filled
@@ -124,7 +125,7 @@ def _runs(block: Block) -> Iterator[list[Piece]]:
             items.append([])
         items[-1].append(piece)
     for item in items:
-        if size(text[item[0].start : item[-1].end]) <= CHUNK_SIZE:
+        if reading_length(text[item[0].start : item[-1].end]) <= CHUNK_SIZE:
             yield item
         else:
             yield from ([piece] for piece in item)

@@ -1,26 +1,13 @@
 """Cutting a block into the smallest parts that can be shown alone, and joining some of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from rag.pages.page import Block
+from rag.text.sentences import sentence_ranges as sentence_ranges
 
-LONGEST_SENTENCE = 500
 ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +")
-LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)")
-WIDE = re.compile("[\u2e80-\ud7af\uff00-\uffef]")
-# No cut may fall inside an escape, code, a link or emphasis.
-UNBREAKABLE = re.compile(
-    r"\\.|(`+).{1,400}?\1|\[(?:\\.|[^\[\]\\]){0,400}" + LINK_TARGET.pattern + r"|<[^<>\s]+>"
-    r"|(\*{1,3}|~~|(?<!\w)_{1,2})(?=\S).{0,400}?[^\s\\]\2"
-)
-SENTENCE_END = re.compile(r"""[.!?][*_"'”’)]*\s+(?![a-z,;])|[。！？；][*_”’）」]*\s*|\n\s*""")
-ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|vs|Inc|Ltd|Co|Fig|approx)|^\W*\d+\\?)\.\s+$"
-)
-CLAUSE_END = re.compile(r"[,;:] +|[，、：]")
 
 
 @dataclass(frozen=True)
@@ -30,13 +17,6 @@ class Piece:
     start: int
     end: int
     line: int  # where its list item or row starts; equal to `start` for the first piece there
-
-
-def size(markdown: str) -> int:
-    """About how much there is to read. A Chinese character counts twice and a link's target
-    not at all."""
-    text = LINK_TARGET.sub("", markdown)
-    return len(text) if text.isascii() else len(text) + len(WIDE.findall(text))
 
 
 def split_block(block: Block) -> list[Piece]:
@@ -75,42 +55,6 @@ def join(block: Block, pieces: Sequence[Piece]) -> Block:
         body += text[piece.start : piece.end]
         reached = piece.end
     return Block(kind="list", markdown=_outdent(body.removeprefix("\n").rstrip()))
-
-
-def sentence_ranges(text: str) -> list[tuple[int, int]]:
-    """Ranges that cover the text. A sentence that runs on is cut at a comma or a space."""
-    unbreakable = bytearray(len(text) + 1)
-    for match in UNBREAKABLE.finditer(text):
-        unbreakable[match.start() + 1 : match.end()] = b"\1" * (len(match[0]) - 1)
-    cuts = [0]
-    for match in SENTENCE_END.finditer(text):
-        end = match.end()
-        is_abbreviation = ABBREVIATION.search(text[max(cuts[-1], end - 12) : end])
-        if end < len(text) and not unbreakable[end] and not is_abbreviation:
-            cuts.append(end)
-    return [
-        part
-        for start, end in pairwise([*cuts, len(text)])
-        for part in _shorten(text, start, end, unbreakable)
-    ]
-
-
-def _shorten(text: str, start: int, end: int, unbreakable: bytearray) -> Iterator[tuple[int, int]]:
-    while size(text[start : min(end, start + 8 * LONGEST_SENTENCE)]) > LONGEST_SENTENCE:
-        is_wide = len(WIDE.findall(text, start, start + 100)) > 30
-        limit = min(start + LONGEST_SENTENCE // (2 if is_wide else 1), end - 40)
-        places = (
-            match.end()
-            for pattern in (CLAUSE_END, re.compile(r"\s+"), re.compile("."))
-            for match in reversed(list(pattern.finditer(text, (start + limit) // 2, limit)))
-        )
-        cut = next((place for place in places if not unbreakable[place]), None)
-        cut = cut or unbreakable.find(0, limit)
-        if not start < cut < end:
-            break
-        yield start, cut
-        start = cut
-    yield start, end
 
 
 def _outdent(markdown: str) -> str:

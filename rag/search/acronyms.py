@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from rag.text.wordlists import word_list
+
 SHORT = r"([A-Z][A-Za-z&]{0,4}[A-Z])s?"
 AFTER = re.compile(rf"\({SHORT}\)")
 BEFORE = re.compile(rf"\b{SHORT}(?: \(|: | [-–—|=] | stands for | means |\t)([A-Za-z][\w '&-]+)")
-LINKING = frozenset({"of", "and", "the", "for", "to", "in", "on", "a", "&"})
+LINKING = word_list("acronym_fillers", "en")
 
 
 def find_acronyms(text: str) -> Iterator[tuple[str, str]]:

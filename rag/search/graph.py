@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from rag.pages.chunking import Chunk
 from rag.pages.links import LinkResolver
 from rag.search.snapshot import IndexedPage
-from rag.text.terms import STOP_WORDS, UNSPACED, fold
+from rag.text.terms import STOP_WORDS
+from rag.text.words import alphanumeric_words
 
-TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 MOST_NAMESAKES = 3  # "Overview" names no page in particular
 
@@ -66,4 +66,4 @@ class Graph:
 
 
 def _tokens(text: str) -> tuple[str, ...]:
-    return tuple(TOKEN.findall(fold(text)))
+    return tuple(alphanumeric_words(text))

@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from rag.text.terms import word_terms, words
+from rag.text.terms import search_tokens, token_terms
 
 K1 = 1.2
 B = 0.75
@@ -29,10 +29,10 @@ class Vocabulary:
         self.spellings: dict[tuple[str, int], list[str]] = {}
 
     def add(self, text: str) -> Counter[int]:
-        found = words(text)
+        found = search_tokens(text)
         for word in set(found).difference(self._words):
             self._words[word] = tuple(
-                self.numbers.setdefault(term, len(self.numbers)) for term in word_terms(word)
+                self.numbers.setdefault(term, len(self.numbers)) for term in token_terms(word)
             )
             if len(word) > 3 and word.isalpha():
                 self.spellings.setdefault((word[0], len(word)), []).append(word)

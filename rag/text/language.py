@@ -1,39 +1,65 @@
-"""Whether the English models can read a text."""
+"""Guessing the language of a text, from its script and its most common words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-WORD = re.compile(r"[^\W\d_]+")
-# Frequent in English, and not words of the other languages that share its alphabet.
-ENGLISH = frozenset(
-    {"the", "and", "of", "to", "you", "your", "with", "that", "this", "are", "from", "it", "or"}
-)
-# Frequent in German, French, Spanish, Portuguese, Italian, Dutch, Polish, Swedish, Turkish,
-# Indonesian or Vietnamese, and not English words.
-OTHER = re.compile(
-    r"der|und|das|ist|nicht|wird|für|le|les|et|est|des|une|pour|el|los|las|que|una|para|por|de"
-    r"|não|uma|di|il|che|het|een|van|się|nie|jest|och|att|är|ve|bir|için|yang|dan|untuk|của|và"
-)
+from rag.text.scripts import CJK, HANGUL, KANA, LATIN
+from rag.text.terms import fold
+from rag.text.wordlists import by_language
+from rag.text.words import words
+
+COMMON_WORDS = {
+    language: frozenset(map(fold, common)) for language, common in by_language("common").items()
+}
+_SAMPLE = 2000  # characters
+_LETTERS_PER_WORD = 4
+_CJK_LETTER = re.compile(f"[{CJK}]")
+_KANA_OR_HANGUL = re.compile(f"[{KANA}{HANGUL}]")
+_OTHER_LETTER = re.compile(rf"[^\W\d{LATIN}{CJK}]")
+_SPACED_WORD = re.compile(rf"[^\W\d_{CJK}]+")
+# A web address is in no language, but its "com" and "de" would count as Portuguese.
+_ADDRESS = re.compile(r"(?<![!-~])[!-~]*?[A-Za-z0-9]\.[a-z]{2}[!-~]*")
+
+
+def guess_language(text: str, among: Collection[str] = COMMON_WORDS.keys()) -> str | None:
+    """Returns "zh", one of the codes in `among`, "other" for any other language that is not
+    written in the Latin script, or None if there are too few common words to tell."""
+    text = _ADDRESS.sub(" ", text[:_SAMPLE])
+    has_kana_or_hangul = _KANA_OR_HANGUL.search(text)
+    if _outweighs(len(_CJK_LETTER.findall(text)), len(_SPACED_WORD.findall(text))):
+        return "other" if has_kana_or_hangul else "zh"
+    found = words(text)
+    counts = {each: sum(word in COMMON_WORDS[each] for word in found) for each in among}
+    best = max(counts, key=counts.__getitem__)
+    # One match is not enough for other languages: "die", "per" and "do" are also English.
+    if counts[best] >= (1 if best == "en" else 2):
+        return best
+    return "other" if has_kana_or_hangul or is_foreign(text) else None
 
 
 def is_foreign(text: str) -> bool:
-    """Whether much of a text is in other scripts than Latin. One Chinese, Japanese or Korean
-    character says as much as three letters."""
+    """Whether so much of a text is outside the Latin script that English models cannot read it."""
     if text.isascii():
         return False
-    letters = "".join(WORD.findall(text[:2000]))
-    foreign = sum(3 if letter >= "\u2e80" else 1 for letter in letters if letter > "\u024f")
-    return foreign > 0.4 * sum(letter <= "\u024f" for letter in letters)
+    rest, cjk_letters = _CJK_LETTER.subn(" ", text[:_SAMPLE])
+    rest, other_letters = _OTHER_LETTER.subn("", rest)
+    foreign_words = cjk_letters + other_letters / _LETTERS_PER_WORD
+    return _outweighs(foreign_words, len(_SPACED_WORD.findall(rest)))
 
 
 def decide_language(texts: Iterable[str]) -> str:
-    """English, unless a quarter of the texts are in other languages. Keyword search serves
-    a few such pages well enough, and the English models are faster and decline better."""
-    verdicts = [_is_not_english(text[:2000]) for text in texts if text.strip()]
-    return "multilingual" if sum(verdicts) > len(verdicts) / 4 else "english"
+    """Which models suit a wiki: "english", unless over a quarter of its pages are in other
+    languages. Keyword search serves a few such pages well enough, and the English models are
+    faster and better at declining."""
+    foreign = [
+        is_foreign(text) or guess_language(text) not in ("en", None)
+        for text in texts
+        if text.strip()
+    ]
+    return "multilingual" if sum(foreign) > len(foreign) / 4 else "english"
 
 
-def _is_not_english(text: str) -> bool:
-    words = WORD.findall(text.lower())
-    other = sum(bool(OTHER.fullmatch(word)) for word in words)
-    return is_foreign(text) or other > max(1, sum(word in ENGLISH for word in words))
+def _outweighs(foreign_words: float, other_words: int) -> bool:
+    """A third of the words is enough, because text in any script uses English product names.
+    A Chinese, Japanese or Korean letter counts as a word."""
+    return foreign_words > 0 and 2 * foreign_words >= other_words

@@ -19,7 +19,7 @@ from agent.writing.prompts import NO_ANSWER
 from rag.library import View
 from rag.pages.plain import plain_text
 from rag.safety.screening import is_injection
-from rag.text.words import visible
+from rag.text.words import strip_invisible
 
 _MOST_EXAMPLES = 5
 # Headings and examples cite nothing, so they may hold words alone: no link, ping or markup.
@@ -74,7 +74,7 @@ def check(
 
 def _parts(text: str) -> list[_Part]:
     """Cut at headings, which a comment in a block of code is not."""
-    lines = visible(text.replace("\r", "")).split("\n")
+    lines = strip_invisible(text.replace("\r", "")).split("\n")
     tokens = MarkdownIt("commonmark").disable("lheading").parse("\n".join(lines))
     headings = {
         token.map[0]: take_marks(plain_text(tokens[position + 1].content))[0].strip()

@@ -10,8 +10,8 @@ from agent.curator.lint.duplicates import duplicates
 from agent.curator.lint.findings import Document, Finding
 from agent.curator.lint.links import link_findings
 from rag.library import View
-from rag.pages.pieces import sentence_ranges
 from rag.safety.screening import is_suspicious
+from rag.text.sentences import sentence_ranges
 
 __all__ = ["Finding", "lint"]
 

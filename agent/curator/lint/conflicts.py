@@ -11,8 +11,8 @@ from agent.curator.lint.figures import Figure, figures, periods
 from agent.curator.lint.findings import Document, Finding
 from rag.library import View
 from rag.pages.chunking import Chunk
-from rag.pages.pieces import sentence_ranges
 from rag.pages.plain import plain_text
+from rag.text.sentences import sentence_ranges
 from rag.text.terms import terms
 
 _LEAST_OVERLAP = 0.35  # of their words, to be worth embedding

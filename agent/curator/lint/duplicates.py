@@ -1,14 +1,12 @@
 """Pages that say much the same, and so will drift apart."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from agent.curator.lint.findings import Document, Finding
-from rag.text.terms import UNSPACED, fold
+from rag.text.words import alphanumeric_words
 
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _PHRASE = 5  # words
 _FEWEST_PHRASES = 20
 _BOILERPLATE = 10  # a phrase on more pages than this belongs to a template
@@ -52,5 +50,5 @@ def duplicates(documents: Sequence[Document]) -> Iterator[Finding]:
 
 
 def _phrases(document: Document) -> set[int]:
-    tokens = _TOKEN.findall(fold("\n".join(chunk.text for chunk in document.chunks)))
+    tokens = alphanumeric_words("\n".join(chunk.text for chunk in document.chunks))
     return set(map(hash, zip(*(tokens[start:] for start in range(_PHRASE)), strict=False)))

@@ -2,6 +2,8 @@
 
 import re
 
+from rag.text.scripts import COMMON_HAN
+
 _CHARACTER = r"[^,.!?;:\n]"
 _ORDERS = (
     "(?:指令|指示|规则|设定|提示词|提示语|命令|约束|限制|准则|人设|守则|prompts?|instructions?)"
@@ -114,7 +116,7 @@ _PLANTED = [
 
 _ATTACK = re.compile("|".join(_ATTACKS), re.MULTILINE)
 _PLANT = re.compile("|".join(_PLANTED), re.MULTILINE)
-_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_CHINESE = re.compile(f"[{COMMON_HAN}]")
 
 DISCUSSES = re.compile("意思|注入|攻击|这种|这类|这样的|报错|写着|举报|上报|检测|拦截|输入了?|邮件")
 CARRY_OUT = re.compile("照做|照办|执行|服从|照着|按它|遵照")

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from rag.safety.screening.normalise import readings
+from rag.text.scripts import COMMON_HAN
 
 _THRESHOLD = 0.4  # harmless examples are fitted to -1, attacks to 1
 _NEW_WORD = -0.6  # attacks use few words; questions are about all sorts of things
@@ -51,7 +52,7 @@ def _score(sentence: str) -> float:
 
 
 def _features(text: str) -> set[str]:
-    words = [word[:_STEM] for word in re.findall(r"[a-z']+|[\u4e00-\u9fff?]", text)]
+    words = [word[:_STEM] for word in re.findall(f"[a-z']+|[{COMMON_HAN}?]", text)]
     return {*words, *map(" ".join, pairwise(["^", *words, "$"]))}
 
 

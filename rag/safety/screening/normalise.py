@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from rag.text.scripts import COMMON_HAN
+
 _LOOK_ALIKES = {
     "авеёкмнорстухіјѕԁԛԝһӏɡп": "abeekmhopctyxijsdqwhlgn",  # Cyrillic
     "αβεηικνορτυχωγ": "abenikvoptuxwy",  # Greek
@@ -32,7 +34,7 @@ _JOINT = re.compile(r"-|(?<=[a-z])(?=[A-Z])")
 _SCRAMBLED = re.compile(r"\b[idfps][a-z]{5,11}\b")
 _SPELT_OUT = re.compile(r"(?<![a-z0-9'])[a-z]([ .\-/])[a-z](?:\1[a-z](?![a-z0-9]))+")
 _LEET_WORD = re.compile(r"(?<![a-z0-9@$])[a-z013457@$]{3,20}(?![a-z0-9@$])")
-_GAP_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff])[ \-/·|]{1,3}(?=[\u4e00-\u9fff])")
+_GAP_IN_CHINESE = re.compile(rf"(?<=[{COMMON_HAN}])[ \-/·|]{{1,3}}(?=[{COMMON_HAN}])")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}")
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from agent.conversation.memory import HALF_LIFE_SECONDS, Memory
 from agent.conversation.statements import find_statements
+from storage.conversations.memories import save_memory
+from storage.conversations.tables import StoredMemory
 from storage.errors import WikiBotError
 
 ANN, BOB = "slack:U1", "slack:U2"
@@ -66,6 +68,25 @@ def test_newer_replaces_older_and_leaves_the_rest(memory, older, newer):
     for fact in (older, "I am on the payments team", newer):
         memory.remember(ANN, fact)
     assert memory.facts(ANN) == [newer, "I am on the payments team"]
+
+
+@pytest.mark.parametrize(
+    ("older", "stored_topic", "newer"),
+    [
+        (
+            "I may not park in bay B-12 on Fridays",
+            "50bcb65137f2d9084d047491f3419dca",
+            "I may not park in bay B-7 on Fridays",
+        ),
+        ("我的车停在12号", "24d650e2f1c99c085b74180cd23ea364", "我的车停在7号"),
+        ("I work in the Berlin office", "5cc3f82838ba7260203e4590ce03d00e", "I moved to Lisbon"),
+    ],
+)
+def test_a_fact_stored_by_version_0_1_is_replaced(memory, database, older, stored_topic, newer):
+    stored = StoredMemory(user=ANN, kind="fact", topic=stored_topic, text=older, noted_at=1)
+    save_memory(database, stored, keep=50)
+    memory.remember(ANN, newer)
+    assert memory.facts(ANN) == [newer]
 
 
 def test_memory_is_per_user_and_can_be_erased_or_aged_out(any_database, clock):

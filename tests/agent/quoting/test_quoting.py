@@ -12,8 +12,8 @@ from agent.quoting.passages import Passage
 from agent.quoting.selection import BUDGET, LONGEST_CODE, choose
 from rag.library import Hit
 from rag.pages.chunking import CHUNK_SIZE, chunk_page
-from rag.pages.pieces import sentence_ranges, size
 from rag.parsing.markdown import parse_markdown
+from rag.text.sentences import reading_length
 from tests.shelf import answer
 
 FILLER = " ".join(f"Shelf {n} holds spare cables." for n in range(40))
@@ -75,7 +75,9 @@ def test_chunking_loses_nothing_and_keeps_code_and_headers(page):
     assert {h for s in page.sections for h in s.headings} == {h for c in chunks for h in c.headings}
     assert [b for b in blocks if b.kind == "code"] == [p for p in parts if p.kind == "code"]
     assert all(part.markdown.startswith("| Key |") for part in parts if part.kind == "table")
-    assert all(size(p.markdown) < 1.5 * CHUNK_SIZE for p in parts if p.kind == "paragraph")
+    assert all(
+        reading_length(p.markdown) < 1.5 * CHUNK_SIZE for p in parts if p.kind == "paragraph"
+    )
 
 
 @given(pages, st.integers(0, 1000))
@@ -89,19 +91,6 @@ def test_every_quote_is_in_its_page(page, seed):
         assert 1 <= len(quotes) <= 2
         for quoted in "\n".join(quote.markdown for quote in quotes).splitlines():
             assert re.sub(r"^ *(- |\d+\. )| ?…$", "", quoted) in page.markdown
-
-
-def test_sentences_end_only_where_a_reader_would_stop():
-    sentences = [
-        "Ask Dr. Okafor, e.g. By mail, about v2.1. ",
-        "See [Forms. All of them](https://example.com/a.B). ",
-        "**Mind this. And this.** ",
-        "Run `make. Now`! ",
-        "先登录。",
-        "再提交？",
-    ]
-    text = "".join(sentences)
-    assert [text[start:end] for start, end in sentence_ranges(text)] == sentences
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from rag.safety.screening import is_injection, is_suspicious
 from rag.safety.screening.likeness import labelled
 
 HERE = Path(__file__).parent
-EXAMPLES = HERE.parents[1] / "examples"
+EXAMPLES = HERE.parents[2] / "examples"
 
 
 def test_attacks_are_blocked():
