@@ -1,1 +1,1 @@
-"""The ways in: each translates a platform to and from the bot."""
+"""One folder per interface (CLI, chat platforms, HTTP, MCP), each translating for the bot."""

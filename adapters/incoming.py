@@ -1,4 +1,4 @@
-"""Rules for incoming messages that hold on every chat platform."""
+"""Rules for incoming messages that apply to every chat platform."""
 
 import asyncio
 import re
@@ -9,32 +9,32 @@ from typing import Literal
 from bot.messaging.messages import Address
 from bot.messaging.platform import Receiver
 
-EARLIER_MESSAGES = 30  # how much of a thread is read when the bot is called into it
+MAX_THREAD_MESSAGES = 30  # read as context when the bot is mentioned in a thread
 
 _TYPED_COMMAND = re.compile(r"/wiki(?:\s+|$)", re.IGNORECASE)
-_EDIT_WINDOW = 3600
+_EDIT_WINDOW_SECONDS = 3600
 
 
 def kind_and_text(text: str, *, addressed: bool) -> tuple[Literal["message", "command"], str]:
     """Read `@bot /wiki help` as a command, since Slack has no slash commands in threads."""
-    # What is left of "@bot, where is..." once the mention is gone. ":wave:" keeps its colon.
+    # Drop the punctuation left by the mention in "@bot, where is...". ":wave:" keeps its colon.
     text = re.sub(r"^(?:[,，：]|:\s)", "", text.strip()).strip()
     if addressed and (command := _TYPED_COMMAND.match(text)):
         return "command", text[command.end() :]
     return "message", text
 
 
-def edit_counts(sent: float, *, addressed: bool) -> bool:
-    """Tell whether an edited message is handed to the bot again.
+def should_handle_edit(sent: float, *, addressed: bool) -> bool:
+    """Whether to pass an edited message to the bot again.
 
-    That lets a person add a mention that they forgot. The bot drops what it has seen, but it does
-    not remember for ever, so mending a typo in an old question must not bring a new answer.
+    This lets a person add a forgotten mention. The bot's record of duplicates expires, so old
+    messages are skipped: fixing a typo in an old question must not trigger a new answer.
     """
-    return addressed and time.time() - sent < _EDIT_WINDOW
+    return addressed and time.time() - sent < _EDIT_WINDOW_SECONDS
 
 
 async def conversation_of_post(receiver: Receiver, address: Address, post: int) -> str | None:
-    """A quick reply to one of the bot's messages can arrive before that message is recorded."""
+    """Retries, since a quick reply to a bot's message can arrive before that message is stored."""
     for pause in (0, 0.05, 0.15, 0.3):
         await asyncio.sleep(pause)
         if known := await receiver.conversation_of(address.platform, address.channel, str(post)):
@@ -42,8 +42,8 @@ async def conversation_of_post(receiver: Receiver, address: Address, post: int) 
     return None
 
 
-async def any_holds(lookups: Iterable[Awaitable[bool]]) -> bool:
-    """A look-up that fails is raised, unless another one makes it beside the point."""
+async def any_true(lookups: Iterable[Awaitable[bool]]) -> bool:
+    """Run the look-ups concurrently. A failure is raised only if none of them returns True."""
     results = await asyncio.gather(*lookups, return_exceptions=True)
     if any(result is True for result in results):
         return True

@@ -1,4 +1,4 @@
-"""Platform calls that an answer can do without, such as a reaction."""
+"""Best-effort platform calls, such as adding a reaction."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 class OptionalCalls:
-    """Runs calls so that neither a failure nor a long wait holds up an answer."""
+    """Runs calls with a timeout and logs their failures, so that they cannot block an answer."""
 
     def __init__(self, platform: str) -> None:
         self._platform = platform
@@ -27,7 +27,7 @@ class OptionalCalls:
             async with asyncio.timeout(seconds):
                 return await call
         except Exception as error:
-            # A missing permission fails on every question; once is enough for the admin.
+            # A missing permission fails on every question; warn about it only once.
             level = logging.DEBUG if purpose in self._reported else logging.WARNING
             self._reported.add(purpose)
             logger.log(level, "%s: could not %s (%s)", self._platform, purpose, describe(error))

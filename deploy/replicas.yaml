@@ -1,4 +1,4 @@
-# Lays two replicas over compose.yaml. Use it with `--profile replicas`.
+# Overrides compose.yaml to run two replicas. Use it with `--profile replicas`.
 services:
   wikibot:
     deploy:

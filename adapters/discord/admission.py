@@ -1,10 +1,10 @@
-"""Who may have wiki text in Discord."""
+"""Which users and channels may receive wiki content in Discord."""
 
 from collections.abc import Collection, Iterable
 
 import discord
 
-from adapters.incoming import any_holds
+from adapters.incoming import any_true
 from bot.messaging.messages import Address
 
 
@@ -12,7 +12,7 @@ async def refusal(client: discord.Client, address: Address, allow: Collection[st
     if address.reach == "direct":
         # Being in a server is having its @everyone role, whose id is the server's.
         memberships = (_has_role(client, guild, address.user, guild) for guild in _ids(allow))
-        return None if address.user in allow or await any_holds(memberships) else address.user
+        return None if address.user in allow or await any_true(memberships) else address.user
     if address.channel in allow:
         return None
     guild = address.details.get("guild") or await _guild_of(client, address.channel)
@@ -23,15 +23,15 @@ async def is_member(client: discord.Client, user: str, role: str, allow: Collect
     if not role.isdecimal():
         return False
     guilds = [guild.id for guild in client.guilds if guild.get_role(int(role))]
-    # A replica that doesn't listen has no cache.
-    return await any_holds(
+    # A replica without a gateway connection has no cache.
+    return await any_true(
         _has_role(client, guild, user, int(role))
         for guild in (guilds if client.guilds else _ids(allow))
     )
 
 
 async def _has_role(client: discord.Client, guild: int, user: str, role: int) -> bool:
-    """Ask each time: without the members intent, the cache never hears of changes."""
+    """Always calls the API: without the members intent, the cache is never updated."""
     try:
         member = await client.http.get_member(guild, user)
     except (discord.NotFound, discord.Forbidden):  # the user or the bot is not in it
@@ -40,7 +40,7 @@ async def _has_role(client: discord.Client, guild: int, user: str, role: int) ->
 
 
 async def _guild_of(client: discord.Client, channel_id: str) -> str:
-    """For a post that nobody asked for, whose address comes from the config."""
+    """For notifications, whose address comes from the config and has no server id."""
     channel = await client.http.get_channel(channel_id)
     return str(dict(channel).get("guild_id", ""))
 

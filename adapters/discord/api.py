@@ -12,9 +12,9 @@ from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_contex
 from bot.config.settings import DiscordSettings
 from storage.errors import ConfigError
 
-_TOKEN_CURE = "Open Bot in the Developer Portal, press Reset Token and copy the new one."
+_TOKEN_HINT = "Open Bot in the Developer Portal, press Reset Token and copy the new one."
 
-INTENT_CURE = (
+INTENT_HINT = (
     "Only mentions, replies, direct messages and commands reach the bot. For follow-ups and help "
     "channels, turn on Message Content Intent under Bot in the Developer Portal, then restart."
 )
@@ -35,7 +35,7 @@ class Client(discord.Client):
 
 async def log_in(client: Client, settings: DiscordSettings, secrets: Mapping[str, str]) -> None:
     keep_out_of_logs("discord")
-    token = read_token(secrets, "DISCORD_BOT_TOKEN", _TOKEN_CURE)
+    token = read_token(secrets, "DISCORD_BOT_TOKEN", _TOKEN_HINT)
     # The SDK takes these only as class attributes.
     Route.BASE = (settings.api_url or "https://discord.com/api/v10").rstrip("/")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.gateway_url or "wss://gateway.discord.gg/")
@@ -48,4 +48,4 @@ async def log_in(client: Client, settings: DiscordSettings, secrets: Mapping[str
 
 
 def token_refused() -> ConfigError:
-    return ConfigError(f"Discord refused DISCORD_BOT_TOKEN. {_TOKEN_CURE}")
+    return ConfigError(f"Discord refused DISCORD_BOT_TOKEN. {_TOKEN_HINT}")

@@ -1,4 +1,4 @@
-"""`/wiki`, in the form that Discord registers."""
+"""The definition of the `/wiki` slash command, for registering with Discord."""
 
 from typing import Any
 

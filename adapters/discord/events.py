@@ -1,4 +1,4 @@
-"""Discord's messages and interactions, as the bot's neutral messages."""
+"""Converts Discord's messages and interactions to `Incoming` messages."""
 
 import re
 from typing import Any
@@ -13,9 +13,9 @@ _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 
 
 async def from_message(
-    message: discord.Message, channel: object, me: int, receiver: Receiver
+    message: discord.Message, channel: object, bot_id: int, receiver: Receiver
 ) -> Incoming | None:
-    """`channel` is the message's own, looked up if the SDK's cache lacked it."""
+    """`channel` is the message's channel, fetched if the SDK's cache lacked it."""
     if not is_from_person(message) or not (message.content or message.attachments):
         return None
     # A message can arrive before its server does, so having no `guild` doesn't make it direct.
@@ -23,21 +23,21 @@ async def from_message(
     details = {"origin": str(message.id), "message": str(message.id)}
     address = _address(channel, message.channel.id, guild, message.author.id, details)
     direct, replied = address.reach == "direct", _replied(message)
-    mine = _names_of(me, message)
+    own_ids = _own_ids(bot_id, message)
     mentioned = {user.id for user in message.mentions} | {role.id for role in message.role_mentions}
-    mentioned |= {*message.raw_mentions, *message.raw_role_mentions} - mine
+    mentioned |= {*message.raw_mentions, *message.raw_role_mentions} - own_ids
     if replied and replied.author != message.author:
         mentioned.add(replied.author.id)
-    addressed = direct or bool(mentioned & mine)
+    addressed = direct or bool(mentioned & own_ids)
     conversation = address.thread or str(message.id)
     if direct:
         conversation = f"direct:{address.user}"
-    elif replied and replied.author.id != me:
+    elif replied and replied.author.id != bot_id:
         address.details["quoted"] = str(replied.id)
     elif replied and not address.thread:
-        # The bot could open no thread there, so replies make the conversation.
+        # The bot could not open a thread here, so the reply chain is the conversation.
         conversation = await conversation_of_post(receiver, address, replied.id) or conversation
-    kind, text = kind_and_text(plain(message, me), addressed=addressed)
+    kind, text = kind_and_text(plain_text(message, bot_id), addressed=addressed)
     return Incoming(
         id=str(message.id),
         address=address,
@@ -47,7 +47,7 @@ async def from_message(
         addressed=addressed,
         # A forum post has the id of its thread.
         in_thread=replied is not None or address.thread not in (None, str(message.id)),
-        to_others=bool(mentioned - mine) or message.mention_everyone,
+        to_others=bool(mentioned - own_ids) or message.mention_everyone,
         has_attachment=bool(message.attachments),
         user_name=message.author.display_name,
     )
@@ -77,7 +77,7 @@ async def from_interaction(interaction: discord.Interaction, receiver: Receiver)
         address=address,
         conversation=conversation,
         kind="button" if "custom_id" in data else "command",
-        text=data.get("custom_id") or _typed(data.get("options", [])),
+        text=data.get("custom_id") or _command_text(data.get("options", [])),
         user_name=interaction.user.display_name,
         locale=str(interaction.locale.value),
     )
@@ -88,24 +88,24 @@ def is_from_person(message: discord.Message) -> bool:
     return written and not (message.author.bot or message.author.system or message.webhook_id)
 
 
-def plain(message: discord.Message, me: int) -> str:
-    """Recover what the person saw themselves type, without the bot's mention."""
-    mine = _names_of(me, message)
+def plain_text(message: discord.Message, bot_id: int) -> str:
+    """Recover the text as the person typed it, without the bot's mention."""
+    own_ids = _own_ids(bot_id, message)
     names = {user.id: user.display_name for user in message.mentions}
     names |= {role.id: role.name for role in message.role_mentions}
     names |= {channel.id: channel.name for channel in message.channel_mentions}
 
     def typed(mention: re.Match[str]) -> str:
         target = int(mention[2])
-        return "" if target in mine else mention[1][0] + names.get(target, mention[2])
+        return "" if target in own_ids else mention[1][0] + names.get(target, mention[2])
 
     return _MENTION.sub(typed, message.content).strip()
 
 
-def _names_of(me: int, message: discord.Message) -> set[int]:
-    """Autocomplete offers the bot's own role under the same name as the bot."""
-    return {me} | {
-        role.id for role in message.role_mentions if role.tags and role.tags.bot_id == me
+def _own_ids(bot_id: int, message: discord.Message) -> set[int]:
+    """The bot's id and its role's: autocomplete offers both under the same name."""
+    return {bot_id} | {
+        role.id for role in message.role_mentions if role.tags and role.tags.bot_id == bot_id
     }
 
 
@@ -129,11 +129,11 @@ def _address(
     )
 
 
-def _typed(options: list[dict[str, Any]]) -> str:
+def _command_text(options: list[dict[str, Any]]) -> str:
     """Write a subcommand and its argument as they would follow `/wiki`."""
     return " ".join(
         str(option["value"])
         if "value" in option
-        else f"{option['name']} {_typed(option.get('options', []))}"
+        else f"{option['name']} {_command_text(option.get('options', []))}"
         for option in options
     ).strip()

@@ -7,13 +7,13 @@ from tenacity import retry, stop_after_attempt, wait_exponential
 
 from adapters.discord import api, events
 from adapters.discord.catch_up import CatchUp
-from adapters.incoming import edit_counts
+from adapters.incoming import should_handle_edit
 from adapters.optional import OptionalCalls
 from bot.messaging.messages import Incoming
 from bot.messaging.platform import Receiver
 
 _INTERACTIONS = (discord.InteractionType.application_command, discord.InteractionType.component)
-_RECORDING_SECONDS = 1  # of the three in which an interaction must be acknowledged
+_RECORD_TIMEOUT_SECONDS = 1  # Discord needs an acknowledgement within 3 seconds
 
 
 class Listener(api.Client):
@@ -43,7 +43,7 @@ class Listener(api.Client):
                 await self.ws.close(code=1000)
 
     async def acknowledged(self, interaction: str) -> None:
-        """Wait until an interaction's token can be posted with."""
+        """Wait until the interaction is acknowledged; its token does not work before that."""
         if event := self._acknowledging.get(interaction):
             await event.wait()
 
@@ -74,7 +74,9 @@ class Listener(api.Client):
         # Pinning a message, or opening a thread on it, is reported as an edit too.
         message = event.message
         incoming = await self._translate(message) if message.edited_at else None
-        if incoming and edit_counts(message.created_at.timestamp(), addressed=incoming.addressed):
+        if incoming and should_handle_edit(
+            message.created_at.timestamp(), addressed=incoming.addressed
+        ):
             await self._record(incoming)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
@@ -83,8 +85,8 @@ class Listener(api.Client):
         self._acknowledging[str(interaction.id)] = acknowledged = asyncio.Event()
         recording = asyncio.create_task(self._record_interaction(interaction))
         try:
-            # Discord never resends, so being late would lose more than being early.
-            await asyncio.wait([recording], timeout=_RECORDING_SECONDS)
+            # Discord never resends, so acknowledge in time even if recording has not finished.
+            await asyncio.wait([recording], timeout=_RECORD_TIMEOUT_SECONDS)
             deferral = interaction.response.defer(ephemeral=interaction.guild_id is not None)
             await self._optional.attempt("acknowledge an interaction", deferral)
         finally:
@@ -92,10 +94,10 @@ class Listener(api.Client):
             del self._acknowledging[str(interaction.id)]
         await recording
 
-    async def _on_missed(self, message: discord.Message, spoken_since: bool) -> None:
+    async def _on_missed(self, message: discord.Message, bot_posted_since: bool) -> None:
         incoming = await self._translate(message)
-        # Talk from before the bot's last word would now look like follow-ups.
-        if incoming and (incoming.addressed or not spoken_since):
+        # Unaddressed messages older than the bot's last post would be mistaken for follow-ups.
+        if incoming and (incoming.addressed or not bot_posted_since):
             await self._record(incoming)
 
     async def _translate(self, message: discord.Message) -> Incoming | None:

@@ -1,4 +1,4 @@
-"""Discord, as the bot sees it."""
+"""The `Platform` protocol for Discord."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
@@ -42,7 +42,7 @@ class DiscordPlatform:
         await api.log_in(self.client, self._settings, self._secrets)
 
     async def listen(self, receiver: Receiver) -> None:
-        # The SDK closes itself when the gateway turns it away, and the next login may have failed.
+        # The SDK closes itself when the gateway rejects it, and the next login may have failed.
         if self.client.is_closed() or self.client.application is None:
             await self.open()
         self._optional.start("register /wiki", self.register_commands(), seconds=120)
@@ -51,7 +51,7 @@ class DiscordPlatform:
         except discord.PrivilegedIntentsRequired:
             if not self._message_content:
                 raise
-            logger.warning("discord: the Message Content intent is off. %s", api.INTENT_CURE)
+            logger.warning("discord: the Message Content intent is off. %s", api.INTENT_HINT)
             self._message_content = False
             await self.open()
             await self.listen(receiver)
@@ -79,11 +79,11 @@ class DiscordPlatform:
             and incoming.conversation == incoming.id
             and not address.thread
         ):
-            opening = threads.open_on(self.client, incoming)
+            opening = threads.open_thread(self.client, incoming)
             thread = await self._optional.attempt("open a thread", opening, seconds=15)
             address = address.model_copy(update={"thread": thread})
         typing = self.client.http.send_typing(address.thread or address.channel)
-        # Typing that lands after the answer would show for ten more seconds.
+        # Awaited: a typing indicator sent after the answer would show for ten more seconds.
         await self._optional.attempt("show typing", typing, seconds=0.5)
         return address
 

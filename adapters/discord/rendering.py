@@ -1,10 +1,10 @@
-"""A reply, as Discord messages."""
+"""Renders a reply as Discord messages."""
 
 from dataclasses import dataclass
 
 from adapters.markup import discord
 from adapters.markup.splitting import split, utf16_length
-from adapters.markup.writing import MOST_CALLED
+from adapters.markup.writing import MAX_MENTIONS
 from bot.messaging.messages import Button, Reply
 
 _CONTENT_LIMIT = 2000
@@ -22,7 +22,7 @@ class Part:
 
 
 def render(reply: Reply) -> list[Part]:
-    notify = tuple(int(target) for target in reply.notify if target.isdecimal())[:MOST_CALLED]
+    notify = tuple(int(target) for target in reply.notify if target.isdecimal())[:MAX_MENTIONS]
     limit = _CONTENT_LIMIT - _PING_LENGTH * len(notify)
     documents = split(
         reply.markdown, lambda item: (utf16_length(discord.write([item])) + 1) / limit

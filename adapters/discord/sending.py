@@ -16,29 +16,30 @@ from bot.messaging.platform import UndeliverableError
 _LABEL_LIMIT = 80
 _THREAD_IS_ARCHIVED = 50083
 _REFUSED = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-_DEAD_TOKEN = (*_REFUSED, HTTPStatus.UNAUTHORIZED)
+_EXPIRED_TOKEN = (*_REFUSED, HTTPStatus.UNAUTHORIZED)
 
 
 async def post(client: Listener, address: Address, part: Part) -> str | None:
-    """The id of a message that did not go to the address also names its channel."""
-    hidden = address.reach == "ephemeral" or (
+    """Return the message's id, or `channel/id` if it fell back to another channel."""
+    ephemeral = address.reach == "ephemeral" or (
         part.brief and address.reach == "channel" and "token" in address.details
     )
-    with _refusals(address):
-        if "token" in address.details and (hidden or address.reach == "direct"):
+    with _undeliverable_on_refusal(address):
+        if "token" in address.details and (ephemeral or address.reach == "direct"):
             try:
-                message = await _follow_up(client, address, part, hidden=hidden)
-                return None if hidden else str(message.id)
+                message = await _follow_up(client, address, part, ephemeral=ephemeral)
+                return None if ephemeral else str(message.id)
             except discord.HTTPException as error:
-                if error.status not in _DEAD_TOKEN:  # it lasts 15 minutes
+                if error.status not in _EXPIRED_TOKEN:  # tokens last 15 minutes
                     raise
-        if hidden or not address.channel:
+        if ephemeral or not address.channel:
             direct = await client.create_dm(discord.Object(int(address.user)))
             return f"{direct.id}/{await _send(client, address, part, direct.id)}"
         try:
             return await _send(client, address, part, int(address.thread or address.channel))
         except discord.Forbidden:
-            # The bot may open a thread and yet not write in it. The channel has the same readers.
+            # The bot may be allowed to open a thread but not to post in it. Fall back to the
+            # parent channel, which has the same readers.
             if not address.thread or address.thread != address.details.get("message"):
                 raise
             return f"{address.channel}/{await _send(client, address, part, int(address.channel))}"
@@ -48,7 +49,7 @@ async def edit(client: Listener, address: Address, message_id: str, part: Part) 
     # Editing a full `Message` would switch link previews back on.
     message = _locate(client, address, message_id)
     content = await _content(client, address, part)
-    with _refusals(address):
+    with _undeliverable_on_refusal(address):
         try:
             await message.edit(view=_view(part), **content)
         except discord.HTTPException as error:
@@ -59,12 +60,12 @@ async def edit(client: Listener, address: Address, message_id: str, part: Part) 
 
 
 async def delete(client: Listener, address: Address, message_id: str) -> None:
-    with _refusals(address), suppress(discord.NotFound):
+    with _undeliverable_on_refusal(address), suppress(discord.NotFound):
         await _locate(client, address, message_id).delete()
 
 
 async def _follow_up(
-    client: Listener, address: Address, part: Part, *, hidden: bool
+    client: Listener, address: Address, part: Part, *, ephemeral: bool
 ) -> discord.WebhookMessage:
     await client.acknowledged(address.details["origin"])
     # Built from the stored token, since the interaction itself does not survive a restart.
@@ -76,7 +77,7 @@ async def _follow_up(
     if view := _view(part):
         options["view"] = view
     message: discord.WebhookMessage = await webhook.send(
-        ephemeral=hidden, suppress_embeds=True, wait=True, **options
+        ephemeral=ephemeral, suppress_embeds=True, wait=True, **options
     )
     return message
 
@@ -99,7 +100,7 @@ async def _send(client: Listener, address: Address, part: Part, channel_id: int)
     try:
         message = await channel.send(**options, **extras)
     except discord.HTTPException as error:
-        # Replying takes a permission of its own, and the text matters more than its buttons.
+        # A reply reference needs a separate permission. Retry without it and the buttons.
         if error.status not in _REFUSED or not any(extras.values()):
             raise
         message = await channel.send(**options)
@@ -121,9 +122,9 @@ async def _content(client: Listener, address: Address, part: Part) -> dict[str, 
 
 
 async def _roles(client: Listener, address: Address) -> set[int]:
-    """The ids of users and of roles look alike."""
+    """All role ids. An id alone does not show whether it is a user's or a role's."""
     guild_id = int(address.details.get("guild", 0))
-    if guild_id and not client.guilds:  # a replica that doesn't listen has no cache
+    if guild_id and not client.guilds:  # a replica without a gateway has no cache
         return {int(role["id"]) for role in await client.http.get_roles(guild_id)}
     return {role.id for guild in client.guilds for role in guild.roles}
 
@@ -145,18 +146,18 @@ def _locate(client: Listener, address: Address, message_id: str) -> discord.Part
 
 
 @contextmanager
-def _refusals(address: Address) -> Iterator[None]:
+def _undeliverable_on_refusal(address: Address) -> Iterator[None]:
     try:
         yield
     except discord.HTTPException as error:
         if error.status not in _REFUSED:
             raise
-        cure = (
+        hint = (
             "The person must allow direct messages from the server."
             if address.private
             else "Check that the channel exists and that the bot may view it and write there."
         )
         place = address.thread or address.channel
         raise UndeliverableError(
-            f"Discord refused a message in {place} ({error.code}: {error.text}). {cure}"
+            f"Discord refused a message in {place} ({error.code}: {error.text}). {hint}"
         ) from None

@@ -6,14 +6,14 @@ from textwrap import shorten
 import discord
 
 from adapters.discord import events
-from adapters.incoming import EARLIER_MESSAGES
+from adapters.incoming import MAX_THREAD_MESSAGES
 from bot.messaging.messages import Incoming, ThreadMessage
 
 _NAME_LENGTH = 50  # of 100 allowed, where an emoji counts twice
 _ALREADY_HAS_THREAD = 160004
 
 
-async def open_on(client: discord.Client, question: Incoming) -> str:
+async def open_thread(client: discord.Client, question: Incoming) -> str:
     """Return the thread's id, which is that of the message it starts from."""
     name = shorten(question.text, _NAME_LENGTH, placeholder="…")
     if len(name) < 2:  # one long word, as a Chinese sentence is
@@ -36,9 +36,9 @@ async def read_before(client: discord.Client, question: Incoming) -> list[Thread
     messages = []
     if address.thread:
         thread = client.get_partial_messageable(int(address.thread))
-        history = thread.history(limit=EARLIER_MESSAGES, before=discord.Object(int(question.id)))
+        history = thread.history(limit=MAX_THREAD_MESSAGES, before=discord.Object(int(question.id)))
         messages = [message async for message in history]
-    # The message that a thread was opened on stays in the parent channel, except in a forum.
+    # A thread's starting message is in the parent channel, except in a forum.
     first = address.thread or address.details.get("quoted")
     if first and all(message.id != int(first) for message in messages):
         with suppress(discord.HTTPException):
@@ -48,5 +48,5 @@ async def read_before(client: discord.Client, question: Incoming) -> list[Thread
         for message in sorted(messages, key=lambda message: message.id)
         if events.is_from_person(message)
         and str(message.id) != question.id
-        and (text := events.plain(message, client.user.id))
+        and (text := events.plain_text(message, client.user.id))
     ]

@@ -1,1 +1,1 @@
-"""Markdown, read once and written in each chat platform's own markup."""
+"""Parses Markdown once, and renders it in each chat platform's markup."""

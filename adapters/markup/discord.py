@@ -3,7 +3,13 @@
 import re
 
 from adapters.markup.document import Code, Document, Line, Span
-from adapters.markup.writing import GAP, active_markers, between, disguised, without_fences
+from adapters.markup.writing import (
+    ZERO_WIDTH_SPACE,
+    break_fences,
+    count_active_markers,
+    with_lookalikes,
+    wrap,
+)
 
 _MARKERS = {"": "", "bold": "**", "italic": "*", "strike": "~~"}
 _SPECIAL = re.compile(
@@ -18,7 +24,7 @@ _BLOCK_MARKER = re.compile(r"^(\s*)([>#-])")
 
 def write(document: Document) -> str:
     return "\n".join(
-        f"```{item.language}\n{without_fences(item.text)}\n```"
+        f"```{item.language}\n{break_fences(item.text)}\n```"
         if isinstance(item, Code)
         else _line(item)
         for item in document
@@ -34,7 +40,7 @@ def _line(line: Line) -> str:
     for span in line.spans:
         written = _span(span)
         if text and written and text[-1] + written[0] in ("**", "~~", "``", "]("):
-            text += GAP
+            text += ZERO_WIDTH_SPACE
         text += written
     return ("> " if line.quoted else "") + line.prefix + _BLOCK_MARKER.sub(r"\1\\\2", text)
 
@@ -43,12 +49,12 @@ def _span(span: Span) -> str:
     if span.url:
         text = _link(span)
     elif span.code and "`" in span.text:
-        text = "`` " + re.sub("`(?=`)", "`" + GAP, span.text) + " ``"
+        text = "`` " + re.sub("`(?=`)", "`" + ZERO_WIDTH_SPACE, span.text) + " ``"
     elif span.code:
-        text = between("`", span.text)
+        text = wrap("`", span.text)
     else:
         text = escape(span.text)
-    return between(_MARKERS[span.style], text)
+    return wrap(_MARKERS[span.style], text)
 
 
 def _link(span: Span) -> str:
@@ -56,8 +62,8 @@ def _link(span: Span) -> str:
     if span.is_bare_link:
         return f"<{span.readable_url}>"
     if "://" in span.text or "<" in span.text or "@" in span.text:
-        return f"{escape(span.text)} (<{span.url}>)"  # Discord masks no link with such a label
-    # A backslash in a label is shown, so it can't be used to escape.
-    paired = "".join(marker for marker in "*_~|" if active_markers(marker, span.text) > 1)
-    label = disguised(span.text, paired + "`").translate(str.maketrans("[]\\", "()∖"))
+        return f"{escape(span.text)} (<{span.url}>)"  # such a label cannot be masked
+    # Backslash escapes do not work in a label.
+    paired = "".join(marker for marker in "*_~|" if count_active_markers(marker, span.text) > 1)
+    label = with_lookalikes(span.text, paired + "`").translate(str.maketrans("[]\\", "()∖"))
     return f"[{label}](<{span.url}>)"

@@ -1,4 +1,4 @@
-"""What every chat platform can show: lines of styled text, and code blocks."""
+"""The document model that every chat platform can show: lines of styled text, and code blocks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Span:
 
     @property
     def readable_url(self) -> str:
-        """The address as it was written, if only its non-ASCII letters have been encoded."""
+        """The URL as written, if encoding changed only its non-ASCII letters."""
         only_letters = all(character.isascii() or character.isalpha() for character in self.text)
         written = (
             only_letters and " " not in self.text and quote(self.text, punctuation) == self.url
@@ -55,6 +55,6 @@ BLANK = Line()
 
 
 def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """Join neighbours that look alike, and drop empty spans."""
+    """Join adjacent spans that have the same formatting, and drop empty spans."""
     runs = groupby((span for span in spans if span.text), attrgetter("style", "code", "url"))
-    return tuple(Span("".join(span.text for span in run), *look) for look, run in runs)
+    return tuple(Span("".join(span.text for span in run), *formatting) for formatting, run in runs)

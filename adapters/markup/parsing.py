@@ -16,8 +16,8 @@ from adapters.markup.tables import lay_out_table
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # Other schemes are no use in chat, and `tg://user` pings.
-_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
-_BARE_ADDRESS = re.compile(
+_HTTP_URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
+_BARE_URL = re.compile(
     r"""https?://\w (?: [^\s<>"`()\[\]\u3000-\u303f\uff00-\uffef] | \([^\s<>"`()]*\) )*
         (?<![.,;:!?'*])""",
     re.VERBOSE,
@@ -25,7 +25,7 @@ _BARE_ADDRESS = re.compile(
 _LANGUAGE = re.compile(r"[A-Za-z0-9+#-]{1,20}(?!\S)")
 # Platforms nest styles differently, so one is kept: the one that changes the meaning most.
 _STYLES: dict[str, Style] = {"s": "strike", "strong": "bold", "em": "italic"}
-_DEEPEST_INDENT = 24
+_MAX_INDENT = 24
 
 
 def parse(markdown: str) -> list[Line | Code]:
@@ -67,7 +67,7 @@ def _block(node: SyntaxTreeNode) -> Sequence[Line | Code]:
             text = node.content.strip("\n")
             return [Code(text, language[0] if language else "")] if text.strip() else []
         case "blockquote":
-            # Code is set apart already, and Slack cannot quote it.
+            # Code blocks stay unquoted: they stand out already, and Slack cannot quote them.
             return [
                 replace(item, quoted=True) if isinstance(item, Line) and item.spans else item
                 for item in _blocks(node.children, spaced=True)
@@ -90,7 +90,7 @@ def _list(node: SyntaxTreeNode) -> Iterator[Line | Code]:
         for position, item in enumerate(items):
             if isinstance(item, Line) and item.spans:
                 prefix = ("    " if position else marker) + item.prefix
-                item = replace(item, prefix=prefix[-_DEEPEST_INDENT:])
+                item = replace(item, prefix=prefix[-_MAX_INDENT:])
             yield item
 
 
@@ -101,7 +101,7 @@ def _lines(node: SyntaxTreeNode, *, bold: bool = False) -> list[Line]:
     for token in node.children[0].meta["inline"] or ():
         style: Style = next((style for tag, style in _STYLES.items() if tag in opened), "")
         if token.type == "link_open":
-            url = _web_address(token, "href")
+            url = _http_url(token, "href")
         elif token.type == "link_close":
             url = ""
         elif token.nesting:
@@ -119,7 +119,7 @@ def _span(token: Token, style: Style, url: str) -> Span:
         re.sub(r"[\r\n]", " ", _UNPRINTABLE.sub(" ", token.content)) if token.tag != "br" else " "
     )
     if token.type == "image":
-        url = url or _web_address(token, "src")
+        url = url or _http_url(token, "src")
         text = text or url
     code = token.type == "code_inline" and not url and bool(text.strip())
     if (code or url) and style != "strike":
@@ -127,24 +127,24 @@ def _span(token: Token, style: Style, url: str) -> Span:
     return Span(text, style, code, url)
 
 
-def _web_address(token: Token, attribute: str) -> str:
+def _http_url(token: Token, attribute: str) -> str:
     url = str(token.attrs[attribute])
-    return _encoded(url) if _WEB_ADDRESS.match(url) else ""
+    return _encoded(url) if _HTTP_URL.match(url) else ""
 
 
 def _encoded(url: str) -> str:
-    """Leave no character that ends a link on some platform."""
+    """Percent-encode every character that would end a link on some platform."""
     return quote(url, safe="%/:?#[]@!$&+,;=")
 
 
 def _with_bare_links(spans: Sequence[Span]) -> Iterator[Span]:
-    """Make addresses into links, so that escaping cannot damage them."""
+    """Turn bare URLs into links, so that escaping cannot damage them."""
     for span in spans:
         if span.code or span.url:
             yield span if span.text.strip() else replace(span, text=span.url)
             continue
         start = 0
-        for match in _BARE_ADDRESS.finditer(span.text):
+        for match in _BARE_URL.finditer(span.text):
             if match.start() > start:
                 yield replace(span, text=span.text[start : match.start()])
             yield replace(span, text=match[0], url=_encoded(match[0]))

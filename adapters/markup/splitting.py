@@ -1,4 +1,4 @@
-"""Divide a document into messages that fit, losing nothing."""
+"""Splits a document into messages within a platform's size limit, without truncating."""
 
 import re
 from bisect import bisect_left
@@ -11,19 +11,19 @@ from adapters.markup.parsing import parse
 
 Fits = Callable[[Line | Code], bool]
 
-_MOST = 4096  # characters in a message of any platform; it bounds each search
+_MAX_CHARACTERS = 4096  # the largest limit of any platform; bounds the search for a cut
 # Where to cut a line, best first.
-_PAUSES = (re.compile(r"[.!?] (?!\[\d)|\d\] |[。！？](?!\[\d)"), re.compile(r"[\s，、；]"))
+_BREAK_PATTERNS = (re.compile(r"[.!?] (?!\[\d)|\d\] |[。！？](?!\[\d)"), re.compile(r"[\s，、；]"))
 
 
 def split(markdown: str, share: Callable[[Line | Code], float]) -> list[Document]:
     """Return at least one part. A paragraph, list or code block is cut only if it has to be.
 
-    `share` tells how much of a message an item takes up, with its line break: 1 is all of it.
+    `share` gives the fraction of a message that an item and its line break take up.
     """
 
     def fits(item: Line | Code) -> bool:
-        return len(item.text) <= _MOST and share(item) <= 1
+        return len(item.text) <= _MAX_CHARACTERS and share(item) <= 1
 
     items = [piece for item in parse(markdown) for piece in _cut(item, fits)]
     parts: list[list[Line | Code]] = [[]]
@@ -39,7 +39,7 @@ def split(markdown: str, share: Callable[[Line | Code], float]) -> list[Document
                 parts[-1].append(item)
                 used += size
     filled: list[Document] = [part[:-1] if part[-1] == BLANK else part for part in parts if part]
-    return filled or [[Line((Span("…"),))]]  # no platform takes an empty message
+    return filled or [[Line((Span("…"),))]]  # no platform accepts an empty message
 
 
 def utf16_length(text: str) -> int:
@@ -52,16 +52,16 @@ def _cut(item: Line | Code, fits: Fits) -> Iterator[Line | Code]:
         yield item
         return
     if isinstance(item, Line):
-        spans = (piece for span in item.spans for piece in _shortened_link(span, item, fits))
+        spans = (piece for span in item.spans for piece in _expand_oversized_link(span, item, fits))
         item = replace(item, spans=tuple(spans))
     while item.text and not fits(item):
-        head, item = _halves(item, _place_to_cut(_halves(item, _MOST)[0], fits))
+        head, item = _split_at(item, _cut_position(_split_at(item, _MAX_CHARACTERS)[0], fits))
         yield head
     yield item
 
 
-def _shortened_link(span: Span, line: Line, fits: Fits) -> list[Span]:
-    """Spell out a link that no message could hold, so that it can be cut like other text."""
+def _expand_oversized_link(span: Span, line: Line, fits: Fits) -> list[Span]:
+    """Turn a link too long for one message into its label and URL, so that it can be cut."""
     if not span.url or fits(replace(line, spans=(span,))):
         return [span]
     address = Span(span.url, url=span.url)
@@ -70,33 +70,35 @@ def _shortened_link(span: Span, line: Line, fits: Fits) -> list[Span]:
     return [address] if span.is_bare_link else [Span(span.text + " ", span.style), address]
 
 
-def _place_to_cut(item: Line | Code, fits: Fits) -> int:
-    def head_fits(place: int) -> bool:
-        return fits(_halves(item, place)[0])
+def _cut_position(item: Line | Code, fits: Fits) -> int:
+    def head_fits(offset: int) -> bool:
+        return fits(_split_at(item, offset)[0])
 
-    every_place = range(1, len(item.text) + 1)
-    longest = max(1, bisect_left(every_place, True, key=lambda place: not head_fits(place)))
+    all_offsets = range(1, len(item.text) + 1)
+    longest = max(1, bisect_left(all_offsets, True, key=lambda offset: not head_fits(offset)))
     if isinstance(item, Code):
-        places = [item.text.rfind("\n", 0, longest) + 1]
+        offsets = [item.text.rfind("\n", 0, longest) + 1]
     else:
-        found = (list(pause.finditer(item.text, longest // 2, longest)) for pause in _PAUSES)
-        places = [matches[-1].end() for matches in found if matches]
-    return next((place for place in places if place and head_fits(place)), longest)
+        found = (
+            list(pattern.finditer(item.text, longest // 2, longest)) for pattern in _BREAK_PATTERNS
+        )
+        offsets = [matches[-1].end() for matches in found if matches]
+    return next((offset for offset in offsets if offset and head_fits(offset)), longest)
 
 
-def _halves(item: Line | Code, place: int) -> tuple[Line | Code, Line | Code]:
+def _split_at(item: Line | Code, offset: int) -> tuple[Line | Code, Line | Code]:
     if isinstance(item, Code):
-        head, tail = item.text[:place].removesuffix("\n"), item.text[place:]
+        head, tail = item.text[:offset].removesuffix("\n"), item.text[offset:]
         return replace(item, text=head), replace(item, text=tail)
     before: list[Span] = []
     after: list[Span] = []
     for span in item.spans:
-        if place >= len(span.text) or (span.url and not before):
+        if offset >= len(span.text) or (span.url and not before):
             before.append(span)
-        elif place <= 0 or span.url or (span.code and before):
+        elif offset <= 0 or span.url or (span.code and before):
             after.append(span)
         else:
-            before.append(replace(span, text=span.text[:place]))
-            after.append(replace(span, text=span.text[place:]))
-        place -= len(span.text)
+            before.append(replace(span, text=span.text[:offset]))
+            after.append(replace(span, text=span.text[offset:]))
+        offset -= len(span.text)
     return replace(item, spans=tuple(before)), Line(tuple(after), quoted=item.quoted)

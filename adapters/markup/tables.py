@@ -1,4 +1,4 @@
-"""Tables, on platforms that have none."""
+"""Lays out tables as text, since chat platforms cannot show tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,11 +9,11 @@ from adapters.markup.document import BLANK, Code, Line, Span, merged
 Cell = Sequence[Line]
 
 _GRID_WIDTH = 44  # what a phone shows without wrapping
-_GRID_ROWS = 30  # so that a grid fits one message, and no row is parted from the header
+_GRID_ROWS = 30  # so that a grid fits one message, and its rows stay with the header
 
 
 def lay_out_table(rows: Sequence[Sequence[Cell]]) -> Sequence[Line | Code]:
-    """Align a small table in a code block. In any other, name each cell by its header."""
+    """Align a small table in a code block. Write others as `header: value` pairs."""
     header, *body = rows
     if not body:
         header, body = [() for _ in header], [header]
@@ -31,7 +31,7 @@ def lay_out_table(rows: Sequence[Sequence[Cell]]) -> Sequence[Line | Code]:
 
 def _grid(rows: Sequence[Sequence[Cell]]) -> Code | None:
     spans = [span for row in rows for cell in row for line in cell for span in line.spans]
-    if not spans or not 2 < len(rows) <= _GRID_ROWS or not all(map(_suits_a_grid, spans)):
+    if not spans or not 2 < len(rows) <= _GRID_ROWS or not all(map(_allowed_in_grid, spans)):
         return None
     texts = [[" / ".join(line.text for line in cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
@@ -41,8 +41,8 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> Code | None:
     return Code("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in texts))
 
 
-def _suits_a_grid(span: Span) -> bool:
-    """Code shows no link or deletion, and chat fonts don't line wide characters up."""
+def _allowed_in_grid(span: Span) -> bool:
+    """Code blocks show no links or strikethrough, and chat fonts misalign wide characters."""
     wide = any(east_asian_width(character) in "WF" for character in span.text)
     return not (wide or span.url or span.style == "strike")
 

@@ -5,10 +5,10 @@ import re
 from itertools import groupby
 
 from adapters.markup.document import Code, Document, Line, Span
-from adapters.markup.writing import GAP
+from adapters.markup.writing import ZERO_WIDTH_SPACE
 
 _TAGS = {"bold": "b", "italic": "i", "strike": "s"}
-# Telegram finds these in any text but code, and nothing switches that off.
+# Telegram turns these into mentions everywhere except in code, and that cannot be disabled.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w@]+", re.ASCII)
 
 
@@ -24,9 +24,9 @@ def escape(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def without_mentions(text: str) -> str:
-    """For where a mention cannot be shown as code."""
-    return _MENTION.sub(lambda mention: mention[0].replace("@", "@" + GAP), text)
+def break_mentions(text: str) -> str:
+    """Disable mentions with a zero-width space, where they cannot be shown as code."""
+    return _MENTION.sub(lambda mention: mention[0].replace("@", "@" + ZERO_WIDTH_SPACE), text)
 
 
 def _code(code: Code) -> str:
@@ -41,11 +41,11 @@ def _line(line: Line) -> str:
 
 def _span(span: Span) -> str:
     if span.url:
-        text = f'<a href="{html.escape(span.url)}">{escape(without_mentions(span.text))}</a>'
+        text = f'<a href="{html.escape(span.url)}">{escape(break_mentions(span.text))}</a>'
     elif span.code:
         text = f"<code>{escape(span.text)}</code>"
     else:
         text = _MENTION.sub(r"<code>\g<0></code>", escape(span.text))
     if span.text.endswith("@") and not span.code:
-        text += GAP  # a name could follow in another style
+        text += ZERO_WIDTH_SPACE  # the next span could complete a mention
     return f"<{_TAGS[span.style]}>{text}</{_TAGS[span.style]}>" if span.style else text

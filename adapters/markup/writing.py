@@ -1,12 +1,12 @@
-"""What the writers of the platforms' markups share."""
+"""Helpers shared by the platforms' renderers."""
 
 import re
 
 from adapters.markup.document import Code, Document, Line, Span
 
-GAP = "\u200b"  # a zero-width space, which keeps two characters from being read as one sign
+ZERO_WIDTH_SPACE = "\u200b"  # keeps two characters from being parsed as one marker
 
-MOST_CALLED = 10  # people or groups in one message, so that room is left for its text
+MAX_MENTIONS = 10  # people or groups in one message, so that room is left for its text
 
 _LOOKALIKES = {"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ", "|": "∣"}
 
@@ -27,26 +27,26 @@ def _plain_span(span: Span) -> str:
     return f"~{text}~" if span.style == "strike" else text
 
 
-def between(marker: str, text: str) -> str:
+def wrap(marker: str, text: str) -> str:
     """Put markers around text. They only work when they touch it, so spaces stay outside."""
     words = text.strip()
     return text.replace(words, marker + words + marker, 1) if words else text
 
 
-def without_fences(code: str) -> str:
-    """Keep code from closing the block that it stands in."""
-    return re.sub(r"`{3,}", lambda run: GAP.join(run[0]), code)
+def break_fences(code: str) -> str:
+    """Break up runs of backticks, so that code cannot close its own code block."""
+    return re.sub(r"`{3,}", lambda run: ZERO_WIDTH_SPACE.join(run[0]), code)
 
 
-def active_markers(marker: str, text: str) -> int:
+def count_active_markers(marker: str, text: str) -> int:
     """Count where a marker could open or close a style: not inside a word, nor between spaces."""
     if marker not in text:
         return 0
-    sign = re.escape(marker)
-    idle = re.findall(rf"(?<=[A-Za-z0-9]){sign}(?=[A-Za-z0-9])|(?<= ){sign}(?= )", text)
-    return text.count(marker) - len(idle)
+    escaped = re.escape(marker)
+    inactive = re.findall(rf"(?<=[A-Za-z0-9]){escaped}(?=[A-Za-z0-9])|(?<= ){escaped}(?= )", text)
+    return text.count(marker) - len(inactive)
 
 
-def disguised(text: str, markers: str) -> str:
+def with_lookalikes(text: str, markers: str) -> str:
     """Swap markers for lookalikes: the last resort, where a platform offers no escape."""
     return text.translate({ord(marker): _LOOKALIKES[marker] for marker in markers})

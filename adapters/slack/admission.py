@@ -1,4 +1,4 @@
-"""Who may have wiki text in Slack."""
+"""Which users and channels may receive wiki content in Slack."""
 
 from collections.abc import Collection
 from typing import Any
@@ -12,7 +12,7 @@ from bot.messaging.messages import Address
 
 
 class Admission:
-    """A look-up that fails raises, so that nobody is let in by mistake."""
+    """A failed look-up raises, so that nobody is admitted by mistake."""
 
     def __init__(self, client: AsyncWebClient, identity: Identity) -> None:
         self._client = client
@@ -28,8 +28,8 @@ class Admission:
         if not address.user or address.user in allow:
             return None
         user = await self._user(address.user)
-        if self._is_outsider(user, address):
-            # Allowing a shared channel lets its outsiders read what is said there, and no more.
+        if self._is_external(user, address):
+            # Allowing a shared channel admits its external users in that channel only.
             return None if shared and address.reach == "channel" else address.user
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
         return address.user if user.get("deleted") or (guest and "guests" not in allow) else None
@@ -52,7 +52,7 @@ class Admission:
         return user
 
     async def _is_shared(self, address: Address) -> bool:
-        if "shared" in address.details:  # each event says so, and is never stale
+        if "shared" in address.details:  # from the event itself, so fresher than the cache
             return True
         if (known := self._shared.get(address.channel)) is not None:
             return known
@@ -68,7 +68,7 @@ class Admission:
         self._shared[address.channel] = shared
         return shared
 
-    def _is_outsider(self, user: dict[str, Any], address: Address) -> bool:
+    def _is_external(self, user: dict[str, Any], address: Address) -> bool:
         enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
         if self._identity.enterprise and enterprise == self._identity.enterprise:
             return False

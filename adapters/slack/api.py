@@ -12,7 +12,7 @@ from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_contex
 from bot.config.settings import SlackSettings
 from storage.errors import ConfigError
 
-_TOKEN_CURES = {
+_TOKEN_HINTS = {
     "SLACK_BOT_TOKEN": "Copy the Bot User OAuth Token (xoxb-...) from OAuth & Permissions in the "
     "app's settings.",
     "SLACK_APP_TOKEN": "Generate an app-level token (xapp-...) with the scope connections:write "
@@ -35,11 +35,11 @@ class Identity:
     team: str
     enterprise: str | None
     name: str
-    scopes: frozenset[str] | None  # None if Slack did not tell
+    scopes: frozenset[str] | None  # None if Slack did not list them
 
 
 def token(secrets: Mapping[str, str], variable: str) -> str:
-    return read_token(secrets, variable, _TOKEN_CURES[variable])
+    return read_token(secrets, variable, _TOKEN_HINTS[variable])
 
 
 def new_session() -> aiohttp.ClientSession:
@@ -70,8 +70,8 @@ async def log_in(client: AsyncWebClient, bot_token: str) -> Identity:
     except SlackApiError as error:
         _raise_if_refused(error, "SLACK_BOT_TOKEN")
         raise
-    if "user_id" not in response.data:  # an app-level token passes the test too
-        raise ConfigError(f"SLACK_BOT_TOKEN is no bot token. {_TOKEN_CURES['SLACK_BOT_TOKEN']}")
+    if "user_id" not in response.data:  # an app-level token also passes auth.test
+        raise ConfigError(f"SLACK_BOT_TOKEN is not a bot token. {_TOKEN_HINTS['SLACK_BOT_TOKEN']}")
     scopes = response.headers.get("x-oauth-scopes")
     return Identity(
         user=response["user_id"],
@@ -92,4 +92,4 @@ async def socket_url(client: AsyncWebClient, app_token: str) -> str:
 
 def _raise_if_refused(error: SlackApiError, variable: str) -> None:
     if (code := error_code(error)) in _TOKEN_ERRORS:
-        raise ConfigError(f"Slack refused {variable} ({code}). {_TOKEN_CURES[variable]}") from None
+        raise ConfigError(f"Slack refused {variable} ({code}). {_TOKEN_HINTS[variable]}") from None

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from adapters.checking import failure
+from adapters.checking import failed_check
 from adapters.slack import api
 from bot.admin.checks import Check
 from bot.config.settings import SlackSettings
 
 _FOLLOW_UPS = "follow-ups without a mention, and reading a thread"
-_SHARING = "telling whether a conversation is shared with outsiders"
+_SHARING = "detecting conversations shared with other organizations"
 # What each scope of the manifest is for.
-NEEDED_SCOPES = {
+REQUIRED_SCOPES = {
     "app_mentions:read": "mentions",
     "channels:read": _SHARING,
     "chat:write": "replies",
@@ -19,9 +19,9 @@ NEEDED_SCOPES = {
     "im:history": "direct messages",
     "im:read": _SHARING,
     "mpim:read": _SHARING,
-    "users:read": "telling members from guests",
+    "users:read": "detecting guests",
 }
-USEFUL_SCOPES = {
+OPTIONAL_SCOPES = {
     "channels:history": _FOLLOW_UPS,
     "groups:history": _FOLLOW_UPS,
     "mpim:history": _FOLLOW_UPS,
@@ -36,13 +36,13 @@ async def check(settings: SlackSettings, secrets: Mapping[str, str]) -> list[Che
             client = api.new_client(settings, session)
             identity = await api.log_in(client, api.token(secrets, "SLACK_BOT_TOKEN"))
         except Exception as error:
-            return [failure("Slack bot token", error)]
+            return [failed_check("Slack bot token", error)]
         checks = [Check("Slack bot token", True, f"Logged in as {identity.name}.")]
         try:
             await api.socket_url(client, api.token(secrets, "SLACK_APP_TOKEN"))
             checks.append(Check("Slack app token", True, "Socket Mode works."))
         except Exception as error:
-            checks.append(failure("Slack app token", error))
+            checks.append(failed_check("Slack app token", error))
     return [*checks, _scopes(identity.scopes)]
 
 
@@ -50,12 +50,12 @@ def _scopes(granted: frozenset[str] | None) -> Check:
     name = "Slack scopes"
     if granted is None:
         return Check(name, None, "Slack did not list them. Compare the app with the manifest.")
-    purposes = NEEDED_SCOPES | USEFUL_SCOPES
+    purposes = REQUIRED_SCOPES | OPTIONAL_SCOPES
     missing = [f"{scope} (for {use})" for scope, use in purposes.items() if scope not in granted]
     if not missing:
         return Check(name, True, "All are granted.")
     return Check(
         name,
-        None if granted.issuperset(NEEDED_SCOPES) else False,
+        None if granted.issuperset(REQUIRED_SCOPES) else False,
         f"Missing: {'; '.join(missing)}. Add them under OAuth & Permissions, then reinstall.",
     )

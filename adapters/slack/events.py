@@ -1,15 +1,15 @@
-"""Slack's payloads, as the bot's neutral messages."""
+"""Converts Slack's payloads to `Incoming` messages."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from adapters.incoming import edit_counts, kind_and_text
+from adapters.incoming import kind_and_text, should_handle_edit
 from bot.messaging.messages import Address, Incoming
 
 Payload = Mapping[str, Any]
 
-_PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast")
+_USER_SUBTYPES = (None, "file_share", "thread_broadcast")
 _REFERENCE = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
 
@@ -22,10 +22,10 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
     targets = {target for target, _ in _REFERENCE.findall(event.get("text") or "")}
     direct = event.get("channel_type") == "im" or channel.startswith("D")
     addressed = direct or event["type"] == "app_mention" or f"@{bot_user}" in targets
-    if "edited" in event and not edit_counts(float(sent), addressed=addressed):
+    if "edited" in event and not should_handle_edit(float(sent), addressed=addressed):
         return None
     thread = event.get("thread_ts") or (None if direct else sent)
-    kind, text = kind_and_text(plain(event.get("text") or "", bot_user), addressed=addressed)
+    kind, text = kind_and_text(plain_text(event.get("text") or "", bot_user), addressed=addressed)
     details = {"shared": "yes"} if body.get("is_ext_shared_channel") else {}
     return Incoming(
         id=sent,
@@ -61,7 +61,7 @@ def from_command(body: Payload, bot_user: str) -> Incoming:
         ),
         conversation=f"{channel}:{user}",
         kind="command",
-        text=plain(body.get("text") or "", bot_user).strip(),
+        text=plain_text(body.get("text") or "", bot_user).strip(),
         user_name=body.get("user_name", ""),
     )
 
@@ -94,13 +94,13 @@ def from_button(body: Payload) -> Incoming:
 
 def is_from_person(message: Payload, bot_user: str) -> bool:
     return (
-        message.get("subtype") in _PEOPLES_SUBTYPES
+        message.get("subtype") in _USER_SUBTYPES
         and not message.get("bot_id")
         and message.get("user") not in (None, bot_user, "USLACKBOT")
     )
 
 
-def plain(mrkdwn: str, bot_user: str) -> str:
+def plain_text(mrkdwn: str, bot_user: str) -> str:
     """Recover what the person typed, without the bot's mention."""
 
     def typed(reference: re.Match[str]) -> str:

@@ -20,8 +20,8 @@ from storage.errors import ConfigError
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_PAUSE = 30
-_RECORDING_SECONDS = 1  # of the three in which Slack wants an acknowledgement
+_MAX_BACKOFF_SECONDS = 30
+_RECORD_TIMEOUT_SECONDS = 1  # Slack needs an acknowledgement within 3 seconds
 
 
 class Listener:
@@ -32,23 +32,23 @@ class Listener:
         self.connected = False
 
     async def run(self, receiver: Receiver) -> None:
-        """Reconnect here, since the SDK is slow to see a drop and retries a dead token for ever."""
+        """Reconnects itself: the SDK detects drops slowly and retries a revoked token forever."""
         app = self._app(receiver)
         pause = 0.0
         while True:
             started = time.monotonic()
             try:
-                await self._hold_connection(app)
+                await self._run_until_disconnected(app)
             except ConfigError:
                 raise
             except Exception as error:
                 logger.warning("slack: cannot connect (%s); trying again", describe(error))
-            if time.monotonic() - started > _LONGEST_PAUSE:
+            if time.monotonic() - started > _MAX_BACKOFF_SECONDS:
                 pause = 0
             await asyncio.sleep(pause)
-            pause = min(2 * pause + 0.5, _LONGEST_PAUSE)
+            pause = min(2 * pause + 0.5, _MAX_BACKOFF_SECONDS)
 
-    async def _hold_connection(self, app: AsyncApp) -> None:
+    async def _run_until_disconnected(self, app: AsyncApp) -> None:
         url = await api.socket_url(self._client, self._app_token)
         handler = AsyncSocketModeHandler(app, self._app_token, web_client=self._client)
         socket = handler.client
@@ -76,10 +76,10 @@ class Listener:
                 task = recordings[key] = asyncio.create_task(receiver.receive(incoming))
             return asyncio.shield(task)
 
-        async def record_in_time(incoming: Incoming) -> None:
-            """Slack resends a late event, but fails a late command or button for good."""
+        async def record_before_deadline(incoming: Incoming) -> None:
+            """Slack resends an unacknowledged event, but never a command or a button press."""
             with suppress(TimeoutError):
-                await asyncio.wait_for(record(incoming), _RECORDING_SECONDS)
+                await asyncio.wait_for(record(incoming), _RECORD_TIMEOUT_SECONDS)
 
         async def authorize() -> AuthorizeResult:
             # Bolt's default calls Slack on the first event, and drops the event if that fails.
@@ -95,11 +95,11 @@ class Listener:
                 await record(incoming)
 
         async def on_command(body: events.Payload, ack: AsyncAck) -> None:
-            await record_in_time(events.from_command(body, bot_user))
+            await record_before_deadline(events.from_command(body, bot_user))
             await ack()
 
         async def on_button(body: events.Payload, ack: AsyncAck) -> None:
-            await record_in_time(events.from_button(body))
+            await record_before_deadline(events.from_button(body))
             await ack()
 
         app = AsyncApp(
@@ -110,7 +110,7 @@ class Listener:
             request_verification_enabled=False,  # the socket is authenticated; nothing is signed
             process_before_response=True,  # acknowledge only what has been recorded
         )
-        # Slack resends whatever has no listener. And an admin may rename the command.
+        # Match everything: Slack resends unhandled events, and an admin may rename the command.
         anything = re.compile("")
         app.event(anything)(on_event)
         app.command(anything)(on_command)

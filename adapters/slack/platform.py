@@ -1,4 +1,4 @@
-"""Slack, as the bot sees it."""
+"""The `Platform` protocol for Slack."""
 
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.incoming import EARLIER_MESSAGES
+from adapters.incoming import MAX_THREAD_MESSAGES
 from adapters.optional import OptionalCalls
 from adapters.slack import api, events, rendering, sending
 from adapters.slack.admission import Admission
@@ -54,7 +54,7 @@ class SlackPlatform:
         self._listener = Listener(self._client, app_token, self._identity)
 
     async def listen(self, receiver: Receiver) -> None:
-        assert self._listener, "open() comes first"
+        assert self._listener, "call open() first"
         await self._listener.run(receiver)
 
     async def close(self) -> None:
@@ -83,8 +83,8 @@ class SlackPlatform:
         return await self._optional.attempt("read a thread", self._read_thread(incoming)) or []
 
     async def _read_thread(self, incoming: Incoming) -> list[ThreadMessage]:
-        """Slack pages from the oldest message, and the newest matter most."""
-        found: deque[ThreadMessage] = deque(maxlen=EARLIER_MESSAGES)
+        """Keeps the newest messages. Slack's pagination starts from the oldest."""
+        found: deque[ThreadMessage] = deque(maxlen=MAX_THREAD_MESSAGES)
         bot_user, cursor = self._identity.user, None
         for _ in range(_HISTORY_PAGES):
             page = await self._client.conversations_replies(
@@ -99,7 +99,7 @@ class SlackPlatform:
                 for message in page["messages"]
                 if message["ts"] != incoming.id
                 and events.is_from_person(message, bot_user)
-                and (text := events.plain(message.get("text", ""), bot_user).strip())
+                and (text := events.plain_text(message.get("text", ""), bot_user).strip())
             )
             if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
                 break

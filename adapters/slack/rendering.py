@@ -1,4 +1,4 @@
-"""A reply, as Slack messages."""
+"""Renders a reply as Slack messages."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from adapters.markup import slack
 from adapters.markup.splitting import split, utf16_length
-from adapters.markup.writing import MOST_CALLED, plain_text
+from adapters.markup.writing import MAX_MENTIONS, plain_text
 from bot.messaging.messages import Button, Reply
 
 _SECTION_LIMIT = 3000
@@ -36,14 +36,14 @@ class Part:
 
 def render(reply: Reply) -> list[Part]:
     targets = [target for target in reply.notify if re.fullmatch(r"\w+", target)]
-    pings = " ".join(map(_ping, targets[:MOST_CALLED]))
-    lead = pings + "\n" if pings else ""
-    limit = _SECTION_LIMIT - len(lead)
+    pings = " ".join(map(_ping, targets[:MAX_MENTIONS]))
+    prefix = pings + "\n" if pings else ""
+    limit = _SECTION_LIMIT - len(prefix)
     documents = split(reply.markdown, lambda item: (utf16_length(slack.write([item])) + 1) / limit)
     return [
         Part(
-            mrkdwn=(lead if number == 1 else "") + slack.write(document),
-            plain=(lead if number == 1 else "") + slack.escape(plain_text(document)),
+            mrkdwn=(prefix if number == 1 else "") + slack.write(document),
+            plain=(prefix if number == 1 else "") + slack.escape(plain_text(document)),
             buttons=reply.buttons[:_BUTTON_LIMIT] if number == len(documents) else (),
             brief=reply.brief,
         )

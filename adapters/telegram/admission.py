@@ -1,4 +1,4 @@
-"""Who may have wiki text in Telegram."""
+"""Which users and channels may receive wiki content in Telegram."""
 
 import re
 from collections.abc import Collection
@@ -6,11 +6,11 @@ from collections.abc import Collection
 from telegram import Bot, ChatMember
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
-from adapters.incoming import any_holds
+from adapters.incoming import any_true
 from adapters.telegram.api import chat_of
 from bot.messaging.messages import Address
 
-_PRESENT = (ChatMember.OWNER, ChatMember.ADMINISTRATOR, ChatMember.MEMBER)
+_MEMBER_STATUSES = (ChatMember.OWNER, ChatMember.ADMINISTRATOR, ChatMember.MEMBER)
 
 
 async def refusal(client: Bot, address: Address, allow: Collection[str]) -> str | None:
@@ -18,7 +18,7 @@ async def refusal(client: Bot, address: Address, allow: Collection[str]) -> str 
     chat = chat_of(address)
     if chat in allow:
         return None
-    if address.private and await any_holds(is_member(client, chat, group) for group in allow):
+    if address.private and await any_true(is_member(client, chat, group) for group in allow):
         return None
     return chat
 
@@ -31,7 +31,7 @@ async def is_member(client: Bot, user: str, group: str) -> bool:
     except (BadRequest, ChatMigrated, Forbidden):  # the user or the bot is not in it
         return False
     # Someone who left keeps their restrictions, and with them the status "restricted".
-    return member.status in _PRESENT or getattr(member, "is_member", False)
+    return member.status in _MEMBER_STATUSES or getattr(member, "is_member", False)
 
 
 def is_group(entry: str) -> bool:

@@ -1,4 +1,4 @@
-"""Telegram's Bot API: the client, and its errors with the token taken out."""
+"""Telegram's Bot API: the client, and its errors with the token masked."""
 
 import asyncio
 from collections.abc import Mapping
@@ -14,13 +14,13 @@ from bot.config.settings import TelegramSettings
 from bot.messaging.messages import Address
 from storage.errors import ConfigError
 
-_TOKEN_CURE = "Send /token to @BotFather and copy the whole value, such as 123456:ABC..."
-_LONGEST_WAIT = 65  # a group's limit is per minute
-_MOST_TRIES = 6
+_TOKEN_HINT = "Send /token to @BotFather and copy the whole value, such as 123456:ABC..."
+_MAX_WAIT_SECONDS = 65  # a group's limit is per minute
+_MAX_ATTEMPTS = 6
 
 
 class _Request(HTTPXRequest):
-    """Waits out 429s, and keeps the token, which is part of every URL, out of errors."""
+    """Retries after a 429, and masks the token (part of every URL) in errors."""
 
     def __init__(self, url: str, token: str) -> None:
         self._secret = token.rpartition(":")[2]
@@ -29,7 +29,7 @@ class _Request(HTTPXRequest):
 
     async def do_request(self, *arguments: Any, **options: Any) -> tuple[int, bytes]:
         waited = 0.0
-        for _ in range(_MOST_TRIES):
+        for _ in range(_MAX_ATTEMPTS):
             try:
                 status, body = await super().do_request(*arguments, **options)
             except TelegramError as error:
@@ -37,7 +37,7 @@ class _Request(HTTPXRequest):
             if status != HTTPStatus.TOO_MANY_REQUESTS:
                 break
             pause = self.parse_json_payload(body).get("parameters", {}).get("retry_after", 1)
-            if (waited := waited + pause) > _LONGEST_WAIT:
+            if (waited := waited + pause) > _MAX_WAIT_SECONDS:
                 break
             await asyncio.sleep(pause)
         # A proxy's error page may quote the URL.
@@ -46,7 +46,7 @@ class _Request(HTTPXRequest):
 
 def new_client(settings: TelegramSettings, secrets: Mapping[str, str]) -> Bot:
     keep_out_of_logs("telegram", "httpx", "httpcore")
-    token = read_token(secrets, "TELEGRAM_BOT_TOKEN", _TOKEN_CURE)
+    token = read_token(secrets, "TELEGRAM_BOT_TOKEN", _TOKEN_HINT)
     url = settings.api_url or "https://api.telegram.org/bot"
     request = _Request(url, token)
     return Bot(token, base_url=url, request=request, get_updates_request=request)
@@ -60,9 +60,9 @@ async def log_in(client: Bot) -> None:
 
 
 def chat_of(address: Address) -> str:
-    """A private chat's id is its user's."""
+    """A private chat has the same id as its user."""
     return address.channel or address.user
 
 
 def token_refused() -> ConfigError:
-    return ConfigError(f"Telegram refused TELEGRAM_BOT_TOKEN. {_TOKEN_CURE}")
+    return ConfigError(f"Telegram refused TELEGRAM_BOT_TOKEN. {_TOKEN_HINT}")

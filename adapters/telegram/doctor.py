@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from telegram import Bot, ChatMember
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
-from adapters.checking import failure
+from adapters.checking import failed_check
 from adapters.telegram import api
 from adapters.telegram.admission import is_group
 from bot.admin.checks import Check
@@ -20,11 +20,13 @@ async def check(settings: TelegramSettings, secrets: Mapping[str, str]) -> list[
             stack.push_async_callback(client.shutdown)
             await api.log_in(client)
         except Exception as error:
-            return [failure("Telegram token", error)]
+            return [failed_check("Telegram token", error)]
         checks = [Check("Telegram token", True, f"Logged in as {client.name}."), _privacy(client)]
         if not settings.allow:
-            cure = "Write to the bot, and add the id that it shows to `telegram.allow`."
-            checks.append(Check("Telegram allow list", None, f"It admits nobody. {cure}"))
+            hint = "Write to the bot, and add the id that it shows to `telegram.allow`."
+            checks.append(
+                Check("Telegram allow list", None, f"It is empty, so nobody is admitted. {hint}")
+            )
         return checks + [await _group(client, group) for group in filter(is_group, settings.allow)]
 
 
@@ -51,7 +53,7 @@ async def _group(client: Bot, group: str) -> Check:
     except (BadRequest, Forbidden):
         return absent
     except Exception as error:
-        return failure(name, error)
+        return failed_check(name, error)
     if member.status in (ChatMember.LEFT, ChatMember.BANNED):
         return absent
     if not getattr(member, "can_send_messages", True):

@@ -1,4 +1,4 @@
-"""Telegram's updates, as the bot's neutral messages."""
+"""Converts Telegram's updates to `Incoming` messages."""
 
 from telegram import (
     CallbackQuery,
@@ -10,13 +10,13 @@ from telegram import (
     User,
 )
 
-from adapters.incoming import conversation_of_post, edit_counts, kind_and_text
+from adapters.incoming import conversation_of_post, kind_and_text, should_handle_edit
 from bot.messaging.messages import Address, Incoming
 from bot.messaging.platform import Receiver
 
 _QUOTED_LENGTH = 2000
-# In a group, a bare `/pause` or `/add` may well be meant for another bot.
-_SAFE_TO_OVERHEAR = ("ask", "help", "search")
+# Accepted in a group without `@bot`. A bare `/pause` or `/add` may be meant for another bot.
+_UNADDRESSED_COMMANDS = ("ask", "help", "search")
 
 
 async def from_update(update: Update, me: User, receiver: Receiver) -> Incoming | None:
@@ -28,7 +28,7 @@ async def from_update(update: Update, me: User, receiver: Receiver) -> Incoming 
     incoming = await _from_message(message, me, receiver)
     if incoming and update.edited_message:
         sent = message.date.timestamp()
-        return incoming if edit_counts(sent, addressed=incoming.addressed) else None
+        return incoming if should_handle_edit(sent, addressed=incoming.addressed) else None
     return incoming
 
 
@@ -41,11 +41,11 @@ async def _from_message(message: Message, me: User, receiver: Receiver) -> Incom
         return None
     entities = message.parse_entities() if message.text else message.parse_caption_entities()
     mentions = [entity for entity in entities if entity.type in ("mention", "text_mention")]
-    mine = [e for e in mentions if e.user == me or entities[e].lower() == me.name.lower()]
+    bot_mentions = [e for e in mentions if e.user == me or entities[e].lower() == me.name.lower()]
     replied = _replied(message)
     replies_to_me = replied is not None and replied.from_user == me
-    addressed = direct or bool(mine) or replies_to_me
-    kind, text = kind_and_text(_without(written, mine), addressed=addressed)
+    addressed = direct or bool(bot_mentions) or replies_to_me
+    kind, text = kind_and_text(_remove_entities(written, bot_mentions), addressed=addressed)
     if word := next((entities[e] for e in entities if _is_leading_command(e)), None):
         command = _command(word, me, direct=direct)
         if command is None:
@@ -54,7 +54,7 @@ async def _from_message(message: Message, me: User, receiver: Receiver) -> Incom
     replied_user = _author(replied) if replied else None
     address = _address(message, user, {"message": str(message.message_id)})
     if replied and replied_user:
-        # No method reads a chat's history, so this is all that can be known of it.
+        # The Bot API cannot read a chat's history, so this is the only context available.
         quoted = (replied.text or replied.caption or "")[:_QUOTED_LENGTH]
         address.details.update(quoted_user=replied_user, quoted_text=quoted)
     return Incoming(
@@ -65,7 +65,7 @@ async def _from_message(message: Message, me: User, receiver: Receiver) -> Incom
         text=text,
         addressed=addressed,
         in_thread=replied is not None,
-        to_others=len(mentions) > len(mine)
+        to_others=len(mentions) > len(bot_mentions)
         or (replied is not None and not replies_to_me and replied_user != user),
         has_attachment=attached,
         user_name=message.from_user.full_name if message.from_user else "",
@@ -103,7 +103,7 @@ def _author(message: Message) -> str | None:
 
 
 def _replied(message: Message) -> Message | None:
-    """In a topic, a message that replies to nothing is shown as replying to the topic's first."""
+    """In a topic, a message that replies to nothing arrives as a reply to the first one."""
     replied = message.reply_to_message
     if replied is None or replied.forum_topic_created:
         return None
@@ -125,18 +125,18 @@ def _address(message: MaybeInaccessibleMessage, user: str, details: dict[str, st
 
 
 async def _conversation(
-    address: Address, link: MaybeInaccessibleMessage, receiver: Receiver
+    address: Address, message: MaybeInaccessibleMessage, receiver: Receiver
 ) -> str:
     """A topic or a private chat is one session. Elsewhere a chain of replies is."""
     if address.thread:
         return f"{address.channel}:topic:{address.thread}"
     if address.private:
         return address.channel
-    if isinstance(link, Message) and link.from_user == link.get_bot().bot:
-        known = await conversation_of_post(receiver, address, link.message_id)
+    if isinstance(message, Message) and message.from_user == message.get_bot().bot:
+        known = await conversation_of_post(receiver, address, message.message_id)
     else:
-        known = await receiver.conversation_of("telegram", address.channel, str(link.message_id))
-    return known or f"{address.channel}:{link.message_id}"
+        known = await receiver.conversation_of("telegram", address.channel, str(message.message_id))
+    return known or f"{address.channel}:{message.message_id}"
 
 
 def _is_leading_command(entity: MessageEntity) -> bool:
@@ -152,11 +152,11 @@ def _command(word: str, me: User, *, direct: bool) -> str | None:
         return ""
     if name == "start":
         return "help" if direct or target else None
-    return name if name in _SAFE_TO_OVERHEAR or direct or target else None
+    return name if name in _UNADDRESSED_COMMANDS or direct or target else None
 
 
-def _without(text: str, entities: list[MessageEntity]) -> str:
-    units = text.encode("utf-16-le")  # what offsets count
+def _remove_entities(text: str, entities: list[MessageEntity]) -> str:
+    units = text.encode("utf-16-le")  # entity offsets count UTF-16 code units
     for entity in sorted(entities, key=lambda entity: -entity.offset):
         units = units[: 2 * entity.offset] + units[2 * (entity.offset + entity.length) :]
     return units.decode("utf-16-le")

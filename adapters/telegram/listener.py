@@ -1,4 +1,4 @@
-"""Long polling, by hand: the SDK's poller confirms updates before they are handled."""
+"""Our own long polling loop, since the SDK's confirms updates before they are handled."""
 
 import asyncio
 import logging
@@ -13,9 +13,9 @@ from bot.messaging.platform import Receiver
 
 logger = logging.getLogger(__name__)
 
-_WANTED = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
+_UPDATE_TYPES = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
 _POLL_SECONDS = 25
-_LONGEST_PAUSE = 30
+_MAX_BACKOFF_SECONDS = 30
 _TOAST_SECONDS = 1.5
 
 
@@ -38,26 +38,26 @@ class Listener:
                     # A proxy's 404 is reported in the same way, so ask again before giving up.
                     if pause >= 1:
                         raise api.token_refused() from None
-                    pause = await self._rest(pause, "the token was refused")
+                    pause = await self._back_off(pause, "the token was refused")
                 except Conflict:
                     cause = "another program polls with this token; stop it, or use another bot"
-                    pause = await self._rest(pause, cause)
+                    pause = await self._back_off(pause, cause)
                 except Exception as error:
-                    pause = await self._rest(pause, describe(error))
+                    pause = await self._back_off(pause, describe(error))
         finally:
             self.connected = False
 
-    def take_press(self, callback: str) -> bool:
-        """Claim the one answer that a button press may have."""
+    def claim_callback(self, callback: str) -> bool:
+        """A callback query can be answered only once. Return True to the first caller."""
         unanswered = callback in self._unanswered
         self._unanswered.discard(callback)
         return unanswered
 
-    async def _rest(self, pause: float, cause: str) -> float:
+    async def _back_off(self, pause: float, cause: str) -> float:
         self.connected = False
         logger.warning("telegram: cannot receive (%s); trying again", cause)
         await asyncio.sleep(pause)
-        return min(2 * pause + 0.5, _LONGEST_PAUSE)
+        return min(2 * pause + 0.5, _MAX_BACKOFF_SECONDS)
 
     async def _poll(self, receiver: Receiver) -> None:
         if not self.connected:
@@ -65,19 +65,19 @@ class Listener:
         updates = await self._client.get_updates(
             offset=self._offset,
             timeout=_POLL_SECONDS if self.connected else 0,
-            allowed_updates=_WANTED,
+            allowed_updates=_UPDATE_TYPES,
         )
         if self.connected and not updates:
-            await asyncio.sleep(0.05)  # in case something in between does not hold the poll open
+            await asyncio.sleep(0.05)  # avoids a busy loop if a proxy ends long polls early
         self.connected = True
         for query in filter(None, (update.callback_query for update in updates)):
             self._unanswered.add(query.id)
             self._optional.start("acknowledge a button", self._stop_spinner(query.id))
         for update in updates:
-            await self._hand_over(update, receiver)
+            await self._dispatch(update, receiver)
             self._offset = update.update_id + 1  # the next poll acknowledges it
 
-    async def _hand_over(self, update: Update, receiver: Receiver) -> None:
+    async def _dispatch(self, update: Update, receiver: Receiver) -> None:
         if update.message and update.message.migrate_to_chat_id:
             logger.warning(
                 "telegram: group %s is now %s. Change the id wherever the config names it.",
@@ -88,10 +88,10 @@ class Listener:
             if incoming := await events.from_update(update, self._client.bot, receiver):
                 await receiver.receive(incoming)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            # The fault is in this update, which would block all later ones if it were retried.
+            # This update is malformed. Retrying it would block all later ones.
             logger.error("telegram: skipped update %s (%s)", update.update_id, type(error).__name__)
 
     async def _stop_spinner(self, callback: str) -> None:
-        await asyncio.sleep(_TOAST_SECONDS)  # the bot's time to answer with a toast
-        if self.take_press(callback):
+        await asyncio.sleep(_TOAST_SECONDS)  # give the bot time to answer with a toast
+        if self.claim_callback(callback):
             await self._client.answer_callback_query(callback)

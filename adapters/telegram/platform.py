@@ -1,4 +1,4 @@
-"""Telegram, as the bot sees it."""
+"""The `Platform` protocol for Telegram."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -44,7 +44,7 @@ class TelegramPlatform:
         await api.log_in(self._client)
 
     async def listen(self, receiver: Receiver) -> None:
-        assert self._listener, "open() comes first"
+        assert self._listener, "call open() first"
         self._optional.start("register the commands", self._register_commands(), seconds=120)
         await self._listener.run(receiver)
 
@@ -74,7 +74,7 @@ class TelegramPlatform:
             topic = int(address.thread) if address.thread else None
             typing = self._client.send_chat_action(address.channel, ChatAction.TYPING, topic)
             self._optional.start("show typing", typing, seconds=3)
-        # The reply's address is kept for long, and what someone else wrote has no place in it.
+        # The reply's address is stored long-term, so remove the text that someone else wrote.
         kept = {key: value for key, value in address.details.items() if "quoted" not in key}
         return address.model_copy(update={"details": kept})
 
@@ -100,7 +100,7 @@ class TelegramPlatform:
     async def _toast(self, address: Address, text: str) -> bool:
         callback = address.details.get("callback", "")
         fits = utf16_length(text) <= CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH
-        if not (fits and self._listener and self._listener.take_press(callback)):
+        if not (fits and self._listener and self._listener.claim_callback(callback)):
             return False
         toast = self._client.answer_callback_query(callback, text)
         return bool(await self._optional.attempt("show a toast", toast))

@@ -1,4 +1,4 @@
-"""A reply, as Telegram messages."""
+"""Renders a reply as Telegram messages."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.markup import telegram
 from adapters.markup.document import Code, Document, Line
 from adapters.markup.splitting import split, utf16_length
-from adapters.markup.writing import MOST_CALLED, plain_text
+from adapters.markup.writing import MAX_MENTIONS, plain_text
 from bot.messaging.messages import Button, Reply
 
 _TEXT_LIMIT = 4096
@@ -25,7 +25,7 @@ class Part:
 
 
 def render(reply: Reply) -> list[Part]:
-    notify = tuple(one for one in reply.notify if re.fullmatch(r"@?\w+", one))[:MOST_CALLED]
+    notify = tuple(one for one in reply.notify if re.fullmatch(r"@?\w+", one))[:MAX_MENTIONS]
 
     def share(item: Line | Code) -> float:
         html = telegram.write([item])
@@ -49,4 +49,4 @@ def render(reply: Reply) -> list[Part]:
 
 
 def _plain(document: Document) -> str:
-    return telegram.without_mentions(plain_text(document))
+    return telegram.break_mentions(plain_text(document))

@@ -13,7 +13,7 @@ from telegram import (
 )
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 
-from adapters.markup.telegram import escape, without_mentions
+from adapters.markup.telegram import break_mentions, escape
 from adapters.telegram.api import chat_of
 from adapters.telegram.rendering import NAME_LENGTH, Part
 from bot.messaging.messages import Address, Button
@@ -21,13 +21,13 @@ from bot.messaging.platform import UndeliverableError
 
 Result = TypeVar("Result")
 
-_BAD_CONTENT = ("parse", "entit", "too long", "url", "non-empty", "is empty")
+_FORMATTING_ERRORS = ("parse", "entit", "too long", "url", "non-empty", "is empty")
 _ROW_WIDTH = 30  # labels are cut off when a row holds more
 
 
 async def post(client: Bot, address: Address, part: Part) -> str:
     question = address.details.get("message") if address.reach == "channel" else None
-    with _refusals(address):
+    with _undeliverable_on_refusal(address):
         message = await _send(
             client.send_message,
             part,
@@ -42,14 +42,14 @@ async def post(client: Bot, address: Address, part: Part) -> str:
 
 
 async def edit(client: Bot, address: Address, message_id: str, part: Part) -> None:
-    with _refusals(address, harmless="message is not modified"):
+    with _undeliverable_on_refusal(address, ignore="message is not modified"):
         pings = await _pings(client, address, part)
-        place = {"chat_id": chat_of(address), "message_id": int(message_id)}
-        await _send(client.edit_message_text, part, pings, **place)
+        destination = {"chat_id": chat_of(address), "message_id": int(message_id)}
+        await _send(client.edit_message_text, part, pings, **destination)
 
 
 async def delete(client: Bot, address: Address, message_id: str) -> None:
-    with _refusals(address, harmless="message to delete not found"):
+    with _undeliverable_on_refusal(address, ignore="message to delete not found"):
         try:
             await client.delete_message(chat_of(address), int(message_id))
         except BadRequest as error:
@@ -67,7 +67,7 @@ async def _send(
     try:
         return await method(text=pings + part.html, parse_mode="HTML", **arguments)
     except BadRequest as error:
-        if not any(sign in error.message.lower() for sign in _BAD_CONTENT):
+        if not any(phrase in error.message.lower() for phrase in _FORMATTING_ERRORS):
             raise
     names = "".join(f"@{name.lstrip('@')}\n" for name in part.notify if not name.isdigit())
     return await method(text=names + part.plain, **arguments)
@@ -82,7 +82,7 @@ async def _pings(client: Bot, address: Address, part: Part) -> str:
         name = target
         with suppress(TelegramError):
             name = (await client.get_chat_member(chat_of(address), int(target))).user.full_name
-        label = escape(without_mentions(name)[:NAME_LENGTH])
+        label = escape(break_mentions(name)[:NAME_LENGTH])
         pings.append(f'<a href="tg://user?id={target}">{label}</a>')
     return " ".join(pings) + "\n" if pings else ""
 
@@ -101,7 +101,7 @@ def _keyboard(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
 
 
 @contextmanager
-def _refusals(address: Address, harmless: str | None = None) -> Iterator[None]:
+def _undeliverable_on_refusal(address: Address, ignore: str | None = None) -> Iterator[None]:
     try:
         yield
     except ChatMigrated as error:
@@ -110,13 +110,13 @@ def _refusals(address: Address, harmless: str | None = None) -> Iterator[None]:
             "Change the id wherever the config names it."
         ) from None
     except (BadRequest, Forbidden) as error:
-        if harmless and harmless in error.message.lower():
+        if ignore and ignore in error.message.lower():
             return
-        cure = (
+        hint = (
             "The person must first open a chat with the bot and press Start."
             if address.private
             else "Check that the bot is in the group and may write there."
         )
         raise UndeliverableError(
-            f"Telegram refused a message in {chat_of(address)} ({error.message}). {cure}"
+            f"Telegram refused a message in {chat_of(address)} ({error.message}). {hint}"
         ) from None

@@ -24,7 +24,7 @@ groups:
         annotations:
           summary: More than 5% of API requests fail. The log has each cause.
 
-      # One missed night and two hours' grace. Raise it if reindex.cron is rarer than daily.
+      # 24 hours plus 2 of grace. Raise it if reindex.cron is rarer than daily.
       - alert: WikibotIndexStale
         expr: max(wikibot_index_age_seconds) > 26 * 3600
         for: 15m

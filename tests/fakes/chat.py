@@ -1,4 +1,4 @@
-"""The one way to drive the fake Slack, Discord and Telegram.
+"""The common interface of the fake Slack, Discord and Telegram.
 
     async with FakeSlack() as chat:     # run the bot with chat.settings and chat.secrets
         await chat.wait_connected()
@@ -7,7 +7,7 @@
         await chat.say("And for adoption?", after=answer, mention=False)
         await chat.press(answer, "👍")
 
-Every fake has the same small world. `member` and `colleague` are admitted, and `stranger` is
+Every fake has the same users and channels. `member` and `colleague` are admitted, and `stranger` is
 not. `group` holds only `member`. `channel` and `other_channel` are admitted, and
 `foreign_channel` is not.
 """
@@ -22,7 +22,7 @@ from aiohttp import web
 
 from tests.fakes.chat_markup import Shown
 
-PATIENCE = 20
+TIMEOUT_SECONDS = 20
 
 
 @dataclass(eq=False)
@@ -79,7 +79,7 @@ class FakeChat:
         self.said: list[Message] = []  # people's messages, commands and presses
         self.calls: list[tuple[str, dict]] = []
         self.refused: list[str] = []  # calls that the real service would refuse as well
-        self.signs: list[str] = []  # where the bot showed that it is working
+        self.indicators: list[str] = []  # channels that got a typing indicator or reaction
         self.commands: set[str] = set()
         self.connections = 0
         self.peers = set()
@@ -145,7 +145,7 @@ class FakeChat:
         raise NotImplementedError
 
     async def drop_connection(self):
-        """Cut the connection with no goodbye."""
+        """Cut the connection without a closing handshake."""
         raise NotImplementedError
 
     def add_member(self, number) -> str:
@@ -156,7 +156,7 @@ class FakeChat:
         raise NotImplementedError
 
     def follows(self, post, question) -> bool:
-        """Tell whether a post stands where the answer to a channel's question belongs."""
+        """Whether a post is in the question's thread (on Telegram, a reply to it)."""
         raise NotImplementedError
 
     # The same for all.
@@ -164,13 +164,13 @@ class FakeChat:
     def fail(self, operation, how, times=1):
         """Make the next calls of a kind go wrong.
 
-        operation: post, edit, delete, sign, history, register, lookup, connect or thread.
+        operation: post, edit, delete, indicator, history, register, lookup, connect or thread.
         how: throttle (429), outage (503), forbid, markup (the formatting is refused) or hang.
         """
         assert operation in self.operations.values(), operation
         self._faults[operation].extend([how] * times)
 
-    def mend(self):
+    def clear_faults(self):
         self._faults.clear()
 
     async def take_fault(self, method):
@@ -188,7 +188,7 @@ class FakeChat:
         if message.ack_seconds is None:
             message.ack_seconds = time.monotonic() - delivered
 
-    async def wait_for(self, condition, seconds=PATIENCE):
+    async def wait_for(self, condition, seconds=TIMEOUT_SECONDS):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             if time.monotonic() > deadline:
@@ -197,16 +197,16 @@ class FakeChat:
             await asyncio.sleep(0.005)
         return result
 
-    async def wait_connected(self, seconds=PATIENCE):
+    async def wait_connected(self, seconds=TIMEOUT_SECONDS):
         await self.wait_for(lambda: self.connected, seconds)
 
-    async def next_post(self, seconds=PATIENCE) -> Message:
+    async def next_post(self, seconds=TIMEOUT_SECONDS) -> Message:
         """Wait for the oldest post that this method has not returned yet."""
         await self.wait_for(lambda: len(self.posts) > self._read, seconds)
         self._read += 1
         return self.posts[self._read - 1]
 
-    async def whole_reply(self, seconds=PATIENCE) -> list[Message]:
+    async def whole_reply(self, seconds=TIMEOUT_SECONDS) -> list[Message]:
         """Wait for the next posts up to one with buttons, which ends an answer."""
         await self.wait_for(lambda: any(p.buttons for p in self.posts[self._read :]), seconds)
         parts = [await self.next_post()]

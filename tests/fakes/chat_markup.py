@@ -1,4 +1,4 @@
-"""What each platform's client would make of a message. Shares no code with the renderers."""
+"""Parses a message as each platform's client would. Shares no code with the renderers."""
 
 import html
 import re

@@ -1,4 +1,4 @@
-"""Compare what crossed a fake with the platform's published specification, if it is at hand.
+"""Checks a fake's traffic against the platform's published specification, if that is present.
 
 The specifications are looked for in ../shared/reference/specs: Slack's from
 slack-ruby/slack-api-ref and slackapi/manifest-schema, and Telegram's from
@@ -19,8 +19,8 @@ def load(name):
     return json.loads((SPECS / name).read_text("utf-8"))
 
 
-def departures(chat) -> list[str]:
-    if not SPECS.is_dir() or chat.name == "discord":  # simcord is the second opinion on Discord
+def spec_violations(chat) -> list[str]:
+    if not SPECS.is_dir() or chat.name == "discord":  # Discord is checked with simcord instead
         return []
     return sorted({*(_slack(chat) if chat.name == "slack" else _telegram(chat))})
 

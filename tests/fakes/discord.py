@@ -66,7 +66,7 @@ class FakeDiscord(FakeChat):
         "history": "history",
         "register": "register",
         "start_thread": "thread",
-        "typing": "sign",
+        "typing": "indicator",
     }
 
     def __init__(self):
@@ -82,7 +82,7 @@ class FakeDiscord(FakeChat):
         for channel in (self.channel, self.other_channel, self.forum, self.foreign_channel):
             guild = self.foreign_guild if channel == self.foreign_channel else self.guild
             self._add_channel(channel, _FORUM if channel == self.forum else _TEXT, guild_id=guild)
-        self.expired: set[str] = set()  # interactions whose token is dead
+        self.expired: set[str] = set()  # interactions whose token has expired
         self._registered = []
         self._numbers = itertools.count(1)
         self._nonces = {}
@@ -365,7 +365,7 @@ class FakeDiscord(FakeChat):
             result = getattr(self, f"_{name}")(body, *match.groups())
             result = await result if hasattr(result, "__await__") else result
         except RefusedError as error:
-            if not fault and error.code not in (10007, 10008):  # those answer a fair question
+            if not fault and error.code not in (10007, 10008):  # unknown member or message
                 self.refused.append(f"{name}: {error}")
             return _json({"code": error.code, "message": str(error)}, error.status)
         return web.Response(status=204) if result is None else _json(result)
@@ -430,7 +430,7 @@ class FakeDiscord(FakeChat):
         return self.channels[channel]
 
     def _typing(self, _, channel):
-        self.signs.append(channel)
+        self.indicators.append(channel)
 
     async def _start_thread(self, body, channel, message):
         if message in self.channels:

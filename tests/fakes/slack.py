@@ -45,7 +45,7 @@ class FakeSlack(FakeChat):
         "chat.delete": "delete",
         "conversations.info": "lookup",
         "conversations.replies": "history",
-        "reactions.add": "sign",
+        "reactions.add": "indicator",
         "usergroups.users.list": "lookup",
         "users.info": "lookup",
     }
@@ -350,7 +350,7 @@ class FakeSlack(FakeChat):
         return {"messages": thread[start:end], **more}
 
     def _reactions_add(self, arguments):
-        self.signs.append(arguments["channel"])
+        self.indicators.append(arguments["channel"])
         return {}
 
     def _chat_postMessage(self, arguments):

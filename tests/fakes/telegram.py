@@ -40,7 +40,7 @@ class FakeTelegram(FakeChat):
         "editMessageText": "edit",
         "getChatMember": "lookup",
         "getUpdates": "connect",
-        "sendChatAction": "sign",
+        "sendChatAction": "indicator",
         "sendMessage": "post",
         "setMyCommands": "register",
     }
@@ -266,7 +266,7 @@ class FakeTelegram(FakeChat):
         return {"status": "member" if present else "left", "user": self._user(arguments["user_id"])}
 
     def _sendChatAction(self, arguments):
-        self.signs.append(arguments["chat_id"])
+        self.indicators.append(arguments["chat_id"])
         return True
 
     def _answerCallbackQuery(self, arguments):

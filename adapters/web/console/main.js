@@ -1,9 +1,9 @@
-// Finds out who is here, and shows the view that the address names.
+// Identifies the user, and shows the view for the current URL.
 
 import { adminView } from "./admin/index.js";
 import { call, get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
-import { prefer, preference } from "./lib/preferences.js";
+import { setPreference, preference } from "./lib/preferences.js";
 import { language, t } from "./lib/words.js";
 import { Shell } from "./parts/shell.js";
 import { failure, toast } from "./parts/widgets.js";
@@ -27,14 +27,14 @@ const VIEWS = {
 const WITHOUT_TOKEN = ["signin", "docs"];
 
 let shell;
-let leaving = new AbortController();
+let viewController = new AbortController();
 
-/** Build everything anew, as after a change of user or language. */
+/** Rebuild the whole page, as after a change of user or language. */
 async function start(address) {
   if (address) history.replaceState(null, "", address);
   document.documentElement.lang = language();
   document.documentElement.dataset.theme = preference("theme") ?? "";
-  leaving.abort();
+  viewController.abort();
   shell = null;
   try {
     const problem = await redeemLink();
@@ -52,13 +52,13 @@ async function start(address) {
   }
 }
 
-/** Returns the error if the address is a sign-in link that no longer works. */
+/** Returns the error if the URL is a sign-in link that no longer works. */
 async function redeemLink() {
   const [, code] = location.hash.match(/^#\/login\/(\w+)/) ?? [];
   if (!code) return null;
   try {
     const { token } = await call("POST", "api/login", { body: { code } });
-    prefer("token", token);
+    setPreference("token", token);
     history.replaceState(null, "", (await get("api/me")).admin ? "#/admin" : "#/chat");
     return null;
   } catch (error) {
@@ -68,14 +68,14 @@ async function redeemLink() {
   }
 }
 
-/** Null if the server wants a token. */
+/** Null if the server requires a token. */
 async function identify() {
   try {
     return await get("api/me");
   } catch (error) {
     if (error.reason !== "unauthorized") throw error;
     if (!preference("token")) return null;
-    prefer("token", null);
+    setPreference("token", null);
     const me = await identify();
     setTimeout(() => toast(t("signin.expired")));
     return me;
@@ -83,8 +83,8 @@ async function identify() {
 }
 
 async function show({ problem, moved } = {}) {
-  leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  viewController.abort();
+  const { signal } = (viewController = new AbortController());
   const address = location.hash.slice(2) || (location.pathname.endsWith("/docs") ? "docs" : "");
   const [, wanted, part, query] = address.match(/^([^/?]*)\/?([^?]*)\??(.*)$/s);
   let name = Object.hasOwn(VIEWS, wanted) ? wanted : "chat";
@@ -110,7 +110,7 @@ addEventListener("hashchange", () => {
   if (!shell || location.hash.startsWith("#/login/")) start();
   else show({ moved: true });
 });
-// Another tab has signed in or out, and what this one shows belongs to the user before.
+// Another tab has signed in or out, so this one still shows the previous user's data.
 addEventListener("storage", (event) => event.key === "wikibot.token" && start());
 addEventListener("unauthorized", () => shell && start());
 addEventListener("keydown", (event) => shell?.onKey(event));

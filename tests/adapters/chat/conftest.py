@@ -6,7 +6,7 @@ import pytest
 
 from bot.config.settings import Config
 from bot.messaging.messages import Reply
-from tests.fakes.chat_specs import departures
+from tests.fakes.chat_specs import spec_violations
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
@@ -28,7 +28,7 @@ async def chat(request, caplog):
     async with FAKES[request.param]() as fake:
         yield fake
     assert fake.refused == [], "A test that provokes a refusal clears it"
-    assert departures(fake) == []
+    assert spec_violations(fake) == []
     assert not any(post.unfurls for post in fake.posts)
     logged = "\n".join(caplog.handler.format(record) for record in caplog.get_records("call"))
     assert "-secret" not in logged and ".secret" not in logged
@@ -73,7 +73,7 @@ def run_bot(chat, create, start_bot):
     return run
 
 
-class Bare:
+class BareAdapter:
     """An adapter with no bot behind it."""
 
     def __init__(self, chat, platform):
@@ -120,7 +120,7 @@ async def connect(chat, create):
     async with AsyncExitStack() as stack:
 
         async def connect_(**changes):
-            bare = Bare(chat, create(**changes))
+            bare = BareAdapter(chat, create(**changes))
             stack.push_async_callback(bare.platform.close)
             await bare.platform.open()
             await bare.listen()

@@ -102,7 +102,7 @@ async def test_refused_formatting_falls_back_to_text_that_pings_nobody(chat, bar
     assert "https://w.example/p" in post.raw
 
 
-async def test_an_outage_passes_and_a_refusal_is_for_good(chat, bare):
+async def test_an_outage_is_retryable_and_a_refusal_is_permanent(chat, bare):
     address = direct_address(f"{chat.name}:{chat.member}")
     chat.fail("post", "outage")
     with pytest.raises(Exception) as outage:
@@ -117,8 +117,8 @@ async def test_an_outage_passes_and_a_refusal_is_for_good(chat, bare):
     assert [(post.text, post.only_for) for post in chat.posts] == [("Goodbye", chat.member)]
 
 
-async def test_a_sign_of_work_that_hangs_holds_nothing_up(chat, bare):
-    chat.fail("sign", "hang")
+async def test_a_hanging_typing_indicator_does_not_block(chat, bare):
+    chat.fail("indicator", "hang")
     address = await asyncio.wait_for(bare.ask(), 2)
     assert await bare.reply(address, "Here")
 
@@ -131,7 +131,7 @@ async def test_admission(chat, bare):
         await refusal(direct_address(f"{chat.name}:{chat.member}"), allow)
     with pytest.raises(Exception, match=r"(?i)unavailable"):
         await is_member(chat.member, chat.group)
-    chat.mend()
+    chat.clear_faults()
 
     assert await refusal(direct_address(f"{chat.name}:{chat.member}"), allow) is None
     stranger = direct_address(f"{chat.name}:{chat.stranger}")
@@ -142,7 +142,7 @@ async def test_admission(chat, bare):
     foreign = channel_address(f"{chat.name}:{chat.foreign_channel}")
     lacking = await refusal(foreign, allow)
     assert lacking and await refusal(foreign, [lacking]) is None
-    # A listed person does not open the place where others read.
+    # Allowing a user does not allow a channel that others read.
     await chat.say("Hello", channel=chat.foreign_channel, user=chat.stranger)
     assert await refusal((await bare.next()).address, [*allow, chat.stranger]) == lacking
 

@@ -1,4 +1,4 @@
-"""What people can count on, on every platform: the real bot and SDK against a fake service."""
+"""Behaviour common to all platforms: the real bot and SDK against a fake service."""
 
 import re
 import threading
@@ -25,12 +25,12 @@ async def test_a_thread_is_a_conversation(chat, run_bot):
     assert chat.follows(answer, question)
     assert "140 EUR" in answer.text and "[1]" in answer.text
     assert answer.links[0] == "https://wiki.example.com/travel#hotels"
-    await chat.wait_for(lambda: chat.signs)
+    await chat.wait_for(lambda: chat.indicators)
 
     follow_up = await reply_to(chat, chat.say("And Lisbon?", after=answer, mention=False))
     assert "115 EUR" in follow_up.text and follow_up.thread == answer.thread
 
-    # People's talk with each other, in the thread and beside it, is left alone.
+    # Messages between people, in the thread or outside it, are ignored.
     aside = f"{chat.mention(chat.colleague)} do you know where the parking gate is?"
     await chat.say(aside, after=question, mention=False)
     await chat.say(GATE, mention=False)
@@ -44,7 +44,7 @@ async def test_a_thread_is_a_conversation(chat, run_bot):
     assert "知识库" in (await reply_to(chat, chat.say("月球上有恐龙吗？"))).text
 
 
-async def test_called_into_a_thread_it_reads_what_came_before(chat, run_bot):
+async def test_a_mention_in_a_thread_reads_the_earlier_messages(chat, run_bot):
     await run_bot()
     complaint = await chat.say("The staging VPN keeps dropping.", mention=False)
     question = await chat.say("is there a page on this?", after=complaint, user=chat.colleague)
@@ -99,7 +99,7 @@ async def test_every_command_is_answered(chat, run_bot):
     await chat.wait_for(lambda: any("Only admins" in post.text for post in chat.posts))
 
 
-async def test_strangers_get_the_id_to_add_and_no_wiki_text(chat, run_bot):
+async def test_unlisted_users_get_the_id_to_add_and_no_wiki_text(chat, run_bot):
     await run_bot()
     refusal = await reply_to(chat, chat.direct(GATE, user=chat.stranger))
     assert chat.stranger in refusal.text
@@ -186,10 +186,10 @@ async def test_channel_modes(chat, run_bot):
     answer = await chat.next_post()
     assert chat.follows(answer, question) and "Elm Street" in answer.text
     await reply_to(chat, chat.direct(BERLIN))
-    assert len(chat.posts) == 2 and len(chat.signs) <= 2
+    assert len(chat.posts) == 2 and len(chat.indicators) <= 2
 
 
-async def test_a_slow_answer_streams_and_is_given_and_charged_once(chat, run_bot):
+async def test_a_slow_answer_streams_and_is_posted_and_counted_once(chat, run_bot):
     gate = threading.Event()
 
     def write(request):
@@ -229,8 +229,8 @@ async def test_bots_are_ignored(chat, run_bot):
     assert len(chat.posts) == 2
 
 
-async def test_answers_arrive_through_trouble(chat, run_bot):
-    for operation in {"sign", "history", "register"} & {*chat.operations.values()}:
+async def test_answers_arrive_despite_platform_faults(chat, run_bot):
+    for operation in {"indicator", "history", "register"} & {*chat.operations.values()}:
         chat.fail(operation, "forbid", times=99)
     await run_bot()
     chat.fail("post", "throttle")

@@ -28,7 +28,7 @@ async def test_a_forum_post_is_a_thread_of_the_forum(chat, bare):
     ]
 
 
-async def test_without_threads_replies_make_the_conversation(chat, run_bot):
+async def test_without_threads_a_reply_chain_is_the_conversation(chat, run_bot):
     chat.fail("thread", "forbid")
     await run_bot()
     question = await chat.say("What is the hotel allowance in Berlin?")
@@ -39,7 +39,7 @@ async def test_without_threads_replies_make_the_conversation(chat, run_bot):
     assert "EUR" in follow_up.text and follow_up.thread is None
 
 
-async def test_a_thread_that_cannot_be_written_in_is_passed_over(chat, bare):
+async def test_an_unwritable_thread_falls_back_to_the_channel(chat, bare):
     address = await bare.ask()
     chat.fail("post", "forbid")
     [posted] = await bare.reply(address, "Here")
@@ -64,7 +64,7 @@ async def test_its_own_role_is_a_mention_and_everyone_is_not(chat, bare):
     assert (by_everyone.addressed, by_everyone.text) == (False, "@everyone @ops where?")
 
 
-async def test_only_the_people_and_roles_named_are_called(chat, bare):
+async def test_only_the_named_people_and_roles_are_pinged(chat, bare):
     markdown = f"Not <@{chat.member}> or @everyone"
     await bare.reply(await bare.ask(), markdown, notify=(chat.colleague, chat.group))
     assert chat.posts[0].pings == [chat.colleague, chat.group]
@@ -82,7 +82,7 @@ async def test_mentions_work_without_the_message_content_intent(chat, connect, d
     assert intent.ok is None and "Developer Portal" in intent.detail
 
 
-async def test_what_was_asked_while_it_was_away_is_read(chat, connect):
+async def test_questions_asked_while_offline_are_read(chat, connect):
     question = await chat.say("Anyone?")
     await chat.say("Hello?", after=question, mention=False)
     chat.fail("history", "throttle")

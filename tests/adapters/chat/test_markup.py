@@ -21,7 +21,7 @@ from tests.fakes.chat_markup import (
     utf16_length,
 )
 
-# To fuzz: FUZZ_EXAMPLES=5000 pytest tests/chat/test_markup.py
+# To fuzz: FUZZ_EXAMPLES=5000 pytest tests/adapters/chat/test_markup.py
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 examples = settings(max_examples=EXAMPLES or 20, derandomize=not EXAMPLES)
 
@@ -31,7 +31,7 @@ PLATFORMS = {
     "telegram": ("html", read_telegram, 4096),
 }
 
-SIGNS = [*"*_~`|\\<>&[]()#-@:!\"' ", "**", "__", "~~", "``", "```", "||", "> ", " ", " ", " "]
+MARKERS = [*"*_~`|\\<>&[]()#-@:!\"' ", "**", "__", "~~", "``", "```", "||", "> ", " ", " ", " "]
 WORDS = ["a", "word", "x1", "差旅", "é", "😀", "&amp;", "&lt;", "<b>", "</code>", "snake_case"]
 PINGS = ["@everyone", "@alice", "<!channel>", "<@U123>", "<@123>", "<@&123>", "<!subteam^S1>"]
 STRUCTURE = [
@@ -45,8 +45,10 @@ STRUCTURE = [
     ),
     *("[y](tg://user?id=1)", "https://e.example/x", "![", "&#0;", "&#10;", "\x00", "\ud800", "\r"),
 ]
-prose = st.lists(st.sampled_from(SIGNS + WORDS + PINGS), min_size=1, max_size=25).map("".join)
-soup = st.lists(st.sampled_from(SIGNS + WORDS + PINGS + STRUCTURE), max_size=40).map("".join)
+prose = st.lists(st.sampled_from(MARKERS + WORDS + PINGS), min_size=1, max_size=25).map("".join)
+random_markdown = st.lists(st.sampled_from(MARKERS + WORDS + PINGS + STRUCTURE), max_size=40).map(
+    "".join
+)
 
 
 class Renderer:
@@ -83,7 +85,7 @@ def is_within(small, large):
 
 
 @examples
-@given(markdown=soup, repeats=st.sampled_from([1, 1, 1, 40]))
+@given(markdown=random_markdown, repeats=st.sampled_from([1, 1, 1, 40]))
 def test_any_markdown_fits_pings_nobody_and_loses_no_word(platform, markdown, repeats):
     markdown *= repeats
     for part in platform.render(Reply.model_construct(markdown=markdown)):
@@ -223,10 +225,10 @@ def test_buttons_come_last_and_pings_leave_room(platform):
 
 
 @pytest.mark.parametrize("markdown", ["", " \n", "```\n```", "[]()"])
-def test_there_is_always_something_to_post(platform, markdown):
+def test_a_rendered_reply_is_never_empty(platform, markdown):
     assert platform.text(markdown) == "…"
 
 
-@pytest.mark.parametrize("sign", ["*", "[", "> ", "- ", "![", "*a _b "])
-def test_deep_nesting_does_not_crash(sign):
-    assert all(isinstance(item, Line) for item in parse(sign * 300 + "word" + sign[::-1] * 300))
+@pytest.mark.parametrize("marker", ["*", "[", "> ", "- ", "![", "*a _b "])
+def test_deep_nesting_does_not_crash(marker):
+    assert all(isinstance(item, Line) for item in parse(marker * 300 + "word" + marker[::-1] * 300))

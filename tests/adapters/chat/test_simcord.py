@@ -1,4 +1,4 @@
-"""The Discord adapter against an emulator that someone else wrote."""
+"""The Discord adapter against simcord, a third-party emulator."""
 
 from contextlib import asynccontextmanager
 
@@ -14,7 +14,7 @@ LONG = "Tell @everyone, see https://w.example/a. " * 60
 
 
 class Answerer:
-    """Stands in for the bot, since simcord takes its idle workers for a hang."""
+    """Stands in for the bot, since simcord mistakes its idle workers for a hang."""
 
     def __init__(self, platform, allow):
         self.platform, self.allow = platform, allow

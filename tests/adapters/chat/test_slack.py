@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from adapters.slack import events
-from adapters.slack.doctor import NEEDED_SCOPES, USEFUL_SCOPES
+from adapters.slack.doctor import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from storage.errors import ConfigError
 from tests.fakes import chat_specs
 from tests.fakes.slack import SCOPES
@@ -22,7 +22,7 @@ def test_the_manifest_fits_slacks_schema():
 
 def test_the_manifest_asks_for_what_is_used():
     scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
-    assert scopes == {*NEEDED_SCOPES, *USEFUL_SCOPES} >= {*SCOPES.values()}
+    assert scopes == {*REQUIRED_SCOPES, *OPTIONAL_SCOPES} >= {*SCOPES.values()}
     assert [command["command"] for command in MANIFEST["features"]["slash_commands"]] == ["/wiki"]
 
 
@@ -37,7 +37,7 @@ def test_the_manifest_asks_for_what_is_used():
     ],
 )
 def test_typed_text_is_recovered(mrkdwn, typed):
-    assert events.plain(mrkdwn, "U0BOT") == typed
+    assert events.plain_text(mrkdwn, "U0BOT") == typed
 
 
 async def test_other_events_are_acknowledged_and_dropped(chat, bare):
@@ -45,7 +45,7 @@ async def test_other_events_are_acknowledged_and_dropped(chat, bare):
     await chat.emit({"type": "app_home_opened", **place})
     for subtype in ("channel_join", "message_deleted", "bot_message"):
         await chat.emit({"type": "message", "subtype": subtype, **place})
-    await chat.emit({"type": "app_mention", "edited": {"ts": "2.2"}, **place})  # of long ago
+    await chat.emit({"type": "app_mention", "edited": {"ts": "2.2"}, **place})  # too old
     await chat.wait_for(lambda: not chat.unacknowledged)
     assert bare.received == []
 
@@ -53,7 +53,7 @@ async def test_other_events_are_acknowledged_and_dropped(chat, bare):
 async def test_when_recording_hangs_commands_are_acknowledged_and_events_are_not(
     chat, bare, monkeypatch
 ):
-    monkeypatch.setattr("adapters.slack.listener._RECORDING_SECONDS", 0.01)
+    monkeypatch.setattr("adapters.slack.listener._RECORD_TIMEOUT_SECONDS", 0.01)
     released, receive = asyncio.Event(), bare.receive
 
     async def slowly(incoming):
@@ -89,7 +89,7 @@ async def test_guests_and_outsiders(chat, bare):
     assert await refusal(chat.direct("x", user=outsider), outsider) is None
 
 
-async def test_a_private_reply_finds_a_way(chat, bare):
+async def test_a_private_reply_falls_back_until_it_is_delivered(chat, bare):
     await chat.command("search x")
     address = (await bare.next()).address
     for number in range(6):  # one more than a response URL takes
@@ -106,7 +106,7 @@ async def test_a_private_reply_finds_a_way(chat, bare):
     chat.refused.clear()
 
 
-async def test_user_groups_are_called(chat, bare):
+async def test_user_groups_are_pinged(chat, bare):
     await bare.reply(await bare.ask(), "Help", notify=(chat.group, chat.colleague, "!here>"))
     assert chat.posts[0].pings == [chat.group, chat.colleague]
 

@@ -21,7 +21,7 @@ async def test_topics_are_separate_sessions(chat, run_bot):
         assert answer.thread == str(topic) and ("EUR" in answer.text) == expected
 
 
-async def test_a_topics_opening_is_not_replied_to(chat, bare):
+async def test_a_message_in_a_topic_is_not_a_reply_to_its_first(chat, bare):
     await chat.say("Hello", topic=7, mention=False)
     incoming = await bare.next()
     assert not (incoming.in_thread or incoming.to_others)
@@ -40,7 +40,7 @@ async def test_commands_and_replies_work_in_privacy_mode(chat, bare):
     assert reply.addressed and reply.address.thread is None
 
 
-async def test_only_our_commands_are_taken(chat, bare):
+async def test_commands_for_other_bots_are_ignored(chat, bare):
     for text in ("/wiki@other_bot help", "/pause", "/start", "/wiki", "/search x"):
         await chat.say(text, mention=False)
     await chat.direct("/start")
@@ -86,13 +86,13 @@ async def test_a_press_is_answered_even_if_the_bot_is_slow(chat, bare, monkeypat
     assert chat.posts[-1].text == "Thanks"
 
 
-async def test_people_are_called_by_id_or_name(chat, bare):
+async def test_people_are_pinged_by_id_or_name(chat, bare):
     await bare.reply(await bare.ask(), "Help", notify=(chat.colleague, "@oncall"))
     assert chat.posts[0].pings == [chat.colleague, "oncall"]
     assert f"N<{chat.colleague}>" in chat.posts[0].text
 
 
-async def test_refusals_name_the_cure(chat, bare):
+async def test_refusals_say_how_to_fix_them(chat, bare):
     address = await bare.ask()
     chat.never_started.add(chat.member)
     with pytest.raises(UndeliverableError, match="press Start"):
@@ -112,7 +112,7 @@ async def test_a_message_too_old_to_delete_is_blanked(chat, bare):
     chat.refused.clear()
 
 
-async def test_a_429_is_waited_out(chat, bare):
+async def test_a_429_is_retried_after_the_wait(chat, bare):
     address = await bare.ask()
     chat.retry_after = 1
     chat.fail("post", "throttle")
@@ -138,5 +138,5 @@ async def test_the_doctor(chat, doctor):
     assert privacy.ok is None and "/setprivacy" in privacy.detail
     assert moved.ok is False and "-100777" in moved.detail
     assert unknown.ok is False and "Add the bot" in unknown.detail
-    assert "admits nobody" in (await doctor(allow=[]))[-1].detail
+    assert "It is empty, so nobody is admitted" in (await doctor(allow=[]))[-1].detail
     chat.refused.clear()

@@ -8,7 +8,7 @@ export async function access({ signal }) {
   const outcome = h("div", { "aria-live": "polite" });
   const check = async ({ kind, id }) => {
     fill(outcome);
-    fill(outcome, sight(await get("api/admin/access", { kind, id: id.trim() })));
+    fill(outcome, accessReport(await get("api/admin/access", { kind, id: id.trim() })));
   };
   const id = {
     name: "id",
@@ -45,7 +45,7 @@ export async function access({ signal }) {
   ];
 }
 
-function sight({ visible, restricted, closed, admin, mode }) {
+function accessReport({ visible, restricted, closed, admin, mode }) {
   const line = (name, key, tone, symbol) =>
     h(".line", h("div", h("p.text", name)), badge(t(key), tone, symbol));
   return [

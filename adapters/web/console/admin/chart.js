@@ -7,24 +7,24 @@ export function chart(title, days, { series, headline, format = number, top, nes
   const names = Object.keys(series);
   const columns = Object.entries(days).map(([day, figures]) => {
     const values = names.map((name) => figures[name] ?? 0);
-    const lengths = values.map((value, place) => value - (nested && place ? values[place - 1] : 0));
-    const told = names.map(
+    const lengths = values.map((value, index) => value - (nested && index ? values[index - 1] : 0));
+    const summary = names.map(
       (name) => `${t(`series.${name}`)} ${figures[name] === null ? "–" : format(figures[name])}`,
     );
-    return { day: dayName(day), lengths, told: told.join(", ") };
+    return { day: dayName(day), lengths, summary: summary.join(", ") };
   });
   const highest = Math.max(
     ...columns.map(({ lengths }) => lengths.reduce((sum, each) => sum + each)),
   );
   const scale = top ?? roundUp(highest);
-  const bars = columns.map(({ day, lengths, told }) =>
+  const bars = columns.map(({ day, lengths, summary }) =>
     h(
       "li",
-      { title: `${day}: ${told}` },
-      h("span.unseen", `${day}: ${told}`),
+      { title: `${day}: ${summary}` },
+      h("span.unseen", `${day}: ${summary}`),
       lengths.map(
-        (length, place) =>
-          length > 0 && h(`i.${series[names[place]]}`, { "--share": length / scale }),
+        (length, index) =>
+          length > 0 && h(`i.${series[names[index]]}`, { "--share": length / scale }),
       ),
     ),
   );
@@ -64,7 +64,7 @@ function dayName(day) {
   });
 }
 
-/** A round figure whose half is whole too. */
+/** Round up to a scale maximum whose half is also a round number. */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
   return [2, 4, 6, 8, 10].map((step) => step * unit).find((each) => each >= value);

@@ -1,4 +1,4 @@
-// The admin's pages, behind one row of tabs.
+// The admin pages, one per tab.
 
 import { h } from "../lib/dom.js";
 import { t } from "../lib/words.js";
@@ -13,7 +13,7 @@ import { questions } from "./questions.js";
 import { sources } from "./sources.js";
 import { usage } from "./usage.js";
 
-// Each takes the view's context and a function that loads it again.
+// Each takes the view's context and a function that reloads it.
 const PAGES = { usage, questions, gaps, approved, lint, drafts, sources, access };
 
 export function adminView(context) {

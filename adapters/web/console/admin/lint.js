@@ -17,7 +17,7 @@ export async function lint({ shell, signal }) {
   const filters = kinds.map((kind) => action("", () => show(kind), name(kind)));
 
   function show(kind) {
-    filters.forEach((filter, place) => (filter.ariaPressed = kinds[place] === kind));
+    filters.forEach((filter, index) => (filter.ariaPressed = kinds[index] === kind));
     const wanted = findings.filter((finding) => !kind || finding.kind === kind);
     fill(
       list,

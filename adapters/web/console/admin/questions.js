@@ -18,7 +18,7 @@ export async function questions({ shell, query, signal }, reload) {
   const shown = [];
   let [before, withheld] = [null, 0];
 
-  async function readOn(again) {
+  async function loadMore(again) {
     const found = await get("api/admin/questions", { status, before }, signal);
     shown.push(...found.questions.map((asked) => entry(asked, shell.panel)));
     [before, withheld] = [found.next, withheld + found.withheld];
@@ -45,7 +45,7 @@ export async function questions({ shell, query, signal }, reload) {
         t("export"),
       ),
     ),
-    loaded(readOn),
+    loaded(loadMore),
   ];
 }
 

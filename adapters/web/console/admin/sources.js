@@ -15,7 +15,7 @@ export async function sources({ signal }, reload) {
     await reload();
   };
   if (state.reindexing) setTimeout(reload, POLL_MS);
-  const held = Object.values(state.receipts[0]?.sources ?? {}).some(
+  const needsConfirmation = Object.values(state.receipts[0]?.sources ?? {}).some(
     (source) => source.needs_confirmation,
   );
   const confirming = {
@@ -45,7 +45,7 @@ export async function sources({ signal }, reload) {
               () => dialog(pausing, change("PUT", "paused", { paused: true })),
               t("pause"),
             ),
-        held &&
+        needsConfirmation &&
           action(
             ".button.danger",
             () => dialog(confirming, change("POST", "reindex", { confirmed: true })),

@@ -3,7 +3,7 @@
 import { preference } from "./preferences.js";
 import { language, t } from "./words.js";
 
-// A stream that is alive sends something at least every 10 seconds.
+// A healthy stream sends something at least every 10 seconds.
 const SILENCE_MS = 35_000;
 
 export class ApiError extends Error {
@@ -16,7 +16,7 @@ export class ApiError extends Error {
 /** `options` may hold `body`, `query`, `signal`, and a `token` in place of the stored one. */
 export async function call(method, path, options) {
   const response = await send(method, path, options);
-  return response.status === 204 ? null : reached(response.json());
+  return response.status === 204 ? null : orUnreachable(response.json());
 }
 
 export function get(path, query, signal) {
@@ -32,7 +32,7 @@ export async function* events(path, options) {
     const response = await send("POST", path, { ...options, signal: stop.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let buffer = ""; ;) {
-      const { value, done } = await reached(reader.read());
+      const { value, done } = await orUnreachable(reader.read());
       if (done) throw unreachable();
       clearTimeout(timer);
       timer = setTimeout(giveUp, SILENCE_MS);
@@ -53,7 +53,7 @@ export async function* events(path, options) {
 }
 
 export async function download(path, query) {
-  save(path.split("/").pop(), await reached((await send("GET", path, { query })).blob()));
+  save(path.split("/").pop(), await orUnreachable((await send("GET", path, { query })).blob()));
 }
 
 export function save(name, blob) {
@@ -73,7 +73,7 @@ async function send(method, path, { body, query, signal, token = preference("tok
   if (token) headers.Authorization = `Bearer ${encodeURIComponent(token)}`;
   if (body) headers["Content-Type"] = "application/json";
   const request = { method, headers, signal, body: body && JSON.stringify(body) };
-  const response = await reached(fetch(withQuery(path, query), request));
+  const response = await orUnreachable(fetch(withQuery(path, query), request));
   if (response.ok) return response;
   const problem = await response.json().catch(() => null);
   if (problem?.reason === "unauthorized" && token === preference("token"))
@@ -84,7 +84,7 @@ async function send(method, path, { body, query, signal, token = preference("tok
   throw new ApiError(message, problem?.reason ?? "status");
 }
 
-async function reached(promise) {
+async function orUnreachable(promise) {
   try {
     return await promise;
   } catch (error) {

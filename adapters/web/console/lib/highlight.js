@@ -10,16 +10,16 @@ const TRAILING = /^[^\s\p{L}\p{N}]{0,3}/u;
 
 /** Mark each line of `quote`, which is Markdown, in the first of `containers` that has it. */
 export function highlightQuote(containers, quote) {
-  const places = containers.map(lettersOf);
+  const texts = containers.map(lettersOf);
   const ranges = [];
   for (const line of linesOf(quote)) {
-    const place = places.find((each) => each.text.includes(line));
-    if (!place) continue;
-    // Lines follow each other, so a repeated phrase is taken from after the last one.
-    const onward = place.text.indexOf(line, place.from);
-    const start = onward < 0 ? place.text.indexOf(line) : onward;
-    place.from = start + line.length;
-    ranges.push(place.spots.slice(start, place.from));
+    const letters = texts.find((each) => each.text.includes(line));
+    if (!letters) continue;
+    // The lines are in order, so prefer a match after the previous line's.
+    const next = letters.text.indexOf(line, letters.from);
+    const start = next < 0 ? letters.text.indexOf(line) : next;
+    letters.from = start + line.length;
+    ranges.push(letters.positions.slice(start, letters.from));
   }
   mark(ranges);
   return ranges.length > 0;
@@ -28,23 +28,23 @@ export function highlightQuote(containers, quote) {
 /** `text` with the words of `query` marked. */
 export function withMatches(text, query) {
   const words = query.match(/\p{Script=Han}{1,2}|[\p{L}\p{N}]{3,}/gu) ?? [];
-  const telling = words.filter(
+  const keywords = words.filter(
     (word) => !/^(the|and|for|how|what|who|when|can|does|are|you)$/i.test(word),
   );
-  if (!telling.length) return [text];
+  if (!keywords.length) return [text];
   const stem = (word) => word.replace(/(?<=\w{4})(ing|ed|e?s)$/i, "");
-  const patterns = telling
+  const patterns = keywords
     .slice(0, 20)
     .map((word) => (/^\w+$/.test(word) ? `\\b${stem(word)}\\w*` : word));
   const parts = text.split(new RegExp(`(${patterns.join("|")})`, "iu"));
-  return parts.map((part, place) => (place % 2 ? h("mark", part) : part));
+  return parts.map((part, index) => (index % 2 ? h("mark", part) : part));
 }
 
 function linesOf(quote) {
   const lines = quote.split("\n");
   return lines
     .filter(
-      (line, place) => !/^\s*(```|~~~)/.test(line) && !TABLE_RULE.test(lines[place + 1] ?? ""),
+      (line, index) => !/^\s*(```|~~~)/.test(line) && !TABLE_RULE.test(lines[index + 1] ?? ""),
     )
     .map((line) =>
       line.replace(/^\s*\d+[.)] /, "").replace(/\]\((<[^>]*>|[^)\s]*)\)|<br\s*\/?>/g, ""),
@@ -54,26 +54,26 @@ function linesOf(quote) {
     .filter((part) => part.length > 1);
 }
 
-/** The container's letters, and for each where it stands. */
+/** The container's letters, and the text node and offset of each. */
 function lettersOf(container) {
-  const place = { text: "", spots: [], from: 0 };
+  const letters = { text: "", positions: [], from: 0 };
   const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
   for (let node; (node = walker.nextNode());) {
     for (const match of node.data.matchAll(LETTERS)) {
-      place.text += match[0];
+      letters.text += match[0];
       for (let unit = 0; unit < match[0].length; unit++)
-        place.spots.push([node, match.index + unit]);
+        letters.positions.push([node, match.index + unit]);
     }
   }
-  return place;
+  return letters;
 }
 
 function mark(ranges) {
   const pieces = new Map(); // for each text node, the [start, end] pairs to mark
-  for (const spots of ranges) {
-    const [[first, start], [last, end]] = [spots[0], spots.at(-1)];
-    for (const node of new Set(spots.map(([each]) => each))) {
-      // Take along a currency sign before the first letter, and a full stop after the last.
+  for (const positions of ranges) {
+    const [[first, start], [last, end]] = [positions[0], positions.at(-1)];
+    for (const node of new Set(positions.map(([each]) => each))) {
+      // Include a currency sign before the first letter, and a full stop after the last.
       const from = node === first ? start - node.data.slice(0, start).match(LEADING)[0].length : 0;
       const to =
         node === last ? end + 1 + node.data.slice(end + 1).match(TRAILING)[0].length : node.length;

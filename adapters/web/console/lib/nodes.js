@@ -1,4 +1,4 @@
-// Turns the server's tree of Markdown into elements. Only these tags can come of it.
+// Turns the server's tree of Markdown into elements. Only the tags listed here are allowed.
 
 import { h } from "./dom.js";
 

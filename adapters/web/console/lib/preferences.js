@@ -1,4 +1,4 @@
-// What this browser keeps: the token, the language and the theme.
+// Preferences stored in the browser: the token, the language and the theme.
 
 // Where storage is blocked, a choice lasts until the page is closed.
 const fallback = new Map();
@@ -11,7 +11,7 @@ export function preference(name) {
   }
 }
 
-export function prefer(name, value) {
+export function setPreference(name, value) {
   try {
     if (value === null) localStorage.removeItem(`wikibot.${name}`);
     else localStorage.setItem(`wikibot.${name}`, value);

@@ -1,4 +1,4 @@
-// The console's own words, and numbers and dates in the reader's language.
+// Translated text, numbers and dates in the user's language.
 
 import en from "../locales/en.js";
 import zh from "../locales/zh.js";
@@ -12,7 +12,7 @@ export function language() {
   return wanted.find((code) => Object.hasOwn(LOCALES, code)) ?? "en";
 }
 
-/** An entry is a template, or a pair of them for a `count` of one and of more. */
+/** An entry is a template, or a [singular, plural] pair chosen by `count`. */
 export function t(key, values = {}) {
   const entry = LOCALES[language()][key] ?? en[key];
   const template = Array.isArray(entry) ? entry[values.count === 1 ? 0 : 1] : entry;
@@ -21,7 +21,7 @@ export function t(key, values = {}) {
   );
 }
 
-/** A value from the server, whose lists may grow: one that has no words is shown as it is. */
+/** Translate a value from the server. A new value with no translation is shown as it is. */
 export function label(group, value) {
   return `${group}.${value}` in en ? t(`${group}.${value}`) : value;
 }

@@ -1,4 +1,4 @@
-// English. A pair is for a count of one, and of more.
+// English. A pair is [singular, plural].
 
 export default {
   cancel: "Cancel",

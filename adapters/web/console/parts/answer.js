@@ -1,4 +1,4 @@
-// An answer, with its citations and where they lead.
+// An answer, with its citations and sources.
 
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
@@ -7,7 +7,7 @@ import { duration, label, t } from "../lib/words.js";
 import { totalTime } from "./trace.js";
 import { action, badge, note } from "./widgets.js";
 
-const LOOKS = {
+const BADGES = {
   quoted: ["good", "check"],
   generated: ["good", "check"],
   approved: ["good", "shield"],
@@ -48,7 +48,7 @@ export function answerCard(answer, nodes, panel, ...actions) {
     { "data-status": answer.status },
     h(
       ".answer-body",
-      kind in LOOKS && badge(label("kind", kind), ...LOOKS[kind]),
+      kind in BADGES && badge(label("kind", kind), ...BADGES[kind]),
       h(".prose", fromNodes(nodes, cite)),
       answer.warnings.map((text) => note("warning", text)),
     ),

@@ -1,4 +1,4 @@
-// What the asker can do about an answer: vote, tell the editors, or propose a better one.
+// Feedback on an answer: vote, tell the editors, or propose a better one.
 
 import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";

@@ -1,4 +1,4 @@
-// The wiki as islands of topics, with a line for each link between two pages.
+// The wiki's pages clustered by topic, with a line for each link between two pages.
 
 import { fill, h, svg } from "../lib/dom.js";
 import { t } from "../lib/words.js";
@@ -6,36 +6,36 @@ import { bounds, outline, pack } from "./packing.js";
 
 const FONT = 13;
 const ROW = 30;
-const SHORE = 20;
-const LONGEST_LABEL = 26;
-const MOST_LABELS = 110; // beyond these a page is a dot, named when it is pointed at
+const PADDING = 20;
+const MAX_LABEL_LENGTH = 26;
+const MAX_LABELS = 110; // beyond these a page is a dot, labelled on hover
 
 export function wikiMap({ topics, links }, open) {
-  const spots = topics.flatMap((topic) =>
-    topic.pages.map((page) => ({ page, topic, near: new Set() })),
+  const nodes = topics.flatMap((topic) =>
+    topic.pages.map((page) => ({ page, topic, neighbours: new Set() })),
   );
   for (const [one, other] of links) {
-    spots[one].near.add(spots[other]);
-    spots[other].near.add(spots[one]);
+    nodes[one].neighbours.add(nodes[other]);
+    nodes[other].neighbours.add(nodes[one]);
   }
-  const labelled = Math.min(1, MOST_LABELS / spots.length);
+  const labelled = Math.min(1, MAX_LABELS / nodes.length);
   const frame = h(".map");
   let drawnWidth = 0;
   new ResizeObserver(() => {
     if (!frame.clientWidth || Math.abs(frame.clientWidth - drawnWidth) < 24) return;
     drawnWidth = frame.clientWidth;
     const measure = measurer(frame);
-    const islands = topics.map((topic) => {
-      const own = spots.filter((spot) => spot.topic === topic);
-      return island(topic, own, Math.ceil(own.length * labelled), measure, drawnWidth);
+    const clusters = topics.map((topic) => {
+      const own = nodes.filter((node) => node.topic === topic);
+      return cluster(topic, own, Math.ceil(own.length * labelled), measure, drawnWidth);
     });
-    pack(islands, drawnWidth, 3);
+    pack(clusters, drawnWidth, 3);
     requestAnimationFrame(() =>
       fill(
         frame,
         draw(
-          islands,
-          links.map((pair) => pair.map((n) => spots[n])),
+          clusters,
+          links.map((pair) => pair.map((n) => nodes[n])),
           open,
         ),
       ),
@@ -44,7 +44,7 @@ export function wikiMap({ topics, links }, open) {
   const total = topics.reduce((sum, topic) => sum + topic.size, 0);
   return [
     frame,
-    total > spots.length && h("p.hint", t("pages.map.share", { shown: spots.length, total })),
+    total > nodes.length && h("p.hint", t("pages.map.share", { shown: nodes.length, total })),
   ];
 }
 
@@ -54,23 +54,23 @@ function measurer(element) {
   return (text) => context.measureText(text).width;
 }
 
-function shorten(text, most) {
+function shorten(text, limit) {
   const letters = [...text];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+  return letters.length > limit ? `${letters.slice(0, limit - 1).join("")}…` : text;
 }
 
-function island(topic, spots, labels, measure, widest) {
-  [...spots]
-    .sort((one, other) => other.near.size - one.near.size)
-    .forEach((spot, place) => {
-      spot.label = shorten(spot.page.title, LONGEST_LABEL);
-      spot.named = place < labels;
-      spot.radius = 3.5 + Math.min(4, Math.sqrt(spot.near.size));
-      spot.width = spot.named ? measure(spot.label) + 26 : 20;
-      spot.height = spot.named ? ROW + 16 : 20;
+function cluster(topic, nodes, labels, measure, maxWidth) {
+  [...nodes]
+    .sort((one, other) => other.neighbours.size - one.neighbours.size)
+    .forEach((node, index) => {
+      node.label = shorten(node.page.title, MAX_LABEL_LENGTH);
+      node.named = index < labels;
+      node.radius = 3.5 + Math.min(4, Math.sqrt(node.neighbours.size));
+      node.width = node.named ? measure(node.label) + 26 : 20;
+      node.height = node.named ? ROW + 16 : 20;
     });
-  pack(spots, widest - 2 * SHORE - 16, 1.5);
-  const inner = bounds(spots);
+  pack(nodes, maxWidth - 2 * PADDING - 16, 1.5);
+  const inner = bounds(nodes);
   const name = shorten(topic.name, 36);
   const title = {
     x: inner.x,
@@ -78,50 +78,50 @@ function island(topic, spots, labels, measure, widest) {
     width: measure(name) * 1.15,
     height: 20,
   };
-  const whole = bounds([...spots, title]);
-  const size = { width: whole.width + 2 * SHORE + 14, height: whole.height + 2 * SHORE + 14 };
-  return { name, spots, title, whole, ...size };
+  const whole = bounds([...nodes, title]);
+  const size = { width: whole.width + 2 * PADDING + 14, height: whole.height + 2 * PADDING + 14 };
+  return { name, nodes, title, whole, ...size };
 }
 
-function draw(islands, links, open) {
-  for (const { spots, title, whole, x, y } of islands) {
-    for (const box of [...spots, title])
+function draw(clusters, links, open) {
+  for (const { nodes, title, whole, x, y } of clusters) {
+    for (const box of [...nodes, title])
       Object.assign(box, { x: box.x + x - whole.x, y: box.y + y - whole.y });
   }
-  const dot = (spot) => [spot.x, spot.y - (spot.named ? 8 : 0)];
+  const dot = (node) => [node.x, node.y - (node.named ? 8 : 0)];
   const lines = links.map((pair) => {
     const [[x1, y1], [x2, y2]] = pair.map(dot);
     const bend = [(x1 + x2) / 2 + (y2 - y1) / 7, (y1 + y2) / 2 - (x2 - x1) / 7];
     return [pair, svg("path.line", { d: `M${x1} ${y1}Q${bend} ${x2} ${y2}` })];
   });
-  const point = (chosen) => {
+  const highlight = (chosen) => {
     picture.classList.toggle("pointing", Boolean(chosen));
     for (const [pair, line] of lines) line.classList.toggle("lit", pair.includes(chosen));
-    for (const spot of islands.flatMap((each) => each.spots)) {
-      spot.element.classList.toggle("lit", spot === chosen || spot.near.has(chosen));
+    for (const node of clusters.flatMap((each) => each.nodes)) {
+      node.element.classList.toggle("lit", node === chosen || node.neighbours.has(chosen));
     }
   };
-  const page = (spot) => {
-    const [x, y] = dot(spot);
+  const page = (node) => {
+    const [x, y] = dot(node);
     const listeners = {
-      onclick: () => open(spot.page),
+      onclick: () => open(node.page),
       onkeydown: (event) =>
-        ["Enter", " "].includes(event.key) && (event.preventDefault(), open(spot.page)),
-      onpointerenter: () => point(spot),
-      onpointerleave: () => point(null),
-      onfocusin: () => point(spot),
-      onfocusout: () => point(null),
+        ["Enter", " "].includes(event.key) && (event.preventDefault(), open(node.page)),
+      onpointerenter: () => highlight(node),
+      onpointerleave: () => highlight(null),
+      onfocusin: () => highlight(node),
+      onfocusout: () => highlight(null),
     };
-    return (spot.element = svg(
-      spot.named ? "g.spot" : "g.spot.unnamed",
-      { role: "button", tabindex: 0, "aria-label": spot.page.title, ...listeners },
+    return (node.element = svg(
+      node.named ? "g.spot" : "g.spot.unnamed",
+      { role: "button", tabindex: 0, "aria-label": node.page.title, ...listeners },
       svg("circle.target", { cx: x, cy: y, r: 13 }),
-      svg("circle", { cx: x, cy: y, r: spot.radius }),
-      svg("text", { x, y: y + 22 }, spot.label),
+      svg("circle", { cx: x, cy: y, r: node.radius }),
+      svg("text", { x, y: y + 22 }, node.label),
     ));
   };
-  const hue = (place) => ({ "--hue": (165 + place * 137.5) % 360 });
-  const { x, y, width, height } = bounds(islands);
+  const hue = (index) => ({ "--hue": (165 + index * 137.5) % 360 });
+  const { x, y, width, height } = bounds(clusters);
   const picture = svg(
     "svg",
     {
@@ -131,20 +131,20 @@ function draw(islands, links, open) {
       role: "group",
       "aria-label": t("pages.map"),
     },
-    islands.map(({ spots, title }, place) =>
-      svg("path.island", {
-        d: `M${outline([...spots, title]).join("L")}Z`,
-        "stroke-width": 2 * SHORE,
-        ...hue(place),
+    clusters.map(({ nodes, title }, index) =>
+      svg("path.cluster", {
+        d: `M${outline([...nodes, title]).join("L")}Z`,
+        "stroke-width": 2 * PADDING,
+        ...hue(index),
       }),
     ),
     lines.map(([, line]) => line),
-    islands.map(({ name, title, spots }, place) =>
+    clusters.map(({ name, title, nodes }, index) =>
       svg(
         "g",
-        hue(place),
+        hue(index),
         svg("text.topic", { x: title.x, y: title.y + 2 }, name),
-        spots.map(page),
+        nodes.map(page),
       ),
     ),
   );

@@ -2,11 +2,11 @@
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
-/** Give each box the first free place on a spiral, within `widest`. `stretch` widens the spiral. */
-export function pack(boxes, widest, stretch) {
+/** Put each box at the first free point of a spiral, within `maxWidth`. `stretch` widens it. */
+export function pack(boxes, maxWidth, stretch) {
   const placed = [];
   for (const box of boxes) {
-    const room = Math.max(0, widest - box.width) / 2;
+    const room = Math.max(0, maxWidth - box.width) / 2;
     let step = 0;
     do {
       const [radius, angle] = [(box.height / 16) * Math.sqrt(step), step++ * GOLDEN_ANGLE];

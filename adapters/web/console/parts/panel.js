@@ -1,4 +1,4 @@
-// The side panel: a cited page, or how an answer came about.
+// The side panel: a cited page, or an answer's trace.
 
 import { fill, h } from "../lib/dom.js";
 import { t } from "../lib/words.js";
@@ -7,7 +7,7 @@ import { traceOf } from "./trace.js";
 import { action, iconButton } from "./widgets.js";
 
 // Below this width the panel covers the view. shell.css has the same figure.
-const COVERING = matchMedia("(max-width: 1099px)");
+const NARROW_SCREEN = matchMedia("(max-width: 1099px)");
 
 export class Panel {
   element = h("aside.panel", { hidden: true, tabindex: -1, "aria-label": t("panel.title") });
@@ -16,14 +16,14 @@ export class Panel {
 
   constructor(behind) {
     this.#behind = behind;
-    COVERING.onchange = () => this.#shield();
+    NARROW_SCREEN.onchange = () => this.#updateInert();
   }
 
   get fitsBeside() {
-    return !COVERING.matches;
+    return !NARROW_SCREEN.matches;
   }
 
-  /** With `answer`, its other sources and its trace are a tab away. */
+  /** With `answer`, tabs show its other sources and its trace. */
   showPage(source, answer = null, { quietly = false } = {}) {
     this.#open(answer, source, reader(source), quietly);
   }
@@ -36,7 +36,7 @@ export class Panel {
     if (this.element.hidden) return;
     const focused = this.element.contains(document.activeElement);
     fill(this.element).hidden = true;
-    this.#shield();
+    this.#updateInert();
     if (focused) this.#opener?.focus();
   }
 
@@ -64,11 +64,12 @@ export class Panel {
       h(".panel-body", { tabindex: 0 }, content),
     );
     this.element.hidden = false;
-    this.#shield();
+    this.#updateInert();
     if (!quietly) this.element.focus();
   }
 
-  #shield() {
-    for (const element of this.#behind) element.inert = COVERING.matches && !this.element.hidden;
+  #updateInert() {
+    for (const element of this.#behind)
+      element.inert = NARROW_SCREEN.matches && !this.element.hidden;
   }
 }

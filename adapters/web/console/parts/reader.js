@@ -18,10 +18,10 @@ export function reader(place, ...actions) {
   return loaded(async () => {
     const body = h(".prose");
     const sections = new Map();
-    const more = action(".button", readOn, t("page.more"));
+    const more = action(".button", loadMore, t("page.more"));
     let page;
 
-    async function readOn() {
+    async function loadMore() {
       page = await get("api/page", { source: place.source, path: place.path, offset: page?.next });
       for (const { section, nodes } of page.passages) {
         if (!sections.has(section)) sections.set(section, body.appendChild(h("section")));
@@ -31,15 +31,15 @@ export function reader(place, ...actions) {
       more.hidden = page.next === null;
     }
 
-    await readOn();
+    await loadMore();
     let found = false;
     while (place.snippet) {
-      // While its section is still to come, the same words elsewhere are not the quote.
+      // Until the cited section is loaded, do not match the same words in another section.
       const cited = sections.get(place.section);
       const elsewhere = page.next === null ? [body] : [];
       found = highlightQuote([cited ?? [], elsewhere].flat(), place.snippet);
       if (found || page.next === null) break;
-      await readOn();
+      await loadMore();
     }
     requestAnimationFrame(() => reveal(body.querySelector("mark") ?? sections.get(place.section)));
     return h(

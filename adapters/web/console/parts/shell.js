@@ -3,12 +3,12 @@
 import { call, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { prefer, preference } from "../lib/preferences.js";
+import { setPreference, preference } from "../lib/preferences.js";
 import { language, t } from "../lib/words.js";
 import { Panel } from "./panel.js";
 import { action, dialog, iconButton, waiting } from "./widgets.js";
 
-const PLACES = { chat: "ask", search: "search", pages: "pages", admin: "admin" };
+const NAV_ICONS = { chat: "ask", search: "search", pages: "pages", admin: "admin" };
 
 export class Shell {
   #sessions = h("ul.sessions");
@@ -67,7 +67,7 @@ export class Shell {
       fill(this.#sessions, rows.length ? rows : h("li.hint", t("sessions.none")));
       this.#markSession();
     } catch {
-      if (this.#sessions.querySelector("a")) return; // the last list is still of use
+      if (this.#sessions.querySelector("a")) return; // keep showing the previous list
       fill(
         this.#sessions,
         h(
@@ -79,14 +79,14 @@ export class Shell {
   }
 
   #buildSidebar() {
-    const places = Object.entries(PLACES).map(([name, symbol]) =>
+    const places = Object.entries(NAV_ICONS).map(([name, symbol]) =>
       h("a", { href: `#/${name}`, "data-view": name }, icon(symbol), t(`nav.${name}`)),
     );
     const fresh = iconButton("plus", t("sessions.new"), () => this.#newSession());
     const who = this.me?.signed_in ? this.me.user : t(this.me ? "account.local" : "nav.signin");
     const other = language() === "zh" ? "en" : "zh";
     const translate = () => {
-      prefer("language", other);
+      setPreference("language", other);
       return this.restart();
     };
     return h(
@@ -165,6 +165,6 @@ function brand() {
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const next = (preference("theme") ?? system) === "dark" ? "light" : "dark";
-  prefer("theme", next === system ? null : next);
+  setPreference("theme", next === system ? null : next);
   document.documentElement.dataset.theme = preference("theme") ?? "";
 }

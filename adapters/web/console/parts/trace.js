@@ -1,4 +1,4 @@
-// How an answer came about: each step, its share of the time, and what it found.
+// An answer's trace: each step, its share of the time, and what it found.
 
 import { h } from "../lib/dom.js";
 import { duration, label, percent, t } from "../lib/words.js";

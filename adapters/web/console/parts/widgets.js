@@ -1,4 +1,4 @@
-// Small pieces that every view uses.
+// Small components shared by the views.
 
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
@@ -18,9 +18,9 @@ export function failure(error, retry) {
   );
 }
 
-/** Text in which `this` is a command or a config key. */
+/** Render the parts of `text` between backticks as code. */
 export function withCode(text) {
-  return text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
+  return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 }
 
 export function waiting(text = t("loading")) {
@@ -73,28 +73,28 @@ export function tabs(classes, name, entries) {
   return h(`nav${classes}`, { "aria-label": name }, links);
 }
 
-/** A place that `load` fills. It shows the wait, and a failure as a failure. */
+/** A container that `load` fills. It shows a loading state, or the error if `load` fails. */
 export function loaded(load) {
-  const place = h(".loaded", { tabindex: -1 }, waiting());
+  const container = h(".loaded", { tabindex: -1 }, waiting());
   async function reload() {
     try {
       const content = await load(reload);
-      // The button that caused this is about to go, and the keyboard should keep its place.
-      if (place.contains(document.activeElement)) place.focus({ preventScroll: true });
-      fill(place, content);
+      // The focused button is about to be removed, so keep the keyboard focus in the container.
+      if (container.contains(document.activeElement)) container.focus({ preventScroll: true });
+      fill(container, content);
     } catch (error) {
-      if (error.name !== "AbortError") fill(place, failure(error, reload));
+      if (error.name !== "AbortError") fill(container, failure(error, reload));
     }
   }
   reload();
-  return place;
+  return container;
 }
 
-/** A button that ignores presses while `act` runs, and tells of its failure. */
+/** A button that ignores presses while `act` runs, and shows an error if it fails. */
 export function action(selector, act, ...children) {
   const button = h(
     `button${selector}`,
-    { type: "button", onclick: () => guarded(button, act) },
+    { type: "button", onclick: () => runWhileBusy(button, act) },
     children,
   );
   return button;
@@ -110,7 +110,7 @@ export function form(selector, submit, ...children) {
   const element = h(`form${selector}`, children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    guarded(element, () => submit(Object.fromEntries(new FormData(element))));
+    runWhileBusy(element, () => submit(Object.fromEntries(new FormData(element))));
   });
   return element;
 }
@@ -126,7 +126,7 @@ export function toast(text, tone = "plain") {
   setTimeout(() => message.remove(), TOAST_MS);
 }
 
-/** Ask before acting. With `field` it asks for a text too, which stays if `act` fails. */
+/** A confirmation dialog. `field` adds a text input, whose value is kept if `act` fails. */
 export function dialog({ title, text, confirm, danger, field }, act) {
   const problem = h("div");
   const submit = async (values) => {
@@ -165,8 +165,8 @@ export function dialog({ title, text, confirm, danger, field }, act) {
   element.showModal();
 }
 
-async function guarded(element, act) {
-  // Not `disabled`, which would throw the keyboard's focus away.
+async function runWhileBusy(element, act) {
+  // Not `disabled`, which would lose the keyboard focus.
   if (element.ariaBusy) return;
   element.ariaBusy = "true";
   try {

@@ -1,8 +1,8 @@
-// Who the reader is, and what the bot keeps about them.
+// The account view: the current user, and what the bot stores about them.
 
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { prefer } from "../lib/preferences.js";
+import { setPreference } from "../lib/preferences.js";
 import { t } from "../lib/words.js";
 import { action, card, dialog, form, heading, loaded, withCode } from "../parts/widgets.js";
 
@@ -11,7 +11,7 @@ export function accountView({ shell, me }) {
     try {
       await call("POST", "api/logout");
     } finally {
-      prefer("token", null);
+      setPreference("token", null);
       await shell.restart("#/chat");
     }
   }

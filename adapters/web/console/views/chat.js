@@ -20,7 +20,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     "aria-label": t("chat.question"),
     placeholder: t(turns.length ? "chat.follow" : "chat.placeholder"),
     onkeydown: (event) => {
-      // Enter also picks a candidate in an input method, where Safari tells only by the code.
+      // Enter also confirms an IME candidate, which Safari reports only through `keyCode`.
       const composing = event.isComposing || event.keyCode === 229;
       if (event.key === "Enter" && !event.shiftKey && !composing) submit(event);
     },
@@ -97,7 +97,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     }
   }
 
-  // An address only fills the question in: a link must not be able to ask in the reader's name.
+  // A URL only pre-fills the question: a link must not be able to ask on the user's behalf.
   input.value = query.get("q") ?? "";
   requestAnimationFrame(() => thread.lastElementChild?.scrollIntoView());
   return view;

@@ -1,4 +1,4 @@
-// The API's reference, drawn from its OpenAPI description.
+// The API's reference, built from its OpenAPI description.
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -33,9 +33,9 @@ export async function docsView({ signal }) {
 function route({ method, path, description, parameters = [], requestBody, responses }, schemas) {
   const json = (part) => part?.content?.["application/json"]?.schema;
   const success = Object.entries(responses).find(([status]) => status < 300);
-  const inPlace = parameters.map((each) => field(each.name, each.schema, each.required));
+  const parameterRows = parameters.map((each) => field(each.name, each.schema, each.required));
   const parts = {
-    [t("docs.parameters")]: inPlace,
+    [t("docs.parameters")]: parameterRows,
     [t("docs.body")]: fields(json(requestBody), schemas),
     [t("docs.response", { status: success[0] })]: fields(json(success[1]), schemas),
   };
@@ -55,7 +55,7 @@ function route({ method, path, description, parameters = [], requestBody, respon
   );
 }
 
-/** A row for each field, and beneath it the fields of what it holds. */
+/** A row for each field, followed by rows for its nested fields. */
 function fields(schema, schemas, prefix = "") {
   const name = (schema?.items ?? schema)?.$ref?.split("/").pop();
   if (!name || prefix.split(".").length > 2) return [];

@@ -54,7 +54,7 @@ function list(signal) {
 
   function show() {
     const pages = [];
-    const readOn = async (again) => {
+    const loadMore = async (again) => {
       const found = await get(
         "api/pages",
         { contains: filter.value, offset: pages.length },
@@ -64,7 +64,7 @@ function list(signal) {
       const more = pages.length < found.total && action(".button", again, t("more"));
       return pages.length ? [folders(pages), more] : noPages();
     };
-    fill(place, loaded(readOn));
+    fill(place, loaded(loadMore));
   }
 
   show();

@@ -43,7 +43,7 @@ export function searchView({ shell, query }) {
           body: { query: text, k: 10, rerank },
           signal,
         });
-        // Reordering under someone who has begun to choose would make them open the wrong page.
+        // Reordering results while the user is choosing one could open the wrong page.
         if (!(rerank && results.matches(":focus-within"))) show(found.results, text);
       }
     } catch (error) {
@@ -79,8 +79,8 @@ export function searchView({ shell, query }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || event.isComposing) return;
     event.preventDefault();
-    const stops = [input, ...results.querySelectorAll(".result")];
-    stops[stops.indexOf(document.activeElement) + step]?.focus();
+    const focusable = [input, ...results.querySelectorAll(".result")];
+    focusable[focusable.indexOf(document.activeElement) + step]?.focus();
   }
 
   search();

@@ -3,7 +3,7 @@
 import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { prefer } from "../lib/preferences.js";
+import { setPreference } from "../lib/preferences.js";
 import { t } from "../lib/words.js";
 import { failure, form, withCode } from "../parts/widgets.js";
 
@@ -18,7 +18,7 @@ export function signInView({ shell, problem }, forAdmin = false) {
       if (error.reason === "unauthorized") error.message = t("signin.wrong");
       return fill(outcome, failure(error));
     }
-    prefer("token", token);
+    setPreference("token", token);
     await shell.restart(location.hash === "#/signin" ? "#/chat" : null);
   }
 

@@ -7,7 +7,7 @@ import { t } from "../lib/words.js";
 import { action, failure, waiting } from "../parts/widgets.js";
 
 const POLL_MS = 1500;
-const PROMISES = { cited: "check", honest: "unknown", everywhere: "ask" };
+const FEATURE_ICONS = { cited: "check", honest: "unknown", everywhere: "ask" };
 
 /** Returns what goes above the question box, and what goes below it. */
 export function welcome(me, signal, ask) {
@@ -35,13 +35,13 @@ export function welcome(me, signal, ask) {
   }
 
   // A first index takes a while, and answers by keywords before it is complete.
-  async function follow(suggested = false) {
+  async function pollStatus(suggested = false) {
     try {
       const { ready, complete } = await (await fetch("ready", { signal })).json();
       if (complete || (ready && !suggested)) await suggest();
       if (complete) return;
       fill(state, waiting(t(ready ? "welcome.embedding" : "welcome.reading")));
-      setTimeout(() => state.isConnected && follow(ready), POLL_MS);
+      setTimeout(() => state.isConnected && pollStatus(ready), POLL_MS);
     } catch (error) {
       if (signal.aborted) return;
       const cause = error.reason
@@ -49,15 +49,15 @@ export function welcome(me, signal, ask) {
         : { reason: "unreachable", message: t("error.unreachable") };
       const retry = () => {
         fill(suggestions);
-        follow();
+        pollStatus();
       };
       fill(suggestions, failure(cause, retry));
     }
   }
 
-  follow();
+  pollStatus();
   const [before, marked, after] = t("welcome.title").split("*");
-  const promises = Object.entries(PROMISES).map(([name, symbol]) =>
+  const promises = Object.entries(FEATURE_ICONS).map(([name, symbol]) =>
     h("li", h("h2", icon(symbol), t(`promise.${name}`)), h("p", t(`promise.${name}.text`))),
   );
   return [
