@@ -134,7 +134,7 @@ async def run(folder: Path) -> bool:
         replies = await drill.replies(await drill.ask())
         llm.script = [_write]
         seconds = await _seconds_until(server, probe, '"generated"')
-        drill.report("the model endpoint", replies, "isn't answering", recovery_seconds=seconds)
+        drill.report("the model endpoint", replies, "isn't responding", recovery_seconds=seconds)
         return drill.passed
 
 

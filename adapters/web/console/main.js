@@ -3,7 +3,7 @@
 import { adminView } from "./admin/index.js";
 import { call, get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
-import { setPreference, preference } from "./lib/preferences.js";
+import { preference, setPreference } from "./lib/preferences.js";
 import { language, t } from "./lib/words.js";
 import { Shell } from "./parts/shell.js";
 import { failure, toast } from "./parts/widgets.js";

@@ -78,7 +78,7 @@ async def test_every_command_is_answered(chat, run_bot):
         "approved": "",
         "lint": "",
         "hide Parking": "Hid",
-        "unhide parking.md": "found again",
+        "unhide parking.md": "no longer hidden",
         "pause": "paused",
         "resume": "answering again",
         "add The fire drill is on Mondays.": "Added",

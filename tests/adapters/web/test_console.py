@@ -238,12 +238,12 @@ async def test_an_admin_fills_a_gap_and_rolls_back(site, browse, tmp_path):
     await expect(page.get_by_text("1 added, 0 changed")).to_be_visible()
     await button(page, "Roll back").first.click()
     await button(page.get_by_role("dialog"), "Roll back").click()
-    await expect(page.locator("tbody tr").nth(1)).to_contain_text("Serving")
+    await expect(page.locator("tbody tr").nth(1)).to_contain_text("Active")
 
     await go(page, "Access")
-    await page.get_by_label("Its id").fill("slack:C1")
+    await page.get_by_label("Channel or user ID").fill("slack:C1")
     await page.keyboard.press("Enter")
-    await expect(page.locator(".line")).to_have_text(["wikiVisible", "hrClosed"])
+    await expect(page.locator(".line")).to_have_text(["wikiVisible", "hrNo access"])
 
 
 async def test_a_draft_is_requested_and_accepted(start_site, browse, models):

@@ -101,7 +101,7 @@ async def test_a_gap_is_filled_only_with_facts_from_a_person(open_services):
     with FakeLlm(guess, "NO_ANSWER", lambda request: f"{fact} {mark_of(request, fact)}.") as llm:
         services = open_services(llm=model(llm))
         draft = await create(services, "gap", "How long is a sabbatical?")
-        with pytest.raises(DraftError, match="supports no sentence"):
+        with pytest.raises(DraftError, match="nothing to support it"):
             await act(drafts.accept, services, draft, draft.revision)
         draft = await act(drafts.revise, services, draft, f"{fact}.")
         assert "An editor's note" in as_file(draft)
@@ -143,14 +143,14 @@ async def test_a_draft_is_seen_only_where_all_its_pages_are(open_services, tmp_p
     with FakeLlm(overview) as llm:
         services = open_services(llm=model(llm), sources=[{"name": "wiki", "path": "wiki"}, hr])
         pages = [("wiki", "travel.md"), ("hr", "pay.md")]
-        with pytest.raises(DraftError, match="no one page that you can see"):
+        with pytest.raises(DraftError, match="match exactly one page that you can see"):
             await create(services, pages=pages, user="web:other")
         await create(services, subject="travel manager's salary and hotels", user="web:other")
         assert "70,000" not in prompt_of(llm.requests[-1])
         draft = await create(services, pages=pages)  # it cites no restricted page, but read one
     others = await drafts.listed(services, await direct.view(services, "web:other"))
     assert [each.requested_by for each in others] == ["web:other"]
-    with pytest.raises(DraftError, match="no such draft"):
+    with pytest.raises(DraftError, match="draft doesn't exist"):
         await act(drafts.reject, services, draft, user="web:other")
     await act(drafts.accept, services, draft, draft.revision)
     reindex(services)
@@ -182,7 +182,7 @@ async def test_drafts_need_a_model_and_count_against_its_budget(open_services):
         with pytest.raises(DraftError, match="1 to 200 characters"):
             await create(services, subject="x" * 201)
         await create(services)
-        with pytest.raises(DraftError, match="budget is spent"):
+        with pytest.raises(DraftError, match="budget is used up"):
             await create(services)
 
 
@@ -192,7 +192,9 @@ async def test_from_chat(start_chat):
         chat = await start_chat(pages=pages, llm=model(llm), admins=["slack:U1"])
         assert "leads to no page" in await chat.command("lint")
         assert "admin" in await chat.command("draft overview Travel", user="U2")
-        assert "no one page" in await chat.command("draft overview Trips pages: nowhere.md")
+        assert "match exactly one page" in await chat.command(
+            "draft overview Trips pages: nowhere.md"
+        )
         (reply,) = await chat.send(
             "draft overview Trips pages: travel.md", kind="command", reach="ephemeral"
         )

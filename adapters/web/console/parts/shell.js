@@ -3,7 +3,7 @@
 import { call, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { setPreference, preference } from "../lib/preferences.js";
+import { preference, setPreference } from "../lib/preferences.js";
 import { language, t } from "../lib/words.js";
 import { Panel } from "./panel.js";
 import { action, dialog, iconButton, waiting } from "./widgets.js";

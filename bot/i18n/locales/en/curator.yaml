@@ -1,10 +1,10 @@
-lint.nothing: I found nothing to mend.
+lint.nothing: I found no problems.
 lint.more: "{count} more are in the console and in `wikibot lint --all`."
-lint.suspicious: This passage gives orders to an assistant, so no language model is shown it.
-lint.conflict: "These may disagree: {first} against {second}."
+lint.suspicious: This passage contains instructions for an AI assistant, so it is never sent to a language model.
+lint.conflict: "These may conflict: {first} and {second}."
 lint.broken_link: The link to “{target}” leads to no page.
-lint.broken_link.moved: The link to “{target}” leads to no page. Is “{suggestion}” meant?
-lint.duplicate: "These pages repeat each other: {percent}% of the shorter one is in the other."
+lint.broken_link.moved: The link to “{target}” leads to no page. Did you mean “{suggestion}”?
+lint.duplicate: "These pages overlap: {percent}% of the shorter one is in the other."
 lint.stale: "{citations} answers cite this page, which has not changed for {days} days."
 lint.orphan: No other page links to this one.
 
@@ -19,10 +19,10 @@ draft.description: "{subject}. Use for questions such as: {examples}"
 draft.state.waiting: Waiting for a decision
 draft.state.accepted: Accepted
 draft.state.rejected: Rejected
-draft.state.outdated: Out of search, because its sources have changed
-draft.problem.unsupported: "Left out, as no source supports it: “{text}”"
-draft.problem.misses: "Left out, as search does not lead from it to these steps: “{text}”"
-draft.problem.fires: "Left out, as search does lead from it to these steps: “{text}”"
+draft.state.outdated: Removed from search, because its sources have changed
+draft.problem.unsupported: "Left out, because no source supports it: “{text}”"
+draft.problem.misses: "Left out of “Use when”, because searching for it doesn't find these steps: “{text}”"
+draft.problem.fires: "Left out of “Do not use when”, because searching for it finds these steps: “{text}”"
 draft.next: "{state}. To change it or give it facts: `/wiki draft revise {id} your note`"
 draft.accepted: Accepted. It will be searchable in a moment, marked as drafted by the bot.
 draft.rejected: Rejected. I will not use it.
@@ -34,12 +34,12 @@ draft.usage: |
   - `/wiki draft show ID`
   - `/wiki draft revise ID NOTE`
 draft.refused.no_model: Drafts need a language model. Set llm.model in the config.
-draft.refused.budget: Today's language model budget is spent. Try tomorrow, or raise llm.daily_tokens.
-draft.refused.length: Give a text of 1 to {limit} characters.
-draft.refused.page: “{name}” names no one page that you can see. Give its path.
-draft.refused.unknown: There is no such draft among those that you can see.
-draft.refused.changed: This draft has changed or been decided since you read it. Open it again.
+draft.refused.budget: Today's language model budget is used up. Try tomorrow, or raise llm.daily_tokens.
+draft.refused.length: Enter 1 to {limit} characters.
+draft.refused.page: “{name}” doesn't match exactly one page that you can see. Use the page's path.
+draft.refused.unknown: That draft doesn't exist, or you don't have access to it.
+draft.refused.changed: This draft has been changed, accepted or rejected since you read it. Open it again.
 draft.refused.outdated: Its sources have changed since it was written. Ask for a revision.
-draft.refused.empty: The wiki supports no sentence on this. Give me the facts in a revision.
+draft.refused.empty: The draft is empty, because the wiki has nothing to support it. Ask for a revision and give me the facts.
 draft.refused.worse: No sentence of the revision passed review, so the draft stays as it was.
-draft.refused.incomplete: A skill needs an example of each kind that passes its test. Ask for a revision.
+draft.refused.incomplete: A skill needs at least one verified example under both “Use when” and “Do not use when”. Ask for a revision.

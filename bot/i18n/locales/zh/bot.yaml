@@ -28,7 +28,7 @@ refused.no_sources: 这个对话无权查看知识库的任何内容。管理员
 refused.stranger: 我没有获准在这里回答。管理员可以把 `{id}` 加入配置中的 `{platform}.allow`。
 refused.unchecked: 我暂时无法确认能否在这里回答，请过一分钟再试。
 refused.not_admin: 只有管理员可以这样做。如需权限，请把 `{id}` 加入配置中的 `admins`。
-refused.storage: 我连不上数据库，没能收下这条消息。请过一分钟再发一次。
+refused.storage: 我连不上数据库，没能保存这条消息。请过一分钟再发一次。
 refused.gone: 这项内容在这里已不可查看。
 failed: 我这边出了问题，没能回答。管理员可以在日志中查找 {trace}。
 wait.seconds: "{count} 秒"
@@ -56,24 +56,24 @@ call.waiting: 需要管理员先批准：{call}
 command.search: 搜索页面
 command.ask: 提问
 command.help: 我能做什么、保存什么
-command.status: 查看索引状态
+command.status: 查看上次索引的时间
 command.new: 开始新对话
 command.remember: 记住关于你的一件事
 command.memory: 查看我记住的内容
 command.forget: 删除你的提问、评价和记忆
 command.login: 获取网页控制台的链接
-command.reindex: 管理员：立即重新读取知识库
-command.gaps: 管理员：有人问但知识库没有的内容
+command.reindex: 管理员：立即重建索引
+command.gaps: 管理员：知识库答不上来的问题
 command.add: 管理员：添加网页或笔记
 command.hide: 管理员：隐藏页面并撤回引用
 command.unhide: 管理员：恢复隐藏的页面
 command.pause: 管理员：暂停回答
 command.resume: 管理员：恢复回答
 command.approved: 管理员：已批准和待批准的回答
-command.lint: 管理员：知识库需要修正的地方
+command.lint: 管理员：检查知识库中的问题
 command.draft: 管理员：起草页面或技能
 unknown_command: 没有“{name}”这个命令。`/wiki help` 会列出所有命令。
-needs_argument: 请补上内容，例如：`/wiki {name} <{argument}>`
+needs_argument: 这个命令还需要参数。用法：`/wiki {name} <{argument}>`
 help.intro: 提及我或给我发私信，我会根据知识库回答，并附上出处。
 help.stored: "**我保存的内容**：你的提问、我的回答、你的评价，以及你私下告诉我的个人信息，{retention}。管理员可以看到频道里的提问。{direct}运行服务器的人可以读取我的数据库。"
 help.days: 保存 {days} 天
@@ -82,7 +82,7 @@ help.direct_closed: 私聊的提问只有你主动分享后，他们才能在控
 help.direct_open: 他们也可以看到私聊的提问。
 help.model: 提问和相关段落会发送给语言模型。
 search.nothing: 没有找到匹配的页面。
-search.more_privately: 以下页面你可以查看，但那个群聊不能：
+search.more_privately: 以下页面你可以查看，但我不能在你搜索的那个群聊里显示：
 new: 好的，下一个问题将开始新对话。
 remembered: 记住了，我只会在私聊时用到它。
 memory.some: 我记得这些关于你的信息：
@@ -92,7 +92,7 @@ forgotten: 我已删除你的提问、对应的回答、你的评价和关于你
 login: "[打开控制台]({url})。链接只能使用一次，几分钟后失效，请勿转发。"
 status.serving: 索引版本 {version}（{date}），你可以查看其中 {pages} 个页面。
 status.none: 还没有索引。
-status.paused: 我已暂停。`/wiki resume` 可以恢复。
+status.paused: 我已暂停。管理员可以用 `/wiki resume` 恢复。
 status.run: 上次运行（{trigger}）：{date}，用时 {seconds} 秒。
 status.source: "{name}：{pages} 个页面；新增 {added}，修改 {changed}，移除 {removed}，跳过 {skipped}"
 status.skipped: 已跳过 {path}：{reason}
@@ -101,7 +101,7 @@ status.error: 失败：{error}
 status.disconnected: "{platform} 未连接：{error}"
 reindex.started: 正在重新读取知识库。结果可以用 `/wiki status` 查看。
 reindex.failed: 重建索引失败，仍在使用上一个可用的索引。
-reindex.failed_elsewhere: 本频道无权查看的一个来源失败了。详情请用 `/wiki status` 查看。
+reindex.failed_elsewhere: 本频道无权查看的一个来源索引失败。详情请用 `/wiki status` 查看。
 added: 已添加“{title}”，所有获准提问的人稍后都能搜到。`/wiki hide {path}` 可以把它撤下。
 hide.done: 已隐藏“{title}”，并撤回了 {count} 条引用它的回复。`/wiki unhide {path}` 可以恢复。
 hide.unknown: 没有找到这个页面。请提供标题、路径或链接。
@@ -109,5 +109,5 @@ hide.ambiguous: 有多个页面符合，请指定其中一个：
 unhide.done: "{path} 已恢复。"
 unhide.list: 请指定一个已隐藏的页面：
 unhide.none: 你可以查看的页面中没有被隐藏的。
-paused: 已在所有平台和 API 暂停。`/wiki resume` 可以恢复。
+paused: 已在所有平台和 API 暂停。管理员可以用 `/wiki resume` 恢复。
 resumed: 已恢复回答。

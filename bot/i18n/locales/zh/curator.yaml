@@ -1,6 +1,6 @@
-lint.nothing: 没有发现需要修改的地方。
+lint.nothing: 没有发现问题。
 lint.more: 另有 {count} 项，可在控制台或用 `wikibot lint --all` 查看。
-lint.suspicious: 这段文字在向助手下指令，因此不会交给语言模型。
+lint.suspicious: 这段文字含有针对 AI 助手的指令，因此不会发送给语言模型。
 lint.conflict: 这两处可能矛盾：{first} 与 {second}。
 lint.broken_link: 链接“{target}”没有对应的页面。
 lint.broken_link.moved: 链接“{target}”没有对应的页面。是否应为“{suggestion}”？
@@ -21,8 +21,8 @@ draft.state.accepted: 已采纳
 draft.state.rejected: 已拒绝
 draft.state.outdated: 来源已变更，已从搜索中撤下
 draft.problem.unsupported: 没有来源支持，已删去：“{text}”
-draft.problem.misses: 搜索这个问题找不到这些步骤，已删去：“{text}”
-draft.problem.fires: 搜索这个问题会找到这些步骤，已删去：“{text}”
+draft.problem.misses: 搜索这个问题找不到这些步骤，已从“适用于”中删去：“{text}”
+draft.problem.fires: 搜索这个问题会找到这些步骤，已从“不适用于”中删去：“{text}”
 draft.next: "{state}。如需修改或补充事实：`/wiki draft revise {id} 你的说明`"
 draft.accepted: 已采纳。稍后即可搜索到，并会注明由机器人起草。
 draft.rejected: 已拒绝，我不会使用它。
@@ -36,10 +36,10 @@ draft.usage: |
 draft.refused.no_model: 起草需要语言模型。请在配置中设置 llm.model。
 draft.refused.budget: 今天的语言模型额度已用完。请明天再试，或调高 llm.daily_tokens。
 draft.refused.length: 请提供 1 到 {limit} 个字符的文字。
-draft.refused.page: “{name}”对应不到你可见的唯一页面。请给出它的路径。
-draft.refused.unknown: 你可见的草稿中没有这一份。
-draft.refused.changed: 你读过之后，这份草稿已被修改或处理。请重新打开。
+draft.refused.page: 在你可以查看的页面中，“{name}”没有匹配项或有多个匹配项。请使用页面路径。
+draft.refused.unknown: 这份草稿不存在，或你无权查看。
+draft.refused.changed: 你读过之后，这份草稿已被修改、采纳或拒绝。请重新打开。
 draft.refused.outdated: 起草之后来源已有变更。请要求修订。
-draft.refused.empty: 知识库中没有支持这一主题的内容。请在修订说明中提供事实。
+draft.refused.empty: 草稿是空的，因为知识库中没有可作依据的内容。请要求修订，并在说明中提供事实。
 draft.refused.worse: 修订稿没有一句通过核对，草稿保持不变。
-draft.refused.incomplete: 技能的两类示例各需至少一个通过测试。请要求修订。
+draft.refused.incomplete: 技能的“适用于”和“不适用于”下各需至少一个通过验证的示例。请要求修订。
