@@ -1,1 +1,1 @@
-"""Talking to a language model behind any OpenAI-compatible endpoint."""
+"""The client for a language model behind any OpenAI-compatible endpoint. Start at `model.py`."""

@@ -1,4 +1,4 @@
-"""Leaving a dead endpoint alone for a while, so that it does not delay every question."""
+"""A circuit breaker: pauses requests to a failing endpoint, so it cannot delay every question."""
 
 import time
 from collections.abc import Callable
@@ -13,10 +13,10 @@ class Breaker:
         self._failures = 0
         self._pause = 0.0
         self._paused_until = 0.0
-        self.cause = ""
+        self.last_error = ""
 
-    def admits(self, probe_seconds: float) -> bool:
-        """After a pause one call tries the endpoint, and the others stay away meanwhile."""
+    def allows_request(self, probe_seconds: float) -> bool:
+        """After a pause, one request is allowed as a probe. Others are refused while it runs."""
         if not self._pause:
             return True
         if self._clock() < self._paused_until:
@@ -28,10 +28,10 @@ class Breaker:
         self._failures = 0
         self._pause = 0.0
 
-    def failed(self, cause: str, *, waited: float, retry_after: float = 0.0) -> None:
-        """A quick failure may be a blip, so it takes two. One that made the asker wait does not."""
+    def failed(self, error: str, *, waited: float, retry_after: float = 0.0) -> None:
+        """Pause after two quick failures in a row, or one that was slow or set Retry-After."""
         self._failures += 1
-        self.cause = cause
+        self.last_error = error
         if self._failures > 1 or waited or retry_after:
             pause = max(FIRST_PAUSE_SECONDS, 2 * self._pause, waited, retry_after)
             self._pause = min(pause, LONGEST_PAUSE_SECONDS)

@@ -1,4 +1,4 @@
-"""Trying the configured model, for `wikibot doctor`."""
+"""Checking the configured model, for `wikibot doctor`."""
 
 import time
 
@@ -16,8 +16,7 @@ _TOOL = {
 
 
 async def check_model(llm: LlmSettings) -> str:
-    """One line on a model that works. Raises a WikiBotError that says how to mend one that
-    does not."""
+    """A one-line report. If the model fails, raises a WikiBotError that says what to fix."""
     if not llm.model:
         return "No language model is configured, so answers are quoted."
     from agent.llm.model import ChatModel

@@ -1,26 +1,28 @@
 """The chat model. Importing this takes a second or two, so do it only when one is configured."""
 
 import asyncio
-import json
 import logging
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import httpx2
-import openai
+from langchain_core.messages import AIMessageChunk, BaseMessage, ToolMessage, convert_to_messages
+from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from agent.llm.breaker import Breaker
-from agent.llm.client import DELTA, AlwaysStreaming, PortableChat
+from agent.llm.failure import RequestFailure
+from agent.llm.http_client import CompatibleClient, carry_provider_fields
 from agent.llm.messages import Message, ModelUnavailable, Reply, ToolsRefused, count_prompt
 from agent.llm.presets import choose_preset
-from agent.llm.stream import Stream
+from agent.llm.stream import StreamedReply
 from agent.settings import LlmSettings
 from rag.safety.masking import mask_secrets
 from storage.errors import ConfigError
@@ -28,12 +30,12 @@ from storage.errors import ConfigError
 logger = logging.getLogger(__name__)
 
 TextListener = Callable[[str], Awaitable[None]]
-"""Hears all the text so far. It can shrink, when what came first turns out to be reasoning."""
+"""Called with all the text so far. The text can shrink, if its start turns out to be reasoning."""
 
-_BACKOFF_SECONDS = (0.25, 0.5)
-_LONGEST_RETRY_AFTER = 2.0
-_WHOLE_REPLY_TIMEOUTS = 6  # a reply that keeps trickling ends after this many timeouts
-_LONGEST_REPLY = 60_000  # characters, for a server that ignores the token limit
+_ATTEMPTS = 3
+_FIRST_BACKOFF_SECONDS = 0.25
+_MAX_WAIT_SECONDS = 2.0  # a slower failure, or a longer Retry-After, is not retried
+_WHOLE_REPLY_TIMEOUTS = 6  # a whole reply may take this many times llm.timeout_seconds
 
 
 class ChatModel:
@@ -49,8 +51,8 @@ class ChatModel:
         self.breaker = Breaker()
         self._timeout = settings.timeout_seconds
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._http = AlwaysStreaming()
-        self._chat = PortableChat(
+        self._http = CompatibleClient()
+        self._chat = ChatOpenAI(
             model=self.name,
             base_url=self.preset.base_url,
             api_key=SecretStr(self._key or "none"),
@@ -73,28 +75,24 @@ class ChatModel:
         """A reply with text or tool calls and no reasoning. Raises ModelUnavailable."""
         if self.preset.needs_key and not self._key:
             raise ModelUnavailable(f"{self.host} needs a key. Set OPENAI_API_KEY.")
-        if not self.breaker.admits(self._timeout):
-            raise ModelUnavailable(f"Not trying again yet. {self.breaker.cause}")
-        pauses = iter(_BACKOFF_SECONDS)
-        while True:
-            stream = Stream(count_prompt(messages, tools))
-            started = time.monotonic()
-            try:
-                await self._read(stream, messages, tools, max_tokens, on_text)
-                break
-            except _Failure as failure:
-                if self._adapt(failure, messages, tools):
-                    continue
-                pause = next(pauses, None) if failure.is_passing and not stream.size else None
-                waited = time.monotonic() - started
-                if pause is None or max(waited, failure.retry_after) > _LONGEST_RETRY_AFTER:
-                    raise self._give_up(failure, stream, waited) from None
-                await asyncio.sleep(max(pause, failure.retry_after))
+        if not self.breaker.allows_request(self._timeout):
+            raise ModelUnavailable(f"Not trying again yet. {self.breaker.last_error}")
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_is_worth_retrying),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=_backoff,
+            reraise=True,
+        )
+        try:
+            reply: Reply = await retrying(
+                self._attempt, convert_to_messages(messages), tools, max_tokens, on_text
+            )
+        except RequestFailure as failure:
+            raise self._give_up(failure) from None
         self.breaker.succeeded()
-        reply = stream.reply()
         if not reply.text and not (tools and reply.tool_calls):
-            cure = "Raise llm.answer_tokens." if reply.cut_short else "Check llm.base_url."
-            message = f"{self.name} at {self.host} sent no answer. {cure}"
+            advice = "Raise llm.answer_tokens." if reply.cut_short else "Check llm.base_url."
+            message = f"{self.name} at {self.host} sent no answer. {advice}"
             logger.warning("%s", message)
             raise ModelUnavailable(message, tokens=reply.tokens, is_down=False)
         return reply
@@ -102,113 +100,122 @@ class ChatModel:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _read(
+    async def _attempt(
         self,
-        stream: Stream,
-        messages: Sequence[Message],
+        messages: Sequence[BaseMessage],
         tools: Sequence[dict[str, Any]],
         max_tokens: int | None,
         on_text: TextListener | None,
-    ) -> None:
+    ) -> Reply:
+        """Send the request, and send it again at once if a refusal shows how to change it."""
+        while True:
+            reply = StreamedReply(count_prompt(messages, tools))
+            try:
+                with carry_provider_fields(messages, reply.provider_fields):
+                    await self._read(self._request(messages, tools, max_tokens), reply, on_text)
+                return reply.finish()
+            except RequestFailure as failure:
+                if self._adapt(failure):
+                    continue
+                if tools:
+                    self._raise_if_tools_refused(failure, messages)
+                raise
+
+    def _request(
+        self,
+        messages: Sequence[BaseMessage],
+        tools: Sequence[dict[str, Any]],
+        max_tokens: int | None,
+    ) -> AsyncGenerator[AIMessageChunk]:
+        chat = self._chat.bind_tools(tools) if tools else self._chat
+        # The limit goes in `extra_body`, since ChatOpenAI renames its own `max_tokens` to
+        # `max_completion_tokens`, which not every provider takes.
         limit = {self.preset.limit_field: max_tokens or self.answer_tokens}
-        options: dict[str, Any] = {
-            "verbatim_messages": list(messages),
-            "stream_usage": self.preset.stream_usage,
-            "extra_body": {**limit, **self.preset.extra_body},
-            **({"tools": list(tools)} if tools else {}),
-        }
-        chunks: Any = self._chat.astream("", **options)
-        deadline = time.monotonic() + self._timeout * _WHOLE_REPLY_TIMEOUTS
+        chunks = chat.astream(
+            messages,
+            stream_usage=self.preset.stream_usage,
+            extra_body={**limit, **self.preset.extra_body},
+        )
+        return cast(AsyncGenerator[AIMessageChunk], chunks)
+
+    async def _read(
+        self,
+        chunks: AsyncGenerator[AIMessageChunk],
+        reply: StreamedReply,
+        on_text: TextListener | None,
+    ) -> None:
+        started = time.monotonic()
+        deadline = started + self._timeout * _WHOLE_REPLY_TIMEOUTS
         async with aclosing(chunks):
             while True:
-                heard = len(stream.content)
                 try:
-                    # Not left to the socket, which a server's keep-alive lines would satisfy.
+                    # The socket's timeout is not enough: a server's keep-alive lines reset it.
                     async with asyncio.timeout(min(self._timeout, deadline - time.monotonic())):
                         chunk = await anext(chunks, None)
                     if chunk is None:
                         return
-                    _take(chunk, stream)
-                except Exception as error:  # a reply of the wrong shape can raise anything
-                    raise _Failure(error) from error
-                if stream.size > _LONGEST_REPLY:
-                    stream.cut_short = True
+                    reply.add(chunk)
+                except Exception as error:  # a malformed reply can raise anything
+                    raise RequestFailure(error, time.monotonic() - started, reply) from error
+                if reply.is_too_long:
                     return
-                if on_text and len(stream.content) > heard:
-                    await on_text(stream.text)
+                if on_text and chunk.text:
+                    await on_text(reply.text)
 
-    def _adapt(
-        self, failure: "_Failure", messages: Sequence[Message], tools: Sequence[dict[str, Any]]
-    ) -> bool:
-        """Learn from a refusal. True if the request is worth sending again in its new form."""
-        said = failure.said.lower()
-        if failure.is_refusal and self.preset.stream_usage and "stream_options" in said:
+    def _adapt(self, failure: RequestFailure) -> bool:
+        """Drop or rename a field that the endpoint refused. True if the preset changed."""
+        if not failure.is_refusal:
+            return False
+        body = failure.body.lower()
+        if self.preset.stream_usage and "stream_options" in body:
             self.preset = replace(self.preset, stream_usage=False)
             return True
-        wants_new_name = "max_completion_tokens" in said and "max_tokens" in said
-        if failure.is_refusal and wants_new_name and self.preset.limit_field == "max_tokens":
+        wants_new_name = "max_completion_tokens" in body and "max_tokens" in body
+        if wants_new_name and self.preset.limit_field == "max_tokens":
             self.preset = replace(self.preset, limit_field="max_completion_tokens")
             return True
-        # llama.cpp says that it has no tools with a 500.
-        names_tools = bool(re.search("tool|function", said))
-        if tools and (failure.is_refusal or (failure.status in (404, 500, 501) and names_tools)):
-            if names_tools and not any(message["role"] == "tool" for message in messages):
+        return False
+
+    def _raise_if_tools_refused(
+        self, failure: RequestFailure, messages: Sequence[BaseMessage]
+    ) -> None:
+        mentions_tools = bool(re.search("tool|function", failure.body.lower()))
+        # llama.cpp reports that it has no tool support with a 500.
+        if failure.is_refusal or (failure.status in (404, 500, 501) and mentions_tools):
+            # After a tool result, the endpoint has already shown that it supports tools.
+            if mentions_tools and not any(isinstance(each, ToolMessage) for each in messages):
                 self.takes_tools = False
             self.breaker.succeeded()
             raise ToolsRefused(f"{self.name} refused a request with tools.") from None
-        return False
 
-    def _give_up(self, failure: "_Failure", stream: Stream, waited: float) -> ModelUnavailable:
-        said = failure.said.replace(self._key, "[key]") if self._key else failure.said
-        message = f"{self.name} at {self.host} {failure.explain(mask_secrets(said)[:200])}"
+    def _give_up(self, failure: RequestFailure) -> ModelUnavailable:
+        """Log the failure and count it in the circuit breaker."""
+        body = failure.body.replace(self._key, "[key]") if self._key else failure.body
+        message = f"{self.name} at {self.host} {failure.explain(mask_secrets(body)[:200])}"
         if failure.is_refusal:
-            self.breaker.succeeded()  # it is there, and may take the next question
+            self.breaker.succeeded()  # the endpoint is up, and may accept the next request
         else:
-            slow = failure.timed_out or waited > _LONGEST_RETRY_AFTER
-            retry_after = failure.retry_after if failure.retry_after > _LONGEST_RETRY_AFTER else 0
-            self.breaker.failed(message, waited=waited if slow else 0, retry_after=retry_after)
+            was_slow = failure.timed_out or failure.seconds > _MAX_WAIT_SECONDS
+            self.breaker.failed(
+                message,
+                waited=failure.seconds if was_slow else 0,
+                retry_after=failure.retry_after if failure.retry_after > _MAX_WAIT_SECONDS else 0,
+            )
         logger.warning("%s", message)
-        return ModelUnavailable(message, tokens=stream.tokens)
+        return ModelUnavailable(message, tokens=failure.partial.tokens)
 
 
-def _take(chunk: Any, stream: Stream) -> None:
-    stream.add(json.loads(chunk.additional_kwargs.get(DELTA, "{}")))
-    if chunk.usage_metadata:
-        stream.reported_tokens = max(stream.reported_tokens, chunk.usage_metadata["total_tokens"])
-    if chunk.response_metadata.get("finish_reason") in ("length", "content_filter"):
-        stream.cut_short = True
+def _is_worth_retrying(error: BaseException) -> bool:
+    """Not once part of a reply has arrived, since the asker may have seen it."""
+    return (
+        isinstance(error, RequestFailure)
+        and error.is_transient
+        and not error.partial.output
+        and max(error.seconds, error.retry_after) <= _MAX_WAIT_SECONDS
+    )
 
 
-class _Failure(Exception):
-    """One failed request, whatever the client raised."""
-
-    def __init__(self, error: Exception) -> None:
-        self.status: int | None = getattr(error, "status_code", None)
-        self.said = " ".join(str(getattr(error, "body", None) or "").split())
-        self.timed_out = isinstance(
-            error, TimeoutError | openai.APITimeoutError | httpx2.TimeoutException
-        )
-        self.unreachable = isinstance(error, openai.APIConnectionError | httpx2.TransportError)
-        self.is_refusal = self.status in (400, 413, 422)
-        busy = self.status in (408, 429) or (self.status or 0) >= 500
-        self.is_passing = (busy or self.unreachable) and not self.timed_out
-        response = error.response if isinstance(error, openai.APIStatusError) else None
-        seconds = response.headers.get("retry-after", "") if response is not None else ""
-        self.retry_after = float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else 0.0
-
-    def explain(self, said: str) -> str:
-        if self.timed_out:
-            return "did not answer in time. Check the server, or raise llm.timeout_seconds."
-        if self.unreachable:
-            return "cannot be reached. Check llm.base_url and that the server is running."
-        if self.status in (401, 403):
-            return f"refused the key (HTTP {self.status}). Check OPENAI_API_KEY."
-        if self.status == 404:
-            return f"was not found: {said} Check llm.model, and whether llm.base_url needs /v1."
-        if self.status == 429:
-            return "is over its rate limit or quota (HTTP 429). Check your plan."
-        if self.is_refusal:
-            return f"refused the request: {said} Check llm.provider and llm.context_tokens."
-        if self.status:
-            return f"failed with HTTP {self.status}. Check the server's log."
-        return "sent something that is no chat completion. Check llm.base_url."
+def _backoff(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    retry_after = error.retry_after if isinstance(error, RequestFailure) else 0.0
+    return max(retry_after, _FIRST_BACKOFF_SECONDS * 2.0 ** (state.attempt_number - 1))

@@ -11,13 +11,13 @@ from agent.settings import LlmSettings, Provider
 class Preset:
     base_url: str
     context_tokens: int = 16_384
-    limit_field: str = "max_tokens"
-    stream_usage: bool = True
+    limit_field: str = "max_tokens"  # the request field that limits the reply's length
+    stream_usage: bool = True  # whether it accepts `stream_options`
     needs_key: bool = True
     extra_body: dict[str, Any] = field(default_factory=dict)
 
 
-# Local servers start with a small context and may cut a longer prompt without saying so.
+# Local servers start with a small context and may silently truncate a longer prompt.
 _LOCAL = Preset("", context_tokens=4096, needs_key=False)
 
 PRESETS: dict[Provider, Preset] = {
@@ -37,8 +37,8 @@ PRESETS: dict[Provider, Preset] = {
 
 
 def choose_preset(settings: LlmSettings) -> Preset:
-    """The provider's preset with the user's settings laid over it."""
-    preset = PRESETS[settings.provider] if settings.provider else _guess(settings.base_url)
+    """The provider's preset, overridden by the user's settings."""
+    preset = PRESETS[settings.provider] if settings.provider else _preset_for_url(settings.base_url)
     return replace(
         preset,
         base_url=settings.base_url or preset.base_url,
@@ -55,5 +55,5 @@ def _host(url: str) -> str | None:
 _HOSTED = {_host(preset.base_url): preset for preset in PRESETS.values() if preset.needs_key}
 
 
-def _guess(base_url: str | None) -> Preset:
+def _preset_for_url(base_url: str | None) -> Preset:
     return _HOSTED.get(_host(base_url), _LOCAL) if base_url else PRESETS["openai"]

@@ -1,4 +1,4 @@
-"""Taking a model's reasoning out of its text."""
+"""Removing reasoning blocks, such as <think>...</think>, from a model's text."""
 
 import re
 
@@ -6,8 +6,8 @@ _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]", r
 
 
 def without_reasoning(text: str) -> str:
-    """A block that never closes runs to the end. A closing tag alone ends a block that began
-    with the text, since some chat templates put the opening tag into the prompt."""
+    """An unclosed block runs to the end. A closing tag with no opening tag removes all the text
+    before it, since some chat templates put the opening tag into the prompt."""
     kept = ""
     start = 0
     inside = False

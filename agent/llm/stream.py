@@ -1,73 +1,65 @@
-"""Adding up the chunks of a streamed reply."""
+"""A reply while it streams in."""
 
-import json
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field
 
-from agent.llm.messages import Message, Reply, ToolCall, count_tokens
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.ai import add_ai_message_chunks
+
+from agent.llm.http_client import ProviderFields
+from agent.llm.messages import Reply, ToolCall, count_tokens
 from agent.llm.reasoning import without_reasoning
+
+_MAX_CHARACTERS = 60_000  # for a server that ignores the token limit
 
 
 @dataclass
-class Stream:
-    prompt_tokens: int
-    content: str = ""
-    reasoning: str = ""
-    calls: list[dict[str, Any]] = field(default_factory=list)
-    reported_tokens: int = 0
-    cut_short: bool = False
-    _by_index: dict[int, dict[str, Any]] = field(default_factory=dict)
+class StreamedReply:
+    prompt_tokens: int  # an estimate, used if the endpoint reports no usage
+    provider_fields: ProviderFields = field(default_factory=ProviderFields)
+    _chunks: list[AIMessageChunk] = field(default_factory=list)
+    _content: str = ""
+    _arguments: str = ""  # of all tool calls
+
+    def add(self, chunk: AIMessageChunk) -> None:
+        # Chunks are added up once, at the end, since each addition parses all arguments again.
+        self._chunks.append(chunk)
+        self._content += chunk.text
+        self._arguments += "".join(part["args"] or "" for part in chunk.tool_call_chunks)
 
     @property
     def text(self) -> str:
-        return without_reasoning(self.content)
+        return without_reasoning(self._content)
 
     @property
-    def size(self) -> int:
-        arguments = sum(len(call["function"]["arguments"]) for call in self.calls)
-        return len(self.content) + len(self.reasoning) + arguments
+    def output(self) -> str:
+        """All that the model has generated so far."""
+        return self._content + self.provider_fields.reasoning_content + self._arguments
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.output) > _MAX_CHARACTERS
 
     @property
     def tokens(self) -> int:
-        if self.reported_tokens or not self.size:
-            return self.reported_tokens
-        calls = json.dumps(self.calls) if self.calls else ""
-        return self.prompt_tokens + count_tokens(self.content + self.reasoning + calls)
+        # Not LangChain's sum, because some servers send the running total with every chunk.
+        totals = [c.usage_metadata["total_tokens"] for c in self._chunks if c.usage_metadata]
+        if any(totals) or not self.output:
+            return max(totals, default=0)
+        return self.prompt_tokens + count_tokens(self.output)
 
-    def add(self, delta: dict[str, Any]) -> None:
-        content = delta.get("content") or ""
-        if isinstance(content, list):  # Mistral sends text and thinking as typed blocks
-            content = "".join(block["text"] for block in content if block.get("type") == "text")
-        self.content += content
-        self.reasoning += delta.get("reasoning_content") or ""
-        for part in delta.get("tool_calls") or ():
-            self._add_call(part)
-
-    def reply(self) -> Reply:
-        message: Message = {"role": "assistant", "content": self.text}
-        if self.calls:
-            message["tool_calls"] = self.calls
-            if self.reasoning:
-                message["reasoning_content"] = self.reasoning
-        calls = tuple(ToolCall(call["id"], **call["function"]) for call in self.calls)
-        return Reply(self.text.strip(), self.tokens, self.cut_short, calls, message)
-
-    def _add_call(self, part: dict[str, Any]) -> None:
-        # Gemini gives every call the same index, or none, so a new id also starts a call.
-        index = part.get("index") or 0
-        call = self._by_index.get(index)
-        if call is None or (part.get("id") and part["id"] != call["id"]):
-            call = self._by_index[index] = {
-                "id": part.get("id") or f"call{len(self.calls):05}",
-                "type": "function",
-                "function": {"name": "", "arguments": ""},
-            }
-            self.calls.append(call)
-        function = part.get("function") or {}
-        arguments = function.get("arguments") or ""
-        call["function"]["name"] = function.get("name") or call["function"]["name"]
-        call["function"]["arguments"] += (
-            arguments if isinstance(arguments, str) else json.dumps(arguments)
+    def finish(self) -> Reply:
+        whole = add_ai_message_chunks(AIMessageChunk(content=""), *self._chunks)
+        # Not `whole.tool_calls`: LangChain completes truncated JSON, and such a call must not run.
+        calls = tuple(
+            ToolCall(call["id"] or "", call["name"] or "", call["args"] or "")
+            for call in whole.tool_call_chunks
         )
-        if part.get("extra_content"):
-            call["extra_content"] = part["extra_content"]
+        message = AIMessage(
+            self.text,
+            tool_calls=whole.tool_calls,
+            invalid_tool_calls=whole.invalid_tool_calls,
+            additional_kwargs=asdict(self.provider_fields) if calls else {},
+        )
+        reasons = {chunk.response_metadata.get("finish_reason") for chunk in self._chunks}
+        cut_short = self.is_too_long or bool(reasons & {"length", "content_filter"})
+        return Reply(self.text.strip(), self.tokens, cut_short, calls, message)

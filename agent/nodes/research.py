@@ -2,6 +2,8 @@
 
 import json
 
+from langchain_core.messages import ToolMessage
+
 from agent.answer import Answer
 from agent.llm.messages import ModelUnavailable, ToolCall, ToolsRefused, clip, count_prompt
 from agent.nodes.fallback import model_unavailable
@@ -32,6 +34,7 @@ async def research(writer: Writer, state: State) -> Update:
         return model_unavailable(state, error)
     if not reply.tool_calls:
         return writer.submit_draft(writer.new_draft(state, prompt), reply)
+    assert reply.message
     transcript.append(reply.message)
     lines = []
     for position, call in enumerate(reply.tool_calls):
@@ -40,7 +43,7 @@ async def research(writer: Writer, state: State) -> Update:
             result = await state.research.call(call, tools, state.question, state.view)
             lines.append(_describe_call(call, result))
         content = clip(result, model.prompt_tokens // 10)
-        transcript.append({"role": "tool", "tool_call_id": call.id, "content": content})
+        transcript.append(ToolMessage(content, tool_call_id=call.id))
     branch = _after_calls(state.research)
     return {"tokens": reply.tokens, "detail": "\n".join(lines), "branch": branch}
 

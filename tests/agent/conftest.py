@@ -22,7 +22,7 @@ INSIDER = Audience(frozenset({"wiki", "people"}), restricted=frozenset({"people"
 
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
-    monkeypatch.setattr(model_module, "_BACKOFF_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr(model_module, "_FIRST_BACKOFF_SECONDS", 0.01)
 
 
 @pytest.fixture(autouse=True)

@@ -36,6 +36,13 @@ def call(name, /, **arguments):
     return Say(calls=[(name, arguments)])
 
 
+def events(*deltas, **fields):
+    """A stream of exactly these deltas. Each chunk also gets `fields`."""
+    chunks = [{**_ENVELOPE, "choices": [{"index": 0, "delta": each}], **fields} for each in deltas]
+    body = "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
+    return Say(raw=body.encode(), headers={"Content-Type": "text/event-stream"})
+
+
 def prompt_of(request):
     return "\n".join(message.get("content") or "" for message in request["messages"])
 

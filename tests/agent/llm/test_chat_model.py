@@ -1,17 +1,21 @@
 """The real client against a scripted endpoint."""
 
+import asyncio
+import json
 import socket
+import time
 
 import pytest
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
 from agent.llm.breaker import Breaker
 from agent.llm.check import check_model
-from agent.llm.messages import ModelUnavailable, ToolsRefused, clip, count_tokens
+from agent.llm.messages import ModelUnavailable, ToolsRefused, clip, count_prompt, count_tokens
 from agent.llm.model import ChatModel
 from agent.llm.presets import PRESETS, choose_preset
 from agent.llm.reasoning import without_reasoning
 from agent.settings import LlmSettings
-from tests.fakes.llm import FakeLlm, Say
+from tests.fakes.llm import FakeLlm, Say, events
 
 HELLO = [{"role": "user", "content": "Hello"}]
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
@@ -56,7 +60,7 @@ async def test_each_preset_sends_only_what_its_provider_takes(connect, provider)
     assert set(llm.requests[0]) == expected
 
 
-def test_a_known_host_brings_its_preset():
+def test_a_known_host_selects_its_preset():
     assert not choose_preset(
         LlmSettings(base_url="https://api.mistral.ai/v1", model="m")
     ).stream_usage
@@ -72,15 +76,15 @@ async def test_a_hosted_provider_without_a_key_is_not_called(connect, monkeypatc
     assert not llm.requests
 
 
-async def test_refused_fields_are_dropped_or_renamed_for_good(connect):
-    def fussy(request):
+async def test_refused_fields_are_dropped_or_renamed_until_restart(connect):
+    def strict_server(request):
         if "stream_options" in request:
             return Say("Extra input: stream_options", status=422)
         if "max_tokens" in request:
             return Say("Use max_completion_tokens in place of max_tokens", status=400)
         return "Fine."
 
-    with FakeLlm(fussy) as llm:
+    with FakeLlm(strict_server) as llm:
         model = connect(llm.url)
         assert [(await model.complete(HELLO)).text for _ in range(2)] == ["Fine.", "Fine."]
     assert len(llm.requests) == 4
@@ -100,7 +104,7 @@ def test_reasoning_is_removed(written, shown):
     assert without_reasoning(written) == shown
 
 
-async def test_thinking_blocks_and_fields_are_no_part_of_the_text(connect):
+async def test_thinking_blocks_and_fields_are_not_part_of_the_text(connect):
     blocks = [{"type": "thinking", "thinking": [{"text": "hm"}]}, {"type": "text", "text": "Yes."}]
     with FakeLlm(Say(blocks, reasoning="let me see")) as llm:
         assert (await connect(llm.url).complete(HELLO)).text == "Yes."
@@ -113,14 +117,128 @@ async def test_parallel_tool_calls_stay_apart(connect, streams):
     assert [call.arguments for call in reply.tool_calls] == ['{"a": 1}', '{"a": 2}']
 
 
+def part(arguments, name=None, **fields):
+    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **fields}]}
+
+
+@pytest.mark.parametrize(
+    "deltas",
+    [
+        pytest.param(
+            [part('{"a": 1}', "look", id="x"), part('{"a"', "look", id="y"), part(": 2}")],
+            id="no index",
+        ),
+        pytest.param(
+            [
+                part('{"a": 1}', "look", id="x", index=0),
+                part('{"a"', "look", id="y", index=0),
+                part(": 2}", index=0),
+            ],
+            id="one index for all",
+        ),
+        pytest.param(
+            [
+                part('{"a"', "look", index=0),
+                part('{"a": 2}', "look", index=1),
+                part(": 1}", "look", index=0),
+            ],
+            id="no id, and a repeated name",
+        ),
+        pytest.param(
+            [part({"a": 1}, "look", id="x", index=0), part({"a": 2}, "look", id="y", index=1)],
+            id="arguments as objects",
+        ),
+    ],
+)
+async def test_nonstandard_tool_call_chunks_are_joined(connect, deltas):
+    with FakeLlm(events(*deltas)) as llm:
+        calls = (await connect(llm.url).complete(HELLO, tools=TOOLS)).tool_calls
+    assert [(c.name, c.arguments) for c in calls] == [("look", '{"a": 1}'), ("look", '{"a": 2}')]
+    assert len({call.id for call in calls} - {""}) == 2
+
+
+async def test_truncated_arguments_are_not_completed(connect):
+    with FakeLlm(Say(calls=[("look", '{"path": "/srv')])) as llm:
+        reply = await connect(llm.url).complete(HELLO, tools=TOOLS)
+    assert reply.tool_calls[0].arguments == '{"path": "/srv'
+
+
+async def test_concurrent_tool_loops_each_send_back_their_own_reasoning_and_signature(connect):
+    def script(request):
+        asked, *later = request["messages"]
+        if later:
+            signature = later[0]["tool_calls"][0]["extra_content"]["google"]["thought_signature"]
+            return f"{later[0]['reasoning_content']} {signature}"
+        name = asked["content"]
+        return Say("Looking it up.", [("look", {})], f"for-{name}", f"by-{name}", pause=0.02)
+
+    async def tool_loop(name):
+        asked = HumanMessage(name)
+        first = await model.complete([asked], tools=TOOLS)
+        result = ToolMessage("Nothing.", tool_call_id=first.tool_calls[0].id)
+        return (await model.complete([asked, first.message, result], tools=TOOLS)).text
+
+    with FakeLlm(script) as llm:
+        model = connect(llm.url)
+        replies = await asyncio.gather(tool_loop("ann"), tool_loop("bob"))
+    assert replies == ["for-ann by-ann", "for-bob by-bob"]
+
+
+async def test_reasoning_and_arguments_count_towards_the_next_prompt(connect):
+    words = "word " * 100
+    with FakeLlm(Say(calls=[("look", {"a": words}), ("look", words)], reasoning=words)) as llm:
+        reply = await connect(llm.url).complete(HELLO, tools=TOOLS)
+    assert count_prompt([reply.message]) > 3 * count_tokens(words)
+
+
+async def test_langchain_messages_and_dicts_are_sent_alike(connect):
+    with FakeLlm("Fine.") as llm:
+        await connect(llm.url).complete([SystemMessage("Be brief."), *HELLO])
+    assert llm.requests[0]["messages"] == [{"role": "system", "content": "Be brief."}, *HELLO]
+
+
+async def test_a_running_total_of_tokens_is_not_summed(connect):
+    deltas = [{"content": "Good "}, {"content": "morning."}]
+    with FakeLlm(events(*deltas, usage={"total_tokens": 42})) as llm:
+        assert (await connect(llm.url).complete(HELLO)).tokens == 42
+
+
+@pytest.mark.parametrize("label", ["text/event-stream", "text/plain", "application/json"])
+async def test_a_stream_is_read_whatever_its_content_type(connect, label):
+    text = "早上好\u2028Good morning."  # U+2028 ends a line in Python, but not in a stream
+    chunk = json.dumps({"choices": [{"delta": {"content": text}}]}, ensure_ascii=False)
+    body = f": keep-alive\r\n\r\ndata: {chunk}\r\n\r\ndata: [DONE]\r\n\r\n".encode()
+    with FakeLlm(Say(raw=body, headers={"Content-Type": label})) as llm:
+        assert (await connect(llm.url).complete(HELLO)).text == text
+
+
+@pytest.mark.parametrize("field", ["content", "reasoning_content"])
+async def test_a_reply_that_ignores_the_token_limit_is_cut_off(connect, field):
+    with FakeLlm(events({"content": "Well"}, *[{field: "on " * 4000}] * 20)) as llm:
+        reply = await connect(llm.url).complete(HELLO)
+    assert reply.cut_short and reply.tokens < 20_000
+
+
+async def test_a_short_retry_after_is_waited_for(connect):
+    times = []
+
+    def busy_once(request):
+        times.append(time.monotonic())
+        return "Fine." if len(times) > 1 else Say(status=429, headers={"Retry-After": "0.3"})
+
+    with FakeLlm(busy_once) as llm:
+        assert (await connect(llm.url).complete(HELLO)).text == "Fine."
+    assert times[1] - times[0] >= 0.3
+
+
 @pytest.mark.parametrize("status", [429, 500, 503])
-async def test_a_blip_is_retried(connect, status):
+async def test_a_transient_failure_is_retried(connect, status):
     with FakeLlm(Say(status=status), Say(status=status), "Fine.") as llm:
         assert (await connect(llm.url).complete(HELLO)).text == "Fine."
 
 
 @pytest.mark.parametrize(
-    ("say", "cure", "calls"),
+    ("say", "advice", "calls"),
     [
         (Say(status=500), "server's log", 3),
         (Say(status=429, headers={"Retry-After": "40"}), "rate limit", 1),
@@ -135,11 +253,11 @@ async def test_a_blip_is_retried(connect, status):
         (Say("Half a sent", breaks=True), "cannot be reached", 1),
     ],
 )
-async def test_failures_name_the_cure_and_never_the_key(
-    connect, monkeypatch, caplog, say, cure, calls
+async def test_failures_say_what_to_check_and_hide_the_key(
+    connect, monkeypatch, caplog, say, advice, calls
 ):
     monkeypatch.setenv("OPENAI_API_KEY", "swordfish-1234")
-    with FakeLlm(say) as llm, pytest.raises(ModelUnavailable, match=cure) as raised:
+    with FakeLlm(say) as llm, pytest.raises(ModelUnavailable, match=advice) as raised:
         await connect(llm.url, timeout_seconds=0.3 if say.delay else 30).complete(HELLO)
     assert len(llm.requests) == calls
     assert llm.headers[0]["Authorization"] == "Bearer swordfish-1234"
@@ -153,7 +271,7 @@ async def test_a_closed_port_is_explained(connect):
             await connect(f"http://127.0.0.1:{bound.getsockname()[1]}/v1").complete(HELLO)
 
 
-async def test_a_dead_endpoint_is_left_alone_and_then_tried_again(connect):
+async def test_a_dead_endpoint_is_paused_and_then_tried_again(connect):
     now = [0.0]
     with FakeLlm(Say(status=503)) as llm:
         model = connect(llm.url)
@@ -172,9 +290,9 @@ def test_after_a_pause_only_one_call_probes():
     breaker = Breaker(lambda: now[0])
     breaker.failed("slow", waited=30)
     now[0] = 29
-    assert not breaker.admits(30)
+    assert not breaker.allows_request(30)
     now[0] = 31
-    assert [breaker.admits(30), breaker.admits(30)] == [True, False]
+    assert [breaker.allows_request(30), breaker.allows_request(30)] == [True, False]
 
 
 @pytest.mark.parametrize("status", [400, 500])

@@ -1,0 +1,56 @@
+"""Classifying a failed request to the model, and telling the operator what to check."""
+
+import re
+
+import httpx2
+import openai
+
+from agent.llm.stream import StreamedReply
+
+
+class RequestFailure(Exception):
+    """Wraps whatever the client raised."""
+
+    def __init__(self, error: Exception, seconds: float, partial: StreamedReply) -> None:
+        self.seconds = seconds  # how long the request took
+        self.partial = partial  # what had arrived by then
+        response = error.response if isinstance(error, openai.APIStatusError) else None
+        self.status = response.status_code if response is not None else None
+        body = error.body if isinstance(error, openai.APIError) else None
+        self.body = " ".join(str(body or "").split())
+        header = response.headers.get("retry-after", "") if response is not None else ""
+        self.retry_after = float(header) if re.fullmatch(r"\d+(\.\d+)?", header) else 0.0
+        self.timed_out = isinstance(
+            error, TimeoutError | openai.APITimeoutError | httpx2.TimeoutException
+        )
+        self.unreachable = isinstance(error, openai.APIConnectionError | httpx2.TransportError)
+
+    @property
+    def is_refusal(self) -> bool:
+        """The endpoint works, but rejects this request."""
+        return self.status in (400, 413, 422)
+
+    @property
+    def is_transient(self) -> bool:
+        is_busy = self.status in (408, 429) or (self.status or 0) >= 500
+        return (is_busy or self.unreachable) and not self.timed_out
+
+    def explain(self, masked_body: str) -> str:
+        """The rest of a sentence that starts with the model's name."""
+        if self.timed_out:
+            return "did not answer in time. Check the server, or raise llm.timeout_seconds."
+        if self.unreachable:
+            return "cannot be reached. Check llm.base_url and that the server is running."
+        if self.status in (401, 403):
+            return f"refused the key (HTTP {self.status}). Check OPENAI_API_KEY."
+        if self.status == 404:
+            return (
+                f"was not found: {masked_body} Check llm.model, and whether llm.base_url needs /v1."
+            )
+        if self.status == 429:
+            return "is over its rate limit or quota (HTTP 429). Check your plan."
+        if self.is_refusal:
+            return f"refused the request: {masked_body} Check llm.provider and llm.context_tokens."
+        if self.status:
+            return f"failed with HTTP {self.status}. Check the server's log."
+        return "sent something that is not a chat completion. Check llm.base_url."
