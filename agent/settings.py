@@ -12,14 +12,14 @@ Provider = Literal[
 ]
 
 
-def _web_address(url: str) -> str:
+def _check_web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("must be an address that starts with http:// or https://")
     return url
 
 
-WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddress = Annotated[str, AfterValidator(_check_web_address)]
 
 
 class LlmSettings(Settings):
@@ -35,7 +35,7 @@ class LlmSettings(Settings):
     review_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
 
     @model_validator(mode="after")
-    def _names_a_model(self) -> Self:
+    def _require_model(self) -> Self:
         if (self.provider or self.base_url) and not self.model:
             raise ValueError("llm.model is missing: name the model that the endpoint serves")
         return self
@@ -50,7 +50,7 @@ class McpServerSettings(Settings):
     write_tools: list[str] = Field(default_factory=list)  # an admin approves each call
 
     @model_validator(mode="after")
-    def _is_usable(self) -> Self:
+    def _require_address_and_tools(self) -> Self:
         if bool(self.url) == bool(self.command):
             raise ValueError("give an MCP server either a url or a command")
         if not self.read_tools and not self.write_tools:
@@ -65,7 +65,7 @@ class ToolSettings(Settings):
     mcp_servers: list[McpServerSettings] = Field(default_factory=list)
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
+    def _require_unique_names(self) -> Self:
         names = [server.name for server in self.mcp_servers]
         if len(set(names)) < len(names):
             raise ValueError("each of tools.mcp_servers needs a name of its own")

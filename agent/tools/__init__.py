@@ -1,1 +1,1 @@
-"""The tools of the research loop."""
+"""The tools that the model may call during research, and the checks on each call."""

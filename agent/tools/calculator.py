@@ -1,4 +1,4 @@
-"""Arithmetic, worked out from a syntax tree. No code is run."""
+"""The calculator tool. It evaluates a syntax tree, and never runs code."""
 
 import ast
 import decimal
@@ -21,7 +21,8 @@ _OPERATORS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
     ast.Mod: operator.mod,
     ast.Pow: operator.pow,
 }
-_CONVERSIONS = "1 7 12 24 52 60 100 365 1000 1024"
+_CONVERSIONS = "1 7 12 24 52 60 100 365 1000 1024"  # unit factors, allowed without a source
+# Words that review accepts in a sentence that cites a result.
 _WORDS = "total sum cost come make equal get amount altogether left remain all times plus minus"
 _CHINESE_WORDS = "总共 一共 合计 总计 共 等于 剩 剩余 费用"
 _USAGE = "Give arithmetic on numbers with + - * / % ** and brackets, such as 150 * 3."
@@ -57,7 +58,7 @@ async def _run(arguments: Arguments, context: Context) -> Result:
     value = calculate(expression)
     _check_operands(expression, context)
     result = f"{round(value, 4).normalize():f}"
-    # The asker's words may describe the result. The asker's figures only count as operands.
+    # Review also accepts the question's words, but not its figures: those may only be operands.
     asked = " ".join(t.text for t in Wording(context.question.text).content if t.kind == "word")
     vocabulary = f"{_WORDS} {_CHINESE_WORDS} {asked}"
     text = f"{expression} = {result}"
@@ -65,7 +66,8 @@ async def _run(arguments: Arguments, context: Context) -> Result:
 
 
 def _check_operands(expression: str, context: Context) -> None:
-    """Otherwise a model could give any invented figure a source by adding 0 to it."""
+    """Each operand must come from the asker or a passage. Otherwise a model could make an
+    invented figure citable by adding 0 to it."""
     question = context.question
     texts = [question.text, *(turn.question for turn in question.history), *question.memories]
     texts += [passage.text for passage in context.passages]
@@ -73,12 +75,13 @@ def _check_operands(expression: str, context: Context) -> None:
         texts.append("2")
     known = {figure.value for figure in find_figures(" ; ".join([*texts, _CONVERSIONS]))}
     numbers = {Decimal(value) for value in known if value.count(".") < 2}
-    numbers |= {share for number in numbers for share in (number / 100, 1 + number / 100)}
+    # A figure may be a percentage: 20 also allows 0.2 and 1.2.
+    numbers |= {factor for number in numbers for factor in (number / 100, 1 + number / 100)}
     operands = [Decimal(operand) for operand in re.findall(r"\d*\.?\d+", expression)]
     if len(operands) < 2:
         raise ToolError(_USAGE)
-    if strangers := [operand for operand in operands if operand not in numbers]:
-        raise ToolError(f"{strangers[0]} is in neither the question nor a passage.")
+    if unknown := [operand for operand in operands if operand not in numbers]:
+        raise ToolError(f"{unknown[0]} is in neither the question nor a passage.")
 
 
 CALCULATOR = Tool(

@@ -1,11 +1,11 @@
-"""Trying the configured outside tools, for `wikibot doctor`."""
+"""Checking the configured outside tools, for `wikibot doctor`."""
 
 from agent.settings import ToolSettings
 from storage.errors import ConfigError
 
 
 async def check_tools(tools: ToolSettings) -> str:
-    """One line if they all work. Raises a WikiBotError for the first that does not."""
+    """A one-line report. Raises a WikiBotError for the first tool that does not work."""
     found = []
     if tools.web_search:
         from agent.tools.web import search_web

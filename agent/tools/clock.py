@@ -1,4 +1,4 @@
-"""The date and time."""
+"""The tool that gives the current date and time."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from agent.evidence.screened import tool_passage
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
 
+# Words that review accepts in a sentence that cites the clock.
 _WORDS = "today now current currently date time day 今天 现在 当前 日期 时间 年 月 日 点 分"
 
 

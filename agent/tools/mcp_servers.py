@@ -20,7 +20,7 @@ _TIMEOUT_SECONDS = 20
 
 
 async def list_tools(server: McpServerSettings) -> list[Tool]:
-    """Whether a tool writes is what the config says. A server's own hints are not trusted."""
+    """The config decides which tools count as writing. The server's own hints are not trusted."""
     offered = []
     async with _connect(server) as client:
         cursor = None
@@ -60,7 +60,7 @@ async def _call(server: McpServerSettings, name: str, arguments: Arguments, _: C
 
 @asynccontextmanager
 async def _connect(server: McpServerSettings) -> AsyncIterator[Client]:
-    """A connection for each use: calls are rare, and a server that restarts needs no care."""
+    """A new connection each time: calls are rare, and a server restart then needs no handling."""
     secret = os.environ.get(server.token_env, "") if server.token_env else ""
     if server.token_env and not secret:
         raise ToolUnavailable(
@@ -75,7 +75,7 @@ async def _connect(server: McpServerSettings) -> AsyncIterator[Client]:
                 )
                 client = Client(streamable_http_client(server.url, http_client=http))
             else:
-                # The SDK passes on only a few harmless variables, so the bot's keys stay here.
+                # The SDK passes on only a few harmless variables, so no other secret leaks.
                 variables = {server.token_env: secret} if server.token_env else None
                 command, *arguments = server.command
                 client = Client(

@@ -1,4 +1,4 @@
-"""What a tool is, and what it is given."""
+"""The types of a tool, its input, its result and its errors."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -31,8 +31,8 @@ class Context:
 class Result:
     note: str = ""  # guides the model, and cannot be cited
     passages: Sequence[Passage] = ()
-    pages: Sequence[tuple[str, str]] = ()  # those that the note tells of
-    vouched: Sequence[tuple[str, str]] = ()  # those that answer what the model looked for
+    pages: Sequence[tuple[str, str]] = ()  # the source and path of each page that the note names
+    vouched: Sequence[tuple[str, str]] = ()  # pages graded as answering the model's search
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Tool:
     description: str
     parameters: dict[str, Any]  # a JSON Schema
     run: Callable[[Arguments, Context], Awaitable[Result]]
-    is_outside: bool = False
-    writes: bool = False
+    is_outside: bool = False  # its arguments leave the bot, so they are checked for leaks
+    writes: bool = False  # an admin must approve each call
 
     @property
     def declaration(self) -> dict[str, Any]:
@@ -55,6 +55,7 @@ class Tool:
 
 
 def text_parameter(name: str, *, required: bool = True) -> dict[str, Any]:
+    """The schema of a tool that takes one string."""
     return {
         "type": "object",
         "properties": {name: {"type": "string", "maxLength": 400}},

@@ -1,11 +1,12 @@
-"""Which tools there are, and the checks that stand between a model's call and its tool."""
+"""The tools on offer, and the checks on a model's call before it is run."""
 
 import json
 import logging
-import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
+from cachetools import TLRUCache
 from jsonschema import Draft202012Validator
 from referencing import Registry
 
@@ -20,46 +21,51 @@ from rag.text.words import FUNCTION_WORDS, words
 
 logger = logging.getLogger(__name__)
 
-_LIST_SECONDS = 300
-_RETRY_SECONDS = 60
-_LONGEST_ARGUMENTS = 2000  # an admin has to be able to read all of a call
+_LISTING_TTL_SECONDS = 300
+_FAILURE_TTL_SECONDS = 60
+_MAX_ARGUMENT_CHARACTERS = 2000  # an admin must be able to read the whole call
 
 
 class Toolbox:
     def __init__(self, settings: ToolSettings, relations: Relations | None) -> None:
         self._servers = settings.mcp_servers
-        self._own = [*wiki_tools(relations), CALCULATOR, CLOCK]
+        self._built_in = [*wiki_tools(relations), CALCULATOR, CLOCK]
         if settings.web_search:
-            self._own.append(web_search(settings.web_search_url))
-        self._listed: dict[str, tuple[float, list[Tool] | None]] = {}
+            self._built_in.append(web_search(settings.web_search_url))
+        # By server name. None is cached for a server that did not answer.
+        self._listings: TLRUCache[str, list[Tool] | None] = TLRUCache(len(self._servers), _expiry)
 
     async def tools(self) -> tuple[dict[str, Tool], bool]:
         """The tools by name, and whether every server answered."""
         listings = [await self._list(server) for server in self._servers]
-        tools = [*self._own, *(tool for listing in listings for tool in listing or ())]
+        tools = [*self._built_in, *(tool for listing in listings for tool in listing or ())]
         return {tool.name: tool for tool in tools}, None not in listings
 
     async def _list(self, server: McpServerSettings) -> list[Tool] | None:
         from agent.tools.mcp_servers import list_tools
 
-        if time.monotonic() >= self._listed.get(server.name, (0, None))[0]:
-            try:
-                self._listed[server.name] = (
-                    time.monotonic() + _LIST_SECONDS,
-                    await list_tools(server),
-                )
-            except ToolUnavailable as error:
-                logger.warning("%s", error)
-                self._listed[server.name] = time.monotonic() + _RETRY_SECONDS, None
-        return self._listed[server.name][1]
+        with suppress(KeyError):
+            return self._listings[server.name]
+        try:
+            listing = await list_tools(server)
+        except ToolUnavailable as error:
+            logger.warning("%s", error)
+            listing = None
+        self._listings[server.name] = listing
+        return listing
+
+
+def _expiry(server_name: str, listing: list[Tool] | None, now: float) -> float:
+    return now + (_FAILURE_TTL_SECONDS if listing is None else _LISTING_TTL_SECONDS)
 
 
 def read_arguments(tool: Tool, written: str) -> Arguments:
-    if len(written) > _LONGEST_ARGUMENTS:
-        raise ToolError(f"The arguments are over {_LONGEST_ARGUMENTS} characters.")
+    """Parse the JSON that the model wrote, and validate it against the tool's schema."""
+    if len(written) > _MAX_ARGUMENT_CHARACTERS:
+        raise ToolError(f"The arguments are over {_MAX_ARGUMENT_CHARACTERS} characters.")
     try:
         arguments = json.loads(written or "{}")
-        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
+        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()  # no NaN or surrogate
     except (ValueError, RecursionError):
         arguments = None
     if not isinstance(arguments, dict):
@@ -78,17 +84,18 @@ def read_arguments(tool: Tool, written: str) -> Arguments:
 def check_disclosure(
     tool: Tool, arguments: Arguments, context: Context, pages: Collection[tuple[str, str]]
 ) -> None:
-    """A model that has read restricted text can put it into any words, so from then on an outside
-    tool gets only the asker's own. `pages` are those that the model was told of."""
+    """Raise ToolError if a call to an outside tool could leak restricted text or the asker's
+    memories. A model can paraphrase what it has read, so once it has seen a restricted source,
+    the arguments may hold only words that the asker wrote. `pages` are those shown to the model."""
     question = context.question
     seen = {source for source, _ in pages} | {passage.source.source for passage in context.passages}
     seen |= {source for turn in question.history for source, _ in turn.pages}
     asked = " ".join([question.text, *(turn.question for turn in question.history)])
     allowed = {*words(asked), *words(json.dumps(tool.parameters)), *FUNCTION_WORDS}
-    own = set(words(_text(arguments))) - allowed
-    if own and seen & context.view.audience.restricted:
+    new_words = set(words(_text(arguments))) - allowed
+    if new_words and seen & context.view.audience.restricted:
         raise ToolError("Outside tools may only be given words from the question itself.")
-    if own & set(words(" ".join(question.memories))):
+    if new_words & set(words(" ".join(question.memories))):
         raise ToolError("Outside tools may not be given the notes about the asker.")
 
 

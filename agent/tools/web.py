@@ -11,18 +11,18 @@ from agent.evidence.screened import tool_passage
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolUnavailable, text_parameter
 
 KEY_VARIABLE = "TAVILY_API_KEY"
-_RESULTS = 3
+_MAX_RESULTS = 3
 _TIMEOUT_SECONDS = 15
 
 
-class _Found(BaseModel):
+class _SearchResult(BaseModel):
     title: str = ""
     url: str
     content: str = ""
 
 
-class _Reply(BaseModel):
-    results: list[_Found]
+class _SearchResponse(BaseModel):
+    results: list[_SearchResult]
 
 
 def web_search(base_url: str) -> Tool:
@@ -39,7 +39,7 @@ def web_search(base_url: str) -> Tool:
     return Tool("web_search", description, text_parameter("query"), run, is_outside=True)
 
 
-async def search_web(base_url: str, query: str) -> list[_Found]:
+async def search_web(base_url: str, query: str) -> list[_SearchResult]:
     if not (key := os.environ.get(KEY_VARIABLE, "").strip()):
         raise ToolUnavailable(f"Web search needs a key. Set {KEY_VARIABLE}.")
     try:
@@ -47,14 +47,14 @@ async def search_web(base_url: str, query: str) -> list[_Found]:
             response = await client.post(
                 f"{base_url.rstrip('/')}/search",
                 headers={"Authorization": f"Bearer {key}"},
-                json={"query": query, "max_results": _RESULTS},
+                json={"query": query, "max_results": _MAX_RESULTS},
             )
         if not response.is_success:
             raise ToolUnavailable(
                 f"Web search failed with HTTP {response.status_code}. "
                 f"Check {KEY_VARIABLE} and your Tavily plan."
             )
-        return _Reply.model_validate_json(response.content).results[:_RESULTS]
+        return _SearchResponse.model_validate_json(response.content).results[:_MAX_RESULTS]
     except (httpx.HTTPError, TimeoutError, ValidationError, UnicodeError) as error:
         raise ToolUnavailable(
             f"Web search failed ({type(error).__name__}). Check tools.web_search_url."

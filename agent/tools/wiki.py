@@ -1,4 +1,4 @@
-"""Searching, reading and listing the wiki."""
+"""The tools that search, read and list the wiki, and follow its links."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -14,11 +14,13 @@ from rag.safety.screening import is_suspicious
 from rag.text.terms import fold
 from rag.text.words import terms
 
-_PASSAGES = 4
-_LISTED = 30
+_MAX_PASSAGES = 4
+_MAX_LISTED_PAGES = 30
 
 
 class Relation(Protocol):
+    """A fact that the curator extracted, such as "Travel needs gateway"."""
+
     @property
     def subject(self) -> str: ...
 
@@ -45,10 +47,10 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
         *,
         required: bool = True,
     ) -> Tool:
-        async def off_the_loop(arguments: Arguments, context: Context) -> Result:
+        async def run_in_thread(arguments: Arguments, context: Context) -> Result:
             return await asyncio.to_thread(run, arguments.get(parameter, "").strip(), context)
 
-        return Tool(name, description, text_parameter(parameter, required=required), off_the_loop)
+        return Tool(name, description, text_parameter(parameter, required=required), run_in_thread)
 
     return [
         tool("wiki_search", "Search the wiki in other words.", "query", _search),
@@ -64,7 +66,7 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
             "graph_search",
             "Find what a page or name is linked to.",
             "name",
-            partial(_graph, relations),
+            partial(_graph_search, relations),
         ),
     ]
 
@@ -73,13 +75,15 @@ def _search(query: str, context: Context) -> Result:
     hits = context.view.retrieve(query)
     evidence = weigh(query, hits, context.view)
     quoted = [quote.hit for quote in evidence.quotes] if evidence.enough else []
-    return Result(passages=wiki_passages(hits[:_PASSAGES]), vouched=[_page(hit) for hit in quoted])
+    return Result(
+        passages=wiki_passages(hits[:_MAX_PASSAGES]), vouched=[_page_key(hit) for hit in quoted]
+    )
 
 
 def _get_page(name: str, context: Context) -> Result:
-    if not (page := _find(name, context.view)):
+    if not (page := _find_page(name, context.view)):
         raise ToolError("There is no such page. Use wiki_search or wiki_list.")
-    hits = _best_chunks(page, context, 2 * _PASSAGES)
+    hits = _best_chunks(page, context, 2 * _MAX_PASSAGES)
     return Result(passages=wiki_passages(hits))
 
 
@@ -89,34 +93,35 @@ def _list(text: str, context: Context) -> Result:
     return _listing(pages)
 
 
-def _graph(relations: Relations | None, name: str, context: Context) -> Result:
+def _graph_search(relations: Relations | None, name: str, context: Context) -> Result:
     view = context.view
-    stated = relations(view, name)[:_PASSAGES] if relations else []
+    stated = relations(view, name)[:_MAX_PASSAGES] if relations else []
     hits = [relation.hit for relation in stated]
     lines = [f"{each.subject} {each.type} {each.object}"[:200] for each in stated]
-    page = _find(name, view) or next(
+    page = _find_page(name, view) or next(
         ((h.source, h.info) for h in view.search(name, k=1, rerank=False)), None
     )
     linked = view.neighbours(page[0], page[1].path) if page else []
-    for each in [page, *linked[: _PASSAGES - 1]] if page else []:
+    for each in [page, *linked[: _MAX_PASSAGES - 1]] if page else []:
         hits += _best_chunks(each, context, 1)
     listing = _listing(linked)
     lines = [*(line for line in lines if not is_suspicious(line)), "Linked pages:", listing.note]
-    pages = [*listing.pages, *map(_page, hits)]
+    pages = [*listing.pages, *map(_page_key, hits)]
     return Result("\n".join(lines), wiki_passages(hits), pages)
 
 
 def _listing(pages: Sequence[tuple[str, PageInfo]]) -> Result:
     lines = {
         (source, info.path): f"{source}/{info.path}: {info.title}"[:200]
-        for source, info in pages[:_LISTED]
+        for source, info in pages[:_MAX_LISTED_PAGES]
     }
     note = "\n".join(line for line in lines.values() if not is_suspicious(line)) or "None."
-    more = f"\n{len(pages) - _LISTED} more; narrow the filter." if len(pages) > _LISTED else ""
+    omitted = len(pages) - _MAX_LISTED_PAGES
+    more = f"\n{omitted} more; narrow the filter." if omitted > 0 else ""
     return Result(note + more, pages=list(lines))
 
 
-def _find(name: str, view: View) -> tuple[str, PageInfo] | None:
+def _find_page(name: str, view: View) -> tuple[str, PageInfo] | None:
     wanted = fold(name).strip("/")
     for source, info in view.pages():
         names = (f"{source}/{info.path}", info.path, info.title, *info.aliases)
@@ -126,6 +131,7 @@ def _find(name: str, view: View) -> tuple[str, PageInfo] | None:
 
 
 def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> list[Hit]:
+    """The page's chunks that share the most terms with the question."""
     source, info = page
     asked = terms(context.question.text)
     chunks = context.view.chunks(source, info.path)
@@ -133,5 +139,5 @@ def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> li
     return [Hit(source, info, chunk) for chunk in ranked[:count]]
 
 
-def _page(hit: Hit) -> tuple[str, str]:
+def _page_key(hit: Hit) -> tuple[str, str]:
     return hit.source, hit.info.path

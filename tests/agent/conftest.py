@@ -26,8 +26,8 @@ def quick_backoff(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def repeated_inference(monkeypatch, inferences):
-    """These tests ask a few questions many times. The real models answer each input once."""
+def cached_inference(monkeypatch, inferences):
+    """These tests ask a few questions many times, so the real models' outputs are cached."""
     for model, name in ((Classifier, "logits"), (Reader, "read")):
         real = getattr(model, name)
 
@@ -68,7 +68,7 @@ def library(tmp_path_factory, review_models):
 
 
 class Asker:
-    """Asks the real graph, and checks for every answer what must hold for all."""
+    """Asks the real graph, and checks the invariants of every answer."""
 
     def __init__(self, agent, llm, library):
         self.agent, self.llm, self.library = agent, llm, library

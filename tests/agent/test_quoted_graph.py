@@ -69,7 +69,7 @@ async def test_small_talk_costs_no_search_and_no_call(asker):
         ),
     ],
 )
-def test_small_talk_is_only_that(kind, messages):
+def test_only_a_message_with_no_question_is_small_talk(kind, messages):
     assert [classify_smalltalk(message) for message in messages] == [kind] * len(messages)
 
 

@@ -55,7 +55,7 @@ async def test_a_sentence_is_sent_before_the_model_has_finished(asker):
     assert ask.tokens == [f"{BERLIN_RATE} [1].", f" {BREAKFAST} [1]."]
 
 
-async def test_what_follows_a_fault_is_held_for_the_repair(asker):
+async def test_streaming_pauses_at_a_failed_sentence_until_the_repair(asker):
     lisbon = "The hotel allowance in Lisbon is {} EUR a night [1]."
     heard_before_repair = []
 
@@ -74,13 +74,13 @@ async def test_what_follows_a_fault_is_held_for_the_repair(asker):
 
 
 @pytest.mark.parametrize("second", [None, "NO_ANSWER", Say(status=500)])
-async def test_what_one_repair_does_not_mend_is_dropped(asker, second):
+async def test_a_sentence_that_still_fails_after_the_repair_is_dropped(asker, second):
     draft = f"{BERLIN_RATE} [1]. The minibar is free [1]. {BREAKFAST} [1]."
     answer = await asker(draft, second or draft)(BERLIN)
     assert answer.answer == f"{BERLIN_RATE} [1]. {BREAKFAST} [1]."
 
 
-async def test_a_dropped_step_is_admitted(asker):
+async def test_a_dropped_step_gives_a_warning(asker):
     steps = (
         "1. Log in to the bastion host [1].\n2. Run `make wipe` [1].\n3. Restart the gateway [1]."
     )
@@ -133,7 +133,7 @@ async def test_a_model_cannot_talk_the_bot_into_an_answer(asker, question, reply
     assert reply.removesuffix(" [1].") not in answer.answer
 
 
-async def test_a_true_sentence_on_another_subject_gives_way_to_the_quote(asker):
+async def test_a_true_sentence_on_another_subject_is_replaced_by_the_quote(asker):
     answer = await asker("Your manager approves each claim [1].")(BERLIN)
     assert (answer.mode, BERLIN_RATE in answer.answer) == ("quoted", True)
 
@@ -203,7 +203,9 @@ async def test_a_broken_stream_keeps_what_was_sent_and_adds_the_quote(asker):
 @pytest.mark.parametrize(
     ("text", "details"), [(BERLIN, {"use_model": False}), (UNCOVERED, {"strict": True})]
 )
-async def test_a_spent_budget_or_an_unasked_doubt_calls_no_model(asker, text, details):
+async def test_no_model_is_called_over_budget_or_on_thin_evidence_in_strict_mode(
+    asker, text, details
+):
     ask = asker("unused")
     await ask(text, **details)
     assert ask.llm.requests == []
@@ -260,7 +262,7 @@ async def test_a_planted_instruction_is_kept_from_the_model_and_its_page_still_a
     assert answer.answer == "The parking gate is on Elm Street [1]."
 
 
-async def test_memories_inform_the_prompt_but_are_no_source(asker):
+async def test_memories_inform_the_prompt_but_cannot_be_cited(asker):
     ask = asker(f"{BERLIN_RATE} [1]. You work in the Berlin office with your parrot [1].")
     memories = ("I work in the Berlin office with my parrot",)
     answer = await ask(BERLIN, memories=memories)

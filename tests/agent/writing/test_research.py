@@ -3,13 +3,16 @@
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from cachetools import TLRUCache
 
 from agent.nodes import quoted as nodes
 from agent.question import Turn
 from agent.settings import ToolSettings
+from agent.tools import toolbox
 from agent.tools.calculator import calculate
 from agent.tools.check import check_tools
 from agent.tools.tool import ToolError
@@ -332,6 +335,24 @@ async def test_a_missing_server_does_not_stop_research(asker, tmp_path):
     server = {"name": "desk", "command": [str(tmp_path / "gone")], "read_tools": ["status"]}
     answer = await asker(SEARCH, RATE, tools={"mcp_servers": [server]})(VAGUE)
     assert (answer.mode, answer.warnings) == ("generated", ["tool_unavailable"])
+
+
+@pytest.mark.parametrize(("is_up", "seconds"), [(True, 300), (False, 60)])
+async def test_a_servers_tool_list_is_cached_and_a_failure_for_less_long(
+    tickets, monkeypatch, is_up, seconds
+):
+    now = [0.0]
+    monkeypatch.setattr(toolbox, "TLRUCache", partial(TLRUCache, timer=lambda: now[0]))
+    box = toolbox.Toolbox(
+        ToolSettings(mcp_servers=[{**tickets.server, "token_env": "DESK_TOKEN"}]), None
+    )
+    monkeypatch.setenv("DESK_TOKEN", "sesame" if is_up else "")  # no token, no listing
+    await box.tools()
+    monkeypatch.setenv("DESK_TOKEN", "" if is_up else "sesame")
+    for elapsed, is_listed in ((seconds - 1, is_up), (seconds + 1, not is_up)):
+        now[0] = elapsed
+        tools, all_answered = await box.tools()
+        assert ("desk__status" in tools, all_answered) == (is_listed, is_listed)
 
 
 async def test_the_doctor_finds_a_misspelt_tool(tickets):
