@@ -38,8 +38,8 @@ class WikiBot:
 
     def __init__(self, config: str | Path | None = None) -> None:
         """Open a config file: the given one, else ./config.yaml, else the defaults."""
+        from bot.app.services import Services
         from bot.config.loading import LiveConfig
-        from bot.services import Services
 
         self._services = Services(LiveConfig(config))
         # A loop of its own, so that it also works where one is running, as in a notebook.
@@ -58,22 +58,18 @@ class WikiBot:
 
     def search(self, query: str, k: int = 5, *, user: str = _LOCAL_USER) -> list["Source"]:
         """Find the best `k` pages."""
-        from bot.answering import direct
-
         if k < 1:
             raise WikiBotError("k must be at least 1.")
         self._ensure_index()
-        return self._run(direct.search(self._services, user, query, k=k))
+        return self._run(self._services.direct.search(user, query, k=k))
 
     def ask(
         self, question: str, session_id: str | None = None, *, user: str = _LOCAL_USER
     ) -> "Answer":
         """Answer a question. For a follow-up, pass the `session_id` of the last answer."""
-        from bot.answering import direct
-
         self._ensure_index()
         return self._run(
-            direct.ask(self._services, user, question, session_id, scripted=True, charged=False)
+            self._services.direct.ask(user, question, session_id, scripted=True, charged=False)
         )
 
     def close(self) -> None:
@@ -90,7 +86,7 @@ class WikiBot:
         self.close()
 
     def _ensure_index(self) -> None:
-        if not self._services.has_index():
+        if not self._services.views.has_index():
             self.index()
 
     def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:

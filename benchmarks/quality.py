@@ -15,11 +15,10 @@ from agent.answer import Answer, Source
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.remembering import RememberingModels
 from bot.access.audiences import LOCAL_USER
-from bot.answering import direct
+from bot.app.services import Services
 from bot.evaluation.cases import Case, Result
 from bot.evaluation.measures import summarise
-from bot.evaluation.run import Plan, evaluate
-from bot.services import Services
+from bot.evaluation.run import Plan
 from rag.indexing.indexer import Run
 from rag.models.store import Models
 
@@ -55,7 +54,7 @@ async def indexed(question_set: QuestionSet, models: Models) -> AsyncIterator[Se
 async def score_product(services: Services, cases: Sequence[Case]) -> Scores:
     """Answers count only beside questions that have none, so other sets are only searched."""
     plan = Plan(LOCAL_USER, search_only=not any(case.unanswerable for case in cases))
-    return _scores((await evaluate(services, cases, plan)).results)
+    return _scores((await services.evaluator.evaluate(cases, plan)).results)
 
 
 def score_baseline(
@@ -95,7 +94,7 @@ async def main() -> int:
         cases = question_set.cases(options.sample)
         async with indexed(question_set, models) as services:
             systems = {"wikibot": await score_product(services, cases)}
-            language = (await direct.view(services, LOCAL_USER)).language
+            language = (await services.direct.view(LOCAL_USER)).language
         if options.baseline:
             systems["baseline"] = score_baseline(question_set, options.baseline, language, cases)
         (question_set.folder / "scores.json").write_text(json.dumps(systems), "utf-8")

@@ -23,9 +23,8 @@ from benchmarks.drills.harness import Server
 from benchmarks.quality import indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
 from bot.access.audiences import LOCAL_USER
-from bot.answering import direct
+from bot.app.services import Services
 from bot.config.loading import LiveConfig
-from bot.services import Services
 from rag.indexing.indexer import Run
 from rag.models.heads import Embedder, unit_rows
 from rag.models.settings import ModelSettings
@@ -63,7 +62,7 @@ async def prepare_tenfold(original: QuestionSet, folder: Path) -> None:
     if (folder / "prepared").exists():
         return
     async with indexed(original, Models(ModelSettings())) as services:
-        view = await direct.view(services, LOCAL_USER)
+        view = await services.direct.view(LOCAL_USER)
         vectors = [view.vectors(source, info.path) for source, info in view.pages()]
     for path in (original.folder / "wiki").rglob("*.md"):
         text = path.read_text("utf-8")

@@ -16,11 +16,11 @@ import yaml
 from agent.answer import Answer
 from agent.question import Question
 from benchmarks.review_cases import read_pages
+from bot.app.services import Services
 from bot.config.loading import LiveConfig
 from bot.evaluation.cases import Case
 from bot.evaluation.measures import is_right
 from bot.evaluation.questions import read_questions
-from bot.services import Services
 from rag.indexing.indexer import Run
 
 # Small, so that the run takes minutes on one core.
@@ -60,7 +60,9 @@ async def _ask(work: Path, cases: list[Case]) -> dict[str, list[Answer]]:
             for case in cases:
                 for mode, given in answers.items():
                     question = Question(case.question, use_model=mode != "quoted")
-                    outcome = await services.agent.ask(question, await services.whole_view())
+                    outcome = await services.agents.agent.ask(
+                        question, await services.views.whole()
+                    )
                     given.append(outcome.answer)
                 row = {"question": case.question, **outcome.answer.model_dump()}
                 print(json.dumps(row, ensure_ascii=False), file=log, flush=True)

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bot.app import Bot
+from bot.app.bot import Bot
+from bot.app.services import Services
 from bot.config.loading import LiveConfig
-from bot.services import Services
 from rag.indexing.indexer import Run
 from rag.models.settings import ModelSettings
 from rag.models.store import Models

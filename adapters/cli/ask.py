@@ -10,7 +10,8 @@ from adapters.cli.shared import AsJson, AsUser, printable, run, show, show_json
 
 if TYPE_CHECKING:
     from agent.answer import Answer, Source
-    from bot.services import Services
+    from bot.app.services import Services
+    from bot.config.settings import Config
 
 
 def search(
@@ -25,19 +26,20 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """List the pages that match best."""
-    from bot.answering import direct, questions
+    from bot.answering.limits import check_text
+    from bot.answering.searching import search_pages
     from bot.i18n import catalogue
 
     async def work(services: "Services") -> list["Source"]:
-        if unknown := set(source or ()) - services.whole_audience().sources:
+        if unknown := set(source or ()) - services.views.whole_audience().sources:
             raise typer.BadParameter(f"no source is named '{min(unknown)}'", param_hint="--source")
-        questions.check_text(services, " ".join(query))
-        view = await direct.view(services, user)
+        check_text(services.config.current.limits, " ".join(query))
+        view = await services.direct.view(user)
         after = since.replace(tzinfo=UTC).timestamp() if since else None
-        found = await questions.search(view, " ".join(query), k=k, sources=source, since=after)
+        found = await search_pages(view, " ".join(query), k=k, sources=source, since=after)
         if view.keywords_only:
             show(catalogue.text("warning.keywords_only", "en"), err=True)
-        _mention_restricted(services, user)
+        _mention_restricted(services.config.current, user)
         return found
 
     results = run(context, work)
@@ -55,11 +57,10 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer one question."""
-    from bot.answering import direct
 
     async def work(services: "Services") -> "Answer":
-        _mention_restricted(services, user)
-        return await direct.ask(services, user, " ".join(question), scripted=True, charged=False)
+        _mention_restricted(services.config.current, user)
+        return await services.direct.ask(user, " ".join(question), scripted=True, charged=False)
 
     answer = run(context, work)
     if as_json:
@@ -70,11 +71,10 @@ def ask(
 
 def chat(context: typer.Context, user: AsUser = "web:local") -> None:
     """Ask questions and follow-ups in the terminal."""
-    from bot.answering import direct
     from bot.messaging.refusals import RefusedError
 
     async def work(services: "Services") -> None:
-        _mention_restricted(services, user)
+        _mention_restricted(services.config.current, user)
         show("Ask about the wiki. /new starts over, /quit leaves.", err=True)
         session_id = None
         while (line := _read_line()) not in (None, "/quit", "/exit"):
@@ -82,8 +82,8 @@ def chat(context: typer.Context, user: AsUser = "web:local") -> None:
                 session_id = None
             elif line:
                 try:
-                    answer = await direct.ask(
-                        services, user, line, session_id, scripted=True, charged=False
+                    answer = await services.direct.ask(
+                        user, line, session_id, scripted=True, charged=False
                     )
                 except RefusedError as refusal:
                     show(str(refusal), err=True)
@@ -101,8 +101,8 @@ def _read_line() -> str | None:
         return None
 
 
-def _mention_restricted(services: "Services", user: str) -> None:
-    names = [each.name for each in services.config.sources if each.visible_to]
+def _mention_restricted(config: "Config", user: str) -> None:
+    names = [each.name for each in config.sources if each.visible_to]
     if names and user == "web:local":
         show(f"Restricted sources are left out: {', '.join(names)}. See --as.", err=True)
 

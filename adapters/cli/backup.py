@@ -10,10 +10,8 @@ from adapters.cli.shared import AsJson, blocking, show, show_json
 
 def backup(context: typer.Context, file: Path, as_json: AsJson = False) -> None:
     """Write all data to one file. The bot may keep serving."""
-    from storage.backups import back_up
-
     with blocking(context) as services:
-        rows = back_up(services.database, file)
+        rows = services.maintenance.back_up(file)
     if as_json:
         show_json({"file": file, "rows": rows})
     else:
@@ -27,10 +25,8 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Load a backup into the configured database, SQLite or PostgreSQL."""
-    from storage import backups
-
     with blocking(context) as services:
-        rows = backups.restore(services.database, file, replace=yes)
+        rows = services.maintenance.restore(file, replace=yes)
     if as_json:
         show_json({"file": file, "rows": rows})
     else:

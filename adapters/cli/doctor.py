@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
-    """Check the sources, models and chat platforms, and say how to mend each."""
+    """Check the sources, models and chat platforms, and say how to fix problems."""
     from bot.config.loading import load_config
 
     checks = asyncio.run(_check(load_config(context.obj)))

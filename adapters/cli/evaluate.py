@@ -9,8 +9,8 @@ import typer
 from adapters.cli.shared import AsJson, AsUser, progress_bar, run, show, show_json
 
 if TYPE_CHECKING:
+    from bot.app.services import Services
     from bot.evaluation.run import Evaluation
-    from bot.services import Services
 
 _MISSES_SHOWN = 20
 
@@ -39,22 +39,22 @@ def evaluate(
 ) -> None:
     """Score search and answers on your own questions."""
     from bot.evaluation import report
-    from bot.evaluation import run as evaluating
     from bot.evaluation.questions import read_questions
+    from bot.evaluation.run import Plan
     from bot.evaluation.thresholds import parse_threshold
 
     thresholds = [parse_threshold("min", each) for each in minimum or ()]
     thresholds += [parse_threshold("max", each) for each in maximum or ()]
     cases = read_questions(questions)
     if html and not os.access(html.absolute().parent, os.W_OK):
-        raise typer.BadParameter(f"{html.parent} is no writable folder", param_hint="--html")
+        raise typer.BadParameter(f"{html.parent} is not a writable folder", param_hint="--html")
     if html and html.resolve() == questions.resolve():
         raise typer.BadParameter("it would overwrite the questions", param_hint="--html")
 
     async def work(services: "Services") -> "Evaluation":
         with progress_bar() as progress:
-            plan = evaluating.Plan(user, search_only, judge, fit, thresholds, progress)
-            return await evaluating.evaluate(services, cases, plan)
+            plan = Plan(user, search_only, judge, fit, thresholds, progress)
+            return await services.evaluator.evaluate(cases, plan)
 
     evaluation = run(context, work)
     if as_json:

@@ -7,19 +7,18 @@ import typer
 from adapters.cli.shared import AsJson, AsUser, run, show, show_json
 
 if TYPE_CHECKING:
+    from bot.app.services import Services
     from bot.curation.gaps import Gap
-    from bot.services import Services
 
 
 def gaps(context: typer.Context, user: AsUser = "web:local", as_json: AsJson = False) -> None:
     """List what people asked that the wiki could not answer."""
-    from bot.curation.gaps import find_gaps
     from bot.i18n import catalogue
     from bot.messaging.messages import direct_address
     from bot.messaging.wording import day, excerpt
 
     async def work(services: "Services") -> list["Gap"]:
-        return await find_gaps(services, await services.view(direct_address(user)))
+        return await services.gaps.find(await services.views.of(direct_address(user)))
 
     found = run(context, work)
     if as_json:

@@ -24,7 +24,7 @@ def index(
 
     with blocking(context) as services, progress_bar() as progress:
         run = Run(dry_run=dry_run, confirmed=yes or dry_run, progress=progress)
-        receipt, config = services.indexer().index(run), services.config
+        receipt, config = services.indexer().index(run), services.config.current
     if as_json:
         readers = {each.name: each.visible_to for each in config.sources}
         show_json({**receipt.model_dump(), "visible_to": readers})
@@ -39,10 +39,9 @@ def index(
 def versions(context: typer.Context, as_json: AsJson = False) -> None:
     """List the index versions that are kept."""
     from bot.messaging.wording import moment
-    from storage.index.versions import kept
 
     with blocking(context) as services:
-        rows = kept(services.database)
+        rows = services.maintenance.versions()
     if as_json:
         show_json({"versions": rows})
         return
@@ -56,16 +55,13 @@ def versions(context: typer.Context, as_json: AsJson = False) -> None:
 
 def rollback(
     context: typer.Context,
-    version: Annotated[int | None, typer.Argument(help="Else the one before.")] = None,
+    version: Annotated[int | None, typer.Argument(help="Defaults to the previous one.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Serve an earlier index version until the next reindex."""
-    from rag.indexing.history import roll_back
-    from storage.admin.controls import log_action
-
     with blocking(context) as services:
-        row = roll_back(services.database, version)
-        log_action(services.database, "terminal", "rollback", str(row.id))
+        row = services.maintenance.roll_back(version)
+        services.audit.record_from_terminal("rollback", str(row.id))
     if as_json:
         show_json({"version": row.id})
     else:

@@ -9,7 +9,7 @@ from adapters.cli.shared import AsJson, AsUser, run, show, show_json
 
 if TYPE_CHECKING:
     from agent.curator.lint import Finding
-    from bot.services import Services
+    from bot.app.services import Services
 
 _SHOWN = 20
 
@@ -20,14 +20,13 @@ def lint(
     user: AsUser = "web:local",
     as_json: AsJson = False,
 ) -> None:
-    """List what an editor should mend, the most useful first."""
-    from bot.answering import direct
-    from bot.curation.lint import describe, findings
+    """List what an editor should fix, the most useful first."""
+    from bot.curation.lint import describe
     from bot.i18n import catalogue
     from bot.messaging.wording import excerpt
 
     async def work(services: "Services") -> list["Finding"]:
-        return await findings(services, await direct.view(services, user))
+        return await services.linter.findings(await services.direct.view(user))
 
     found = run(context, work)
     if as_json:

@@ -16,8 +16,8 @@ def mcp(context: typer.Context) -> None:
     async def serve() -> None:
         async with opened(context) as services:
             # A first index can take minutes, and a client gives up on its handshake in seconds.
-            if not services.has_index():
+            if not services.views.has_index():
                 raise WikiBotError("There is no index yet. Run `wikibot index` first.")
-            await create_server(services, LOCAL_USER).run_stdio_async()
+            await create_server(services.direct, LOCAL_USER).run_stdio_async()
 
     asyncio.run(serve())

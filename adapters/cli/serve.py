@@ -14,7 +14,7 @@ import typer
 
 from adapters.cli.platforms import create_platforms
 from adapters.cli.shared import show
-from storage.errors import ConfigError, WikiBotError
+from storage.errors import ConfigError
 
 if TYPE_CHECKING:
     from bot.config.loading import LiveConfig
@@ -30,7 +30,7 @@ def serve(
     ] = None,
 ) -> None:
     """Answer in chat and in the browser, and keep the index fresh."""
-    # Starting makes many objects that stay. Looking through them often only slows it down.
+    # Startup creates many long-lived objects, and frequent garbage collection only slows it down.
     gc.set_threshold(50_000)
 
     from bot.config.loading import LiveConfig
@@ -43,10 +43,8 @@ def serve(
 
 async def _serve(config: "LiveConfig") -> None:
     from adapters.web.server import serving
-    from bot.access.tokens import admin_link
-    from bot.app import Bot
-    from bot.services import Services
-    from storage.locks import Lock
+    from bot.app.bot import Bot
+    from bot.app.services import Services
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     # The default has few threads on a small machine, and name look-ups share them with inference.
@@ -58,28 +56,22 @@ async def _serve(config: "LiveConfig") -> None:
     async with AsyncExitStack() as stack:
         services = Services(config, platforms=create_platforms(settings), serving=True)
         stack.push_async_callback(services.close)
-        if not (settings.sources and services.has_index()):
+        if not (settings.sources and services.views.has_index()):
             _check_wiki(config)
-        alone = Lock(services.database, "embedded-chroma")
-        if not (settings.chroma_url or alone.acquire()):
-            raise WikiBotError(
-                f"Another `wikibot serve` is using {settings.data_dir}. "
-                "Stop it, or set database_url and chroma_url to run replicas."
-            )
-        stack.callback(alone.release)
+        stack.enter_context(services.maintenance.exclusive_chroma())
         bot = Bot(services)
         url = await stack.enter_async_context(serving(bot))
         await stack.enter_async_context(bot.running())
         logger.info("Serving %s; chat platforms: %s", url, ", ".join(services.platforms) or "none")
         if sys.stdout.isatty():
-            link = await asyncio.to_thread(admin_link, services, url)
+            link = await asyncio.to_thread(services.tokens.admin_link, url)
             show(f"\n  Ask at   {url}\n  Admin    {link}  (works once)\n")
         await stop.wait()
         logger.info("Finishing what is under way")
 
 
 def _check_wiki(config: "LiveConfig") -> None:
-    """With nothing to serve and nothing to read, say so now and not in a log."""
+    """With no index and no source to read, fail at startup instead of only logging it."""
     from rag.indexing.indexer import NO_SOURCES
 
     sources = config.current.sources

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 if TYPE_CHECKING:
-    from bot.services import Services
+    from bot.app.services import Services
     from rag.indexing.receipt import Progress
 
 Result = TypeVar("Result")
@@ -62,12 +62,12 @@ def blocking(context: typer.Context) -> Iterator["Services"]:
 def run(
     context: typer.Context, work: Callable[["Services"], Coroutine[Any, Any, Result]]
 ) -> Result:
-    """Do `work` with an index at hand, building one if there is none yet."""
+    """Do `work` with an index, building one first if there is none."""
     services = _services(context)
     # Not asyncio.run, whose Ctrl-C handling cannot interrupt a blocking call such as input().
     with closing(asyncio.new_event_loop()) as loop:
         try:
-            if not services.has_index():
+            if not services.views.has_index():
                 _first_index(services)
             return loop.run_until_complete(work(services))
         finally:
@@ -75,8 +75,8 @@ def run(
 
 
 def _services(context: typer.Context) -> "Services":
+    from bot.app.services import Services
     from bot.config.loading import LiveConfig
-    from bot.services import Services
 
     return Services(LiveConfig(context.obj))
 
@@ -87,7 +87,7 @@ def _first_index(services: "Services") -> None:
 
     with progress_bar() as progress:
         failures = services.indexer().index(Run(progress=progress)).failures
-    if not services.has_index():
+    if not services.views.has_index():
         raise WikiBotError("\n".join(failures))
     for failure in failures:
         show(failure, err=True)

@@ -8,7 +8,7 @@ from adapters.cli.shared import AsJson, blocking, show, show_json
 from storage.errors import WikiBotError
 
 if TYPE_CHECKING:
-    from storage.admin.tables import Token
+    from bot.access.tokens import Token
 
 token = typer.Typer(
     help="Issue, list and revoke tokens for the API, the console and MCP.",
@@ -27,18 +27,15 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Issue a token that acts as USER. It is shown once."""
-    from bot.access import tokens
-    from storage.admin.controls import log_action
-
     with blocking(context) as services:
-        secret, row = tokens.issue(services, user, days=days)
-        log_action(services.database, "terminal", "token create", f"{row.id} for {row.user}")
-        admin = row.user in services.config.admins
+        secret, row = services.tokens.issue(user, days=days)
+        services.audit.record_from_terminal("token create", f"{row.id} for {row.user}")
+        admin = row.user in services.config.current.admins
     if as_json:
         show_json({"token": secret, **_public(row)})
         return
     show(secret)
-    role = "an admin" if admin else "who is no admin unless `admins` lists them"
+    role = "an admin" if admin else "who is not an admin unless `admins` lists them"
     show(f"It acts as {row.user}, {role}. Keep it now: it cannot be shown again.", err=True)
 
 
@@ -46,10 +43,9 @@ def create(
 def list_tokens(context: typer.Context, as_json: AsJson = False) -> None:
     """List the tokens and console sign-ins that are valid."""
     from bot.messaging.wording import moment
-    from storage.admin.tokens import valid
 
     with blocking(context) as services:
-        rows = valid(services.database)
+        rows = services.tokens.valid()
     if as_json:
         show_json({"tokens": [_public(row) for row in rows]})
         return
@@ -68,14 +64,11 @@ def revoke(
     as_json: AsJson = False,
 ) -> None:
     """Revoke one token, or every token and sign-in of a user. It takes effect at once."""
-    from bot.access import tokens
-    from storage.admin.controls import log_action
-
     with blocking(context) as services:
-        if not (revoked := tokens.revoke(services, name)):
+        if not (revoked := services.tokens.revoke(name)):
             raise WikiBotError("No token has that id or user. `wikibot token list` shows them.")
         ids = [row.id for row in revoked]
-        log_action(services.database, "terminal", "token revoke", " ".join(ids))
+        services.audit.record_from_terminal("token revoke", " ".join(ids))
     if as_json:
         show_json({"revoked": ids})
     else:

@@ -4,9 +4,8 @@ from typing import Any
 
 import discord
 
-from bot.commands.table import COMMAND_ACTIONS
 from bot.i18n import catalogue
-from bot.messaging.platform import COMMANDS
+from bot.messaging.platform import COMMANDS, NEEDS_ARGUMENT
 
 _DESCRIPTION_LIMIT = 100
 
@@ -27,7 +26,7 @@ def _subcommand(name: str, argument: str | None) -> dict[str, Any]:
             {
                 "name": argument,
                 "type": discord.AppCommandOptionType.string.value,
-                "required": name not in COMMAND_ACTIONS or COMMAND_ACTIONS[name].needs_argument,
+                "required": name in NEEDS_ARGUMENT,
                 **_description(name),
             }
         )

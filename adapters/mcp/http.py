@@ -4,18 +4,23 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
 from adapters.mcp.tools import create_server
-from bot.services import Services
+from bot.answering.direct import DirectQuestions
 
 
 async def respond(
-    services: Services, user: str, scope: Scope, receive: Receive, send: Send
+    direct: DirectQuestions,
+    user: str,
+    request_bytes: int,
+    scope: Scope,
+    receive: Receive,
+    send: Send,
 ) -> None:
-    """Serve one request with a server of its own, so that no user is ever taken for another."""
-    server = create_server(services, user)
+    """Serve one request with a server of its own, so that two users never share state."""
+    server = create_server(direct, user)
     server.streamable_http_app(
         stateless_http=True,
         json_response=True,
-        max_request_body_size=services.config.limits.request_bytes,
+        max_request_body_size=request_bytes,
         # Host and Origin have been checked, by the same rules as for every other route.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )

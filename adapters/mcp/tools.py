@@ -12,10 +12,10 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from agent.answer import Answer, Source
-from bot.answering import browsing, direct
+from bot.answering import browsing
 from bot.answering.browsing import Listed, Listing
+from bot.answering.direct import DirectQuestions
 from bot.messaging.refusals import RefusedError
-from bot.services import Services
 from storage.errors import StorageError, WikiBotError
 
 _INSTRUCTIONS = (
@@ -35,10 +35,10 @@ class PageText(Listed):
     next_offset: int | None = Field(description="Pass as `offset` for the rest of a long page.")
 
 
-def create_server(services: Services, user: str) -> MCPServer:
+def create_server(direct: DirectQuestions, user: str) -> MCPServer:
     """A server whose every tool acts as `user`."""
     server = MCPServer("wikibot", instructions=_INSTRUCTIONS, log_level=None, subscriptions=False)
-    tools = _Tools(services, user)
+    tools = _Tools(direct, user)
     hints = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
     for tool in (tools.wiki_search, tools.wiki_get_page, tools.wiki_list, tools.wiki_ask):
         server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
@@ -46,14 +46,14 @@ def create_server(services: Services, user: str) -> MCPServer:
 
 
 class _Tools:
-    def __init__(self, services: Services, user: str) -> None:
-        self._services = services
+    def __init__(self, direct: DirectQuestions, user: str) -> None:
+        self._direct = direct
         self._user = user
 
     async def wiki_search(self, query: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Results:
         """Find the k wiki pages that best match a question or keywords, each with a snippet."""
         with _explained():
-            return Results(results=await direct.search(self._services, self._user, query, k=k))
+            return Results(results=await self._direct.search(self._user, query, k=k))
 
     async def wiki_get_page(
         self, path: str, source: str | None = None, offset: Annotated[int, Field(ge=0)] = 0
@@ -61,7 +61,7 @@ class _Tools:
         """Read a page as Markdown, by the `path` that another tool gave. Give its `source` too
         if several sources have that path."""
         with _explained():
-            view = await direct.view(self._services, self._user)
+            view = await self._direct.view(self._user)
             names = [source] if source else sorted(view.audience.sources)
             names = [name for name in names if view.info(name, path)]
             if not names:
@@ -86,7 +86,7 @@ class _Tools:
         """List wiki pages: all, those of one source, or those whose title or path contains a
         text."""
         with _explained():
-            view = await direct.view(self._services, self._user)
+            view = await self._direct.view(self._user)
         return await asyncio.to_thread(
             browsing.list_pages, view, source=source, contains=contains, offset=offset, limit=limit
         )
@@ -96,8 +96,8 @@ class _Tools:
         status `abstained` means that the wiki does not say. For a follow-up, pass the answer's
         `session_id`."""
         with _explained():
-            return await direct.ask(
-                self._services, self._user, question, session_id, scripted=True, charged=True
+            return await self._direct.ask(
+                self._user, question, session_id, scripted=True, charged=True
             )
 
 

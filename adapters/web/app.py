@@ -1,4 +1,4 @@
-"""The routes, put together."""
+"""Building the FastAPI app from its routes and middleware."""
 
 import asyncio
 import os
@@ -23,7 +23,7 @@ from adapters.web.routes import (
     search,
     sessions,
 )
-from bot.app import Bot
+from bot.app.bot import Bot
 from bot.telemetry.metrics import Metrics
 
 _API = (chat, search, sessions, pages, account, activity, knowledge, curation, operations)
@@ -46,7 +46,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     app.state.metrics, app.state.cache = metrics, ViewCache()
     app.state.searching = asyncio.Semaphore(os.cpu_count() or 2)
     handle_errors(app)
-    app.add_middleware(Guards, services=bot.services, loopback=loopback)
+    app.add_middleware(Guards, config=bot.services.config, loopback=loopback)
     app.add_middleware(Measuring, metrics=metrics)
     for module in _API:
         app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))

@@ -1,4 +1,4 @@
-"""Who is calling. There are no cookies, so another site cannot borrow a browser's sign-in."""
+"""Who is calling. There are no cookies, so another site cannot use a browser's sign-in."""
 
 import asyncio
 import re
@@ -8,15 +8,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
+from adapters.web.dependencies import AccessDep, ConfigDep, TokensDep, ViewsDep
 from adapters.web.errors import HttpError, language_of
-from bot.access import tokens
-from bot.access.audiences import LOCAL_USER
-from bot.app import Bot
+from bot.access.audiences import LOCAL_USER, Access
+from bot.access.tokens import Token
 from bot.messaging.messages import direct_address
 from bot.messaging.refusals import RefusedError
-from bot.services import Services
 from rag.library import View
-from storage.admin.tables import Token
 
 _FORWARDING = re.compile(r"forward|^via$|(real|client|connecting)-ip$|^x-original-|^tailscale-")
 _BEARER = HTTPBearer(auto_error=False, description="From `wikibot token create NAME`.")
@@ -24,58 +22,59 @@ _BEARER = HTTPBearer(auto_error=False, description="From `wikibot token create N
 
 @dataclass(frozen=True)
 class Caller:
-    services: Services
     user: str
     language: str
     token: Token | None
 
-    async def is_admin(self) -> bool:
+    async def is_admin(self, access: Access) -> bool:
         if self.token is None:
             return False
-        return self.token.admin or await self.services.access.is_admin(self.user)
-
-    async def view(self) -> View:
-        """The wiki as this caller may see it, even while the bot is paused."""
-        return await self.services.view(direct_address(self.user))
-
-    async def log(self, action: str, detail: str = "") -> None:
-        await self.services.log_action(self.user, action, detail)
+        return self.token.admin or await access.is_admin(self.user)
 
 
-async def running_bot(request: Request) -> Bot:
-    bot: Bot = request.app.state.bot
-    return bot
-
-
-async def identify(request: Request, _documented: Annotated[object, Depends(_BEARER)]) -> Caller:
-    services, language = (await running_bot(request)).services, language_of(request)
+async def identify(
+    request: Request,
+    config: ConfigDep,
+    tokens: TokensDep,
+    _documented: Annotated[object, Depends(_BEARER)],
+) -> Caller:
+    language = language_of(request)
     if (header := request.headers.get("authorization")) is None:
         forwarded = any(_FORWARDING.search(name) for name in request.headers)
-        if services.config.server.local_access and request.app.state.loopback and not forwarded:
-            return Caller(services, LOCAL_USER, language, None)
+        if config.current.server.local_access and request.app.state.loopback and not forwarded:
+            return Caller(LOCAL_USER, language, None)
         raise unauthorized("This needs a token.")
     scheme, _, secret = header.partition(" ")
-    token = await asyncio.to_thread(tokens.identify, services, secret.strip())
+    token = await asyncio.to_thread(tokens.identify, secret.strip())
     if token is None or scheme.lower() != "bearer":
         raise unauthorized("That token is wrong, expired or revoked.")
-    return Caller(services, token.user, language, token)
+    return Caller(token.user, language, token)
 
 
 User = Annotated[Caller, Depends(identify)]
 
 
-async def identify_admin(caller: User) -> Caller:
+async def identify_admin(caller: User, access: AccessDep) -> Caller:
     if caller.token is None:
         raise unauthorized("Admin routes always need a token.")
-    if not await caller.is_admin():
+    if not await caller.is_admin(access):
         raise RefusedError("not_admin", id=caller.user)
     return caller
 
 
 Admin = Annotated[Caller, Depends(identify_admin)]
-RunningBot = Annotated[Bot, Depends(running_bot)]
+
+
+async def admin_view(caller: Admin, views: ViewsDep) -> View:
+    """The wiki as the calling admin may see it, even while the bot is paused."""
+    return await views.of(direct_address(caller.user))
+
+
+AdminView = Annotated[View, Depends(admin_view)]
 
 
 def unauthorized(cause: str) -> HttpError:
-    cure = "Get one with `wikibot token create NAME` and send it as `Authorization: Bearer TOKEN`."
-    return HttpError(401, "unauthorized", f"{cause} {cure}", {"WWW-Authenticate": "Bearer"})
+    remedy = (
+        "Get one with `wikibot token create NAME` and send it as `Authorization: Bearer TOKEN`."
+    )
+    return HttpError(401, "unauthorized", f"{cause} {remedy}", {"WWW-Authenticate": "Bearer"})

@@ -1,4 +1,4 @@
-"""The one shape of a failure, and the status that each cause gets."""
+"""The JSON body of an error response, and the HTTP status for each cause."""
 
 import logging
 from collections.abc import Mapping
@@ -63,7 +63,7 @@ def language_of(request: Request) -> str:
 
 
 def explain(error: Exception, language: str) -> HttpError:
-    """Say what went wrong, without anything that was sent, stored or raised along the way."""
+    """Say what went wrong, without revealing request data, stored data or internal errors."""
     match error:
         case HttpError():
             return error

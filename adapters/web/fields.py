@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from bot.answering.questions import storable
+from bot.messaging.messages import storable
 
 Name = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(storable)]
 """An id, a source or a path, which is only ever looked up."""

@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adapters.web.errors import HttpError, explain, language_of
+from bot.config.loading import LiveConfig
 from bot.config.settings import ServerSettings
-from bot.services import Services
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -28,9 +28,9 @@ _HEADERS = {
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, services: Services, loopback: bool) -> None:
+    def __init__(self, app: ASGIApp, config: LiveConfig, loopback: bool) -> None:
         self._app = app
-        self._services = services
+        self._config = config
         self._loopback = loopback
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,14 +46,14 @@ class Guards:
             await send(message)
 
         app: ASGIApp = self._serve
-        if origins := _configured_origins(self._services.config.server):
+        if origins := _configured_origins(self._config.current.server):
             app = CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Retry-After"])
         await app(scope, receive, send_secured)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, config, started = Request(scope, receive), self._services.config, False
+        request, config, started = Request(scope, receive), self._config.current, False
 
-        async def send_noting(message: Message) -> None:
+        async def send_tracked(message: Message) -> None:
             nonlocal started
             started = True
             await send(message)
@@ -62,7 +62,7 @@ class Guards:
             _check_host(request.headers, config.server, loopback=self._loopback)
             _check_origin(request.headers, config.server)
             body = await _read_body(request, config.limits.request_bytes)
-            await self._app(scope, _replay(body, receive), send_noting)
+            await self._app(scope, _replay(body, receive), send_tracked)
         except ClientDisconnect:
             return
         except Exception as error:
@@ -72,7 +72,8 @@ class Guards:
 
 
 def _check_host(headers: Headers, settings: ServerSettings, *, loopback: bool) -> None:
-    """Stops a web page that points its own domain at this machine. An address is no domain."""
+    """Stops DNS rebinding, where a web page points its own domain at this machine. An IP
+    address cannot be rebound."""
     name = _hostname(f"//{headers.get('host', '')}")
     if (address := _as_address(name)) and (address.is_loopback or not loopback):
         return

@@ -17,16 +17,16 @@ class Measuring:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), None
 
-        async def send_noting(message: Message) -> None:
+        async def send_tracked(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            await self._app(scope, receive, send_noting)
+            await self._app(scope, receive, send_tracked)
         finally:
             if status:
-                # The route's pattern and a known method, since callers choose the real ones.
+                # Labels come from fixed sets, since a caller can send any path or method.
                 self._metrics.count_request(
                     getattr(scope.get("route"), "path", "other"),
                     scope["method"] if scope["method"] in _METHODS else "other",

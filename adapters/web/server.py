@@ -10,9 +10,10 @@ from ipaddress import ip_address
 import uvicorn
 
 from adapters.web.app import create_app
-from bot.app import Bot
+from bot.app.bot import Bot
 from bot.config.settings import ServerSettings
-from bot.telemetry.observing import observing
+from bot.telemetry.exporting import exporting
+from bot.telemetry.metrics import Metrics
 from storage.errors import WikiBotError
 
 _SHUTDOWN_SECONDS = 20
@@ -27,10 +28,11 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def serving(bot: Bot) -> AsyncIterator[str]:
     """Listen, and yield the base URL. Leaving lets open requests finish."""
-    settings = bot.services.config.server
+    settings = bot.services.config.current.server
+    metrics = Metrics(bot.services.platforms)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
-        metrics = await stack.enter_async_context(observing(bot))
+        await stack.enter_async_context(exporting(bot.services.observers, metrics))
         address, port = listener.getsockname()[:2]
         config = uvicorn.Config(
             create_app(bot, metrics, loopback=ip_address(address).is_loopback),

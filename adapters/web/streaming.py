@@ -4,28 +4,28 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from fastapi import Request
-from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.background import BackgroundTask
 
 from adapters.web.errors import explain, language_of
 from adapters.web.rendering import render, render_answer
-from bot.answering import direct
+from bot.answering.direct import DirectQuestions
 from bot.answering.questions import Asking
-from bot.services import Services
 
 _KEEP_ALIVE_SECONDS = 10
+_NEWLINE = "\n"  # clients split events at "\n\n", and the library's default is "\r\n"
 _ANY_MARK = range(1, 100)  # the sources come last, and streamed text has passed review
 
 
 def stream_answer(
-    request: Request, services: Services, asking: Asking, *, nodes: bool
-) -> StreamingResponse:
-    events: asyncio.Queue[bytes | None] = asyncio.Queue()
+    request: Request, direct: DirectQuestions, asking: Asking, *, nodes: bool
+) -> EventSourceResponse:
+    events: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
     streamed = ""
 
     def send(event: str, **data: object) -> None:
-        events.put_nowait(b"event: %b\ndata: %b\n\n" % (event.encode(), to_json(data)))
+        events.put_nowait(ServerSentEvent(to_json(data).decode(), event=event, sep=_NEWLINE))
 
     async def listen(kind: str, text: str) -> None:
         nonlocal streamed
@@ -38,7 +38,7 @@ def stream_answer(
     async def work() -> None:
         try:
             await listen("progress", "guard")
-            answer = await direct.answer(services, asking, listen)
+            answer = await direct.answer(asking, listen)
             if answer.answer.startswith(streamed):
                 await listen("token", answer.answer[len(streamed) :])
             send("sources", sources=answer.sources)
@@ -50,21 +50,15 @@ def stream_answer(
         finally:
             events.put_nowait(None)
 
-    async def body() -> AsyncIterator[bytes]:
-        while True:
-            try:
-                event = await asyncio.wait_for(events.get(), _KEEP_ALIVE_SECONDS)
-            except TimeoutError:
-                event = b": working\n\n"
-            if event is None:
-                return
+    async def body() -> AsyncIterator[ServerSentEvent]:
+        while event := await events.get():
             yield event
 
-    # It has been charged for, so it is finished and stored even if the caller leaves.
+    # The question has been charged, so it is answered and stored even if the caller leaves.
     working = asyncio.create_task(work())
-    return StreamingResponse(
+    return EventSourceResponse(
         body(),
-        media_type="text/event-stream",
-        headers={"X-Accel-Buffering": "no"},
+        ping=_KEEP_ALIVE_SECONDS,
+        sep=_NEWLINE,
         background=BackgroundTask(asyncio.wait, [working]),
     )

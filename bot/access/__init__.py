@@ -1,1 +1,1 @@
-"""Who is admitted and what they may see: audiences, views and tokens."""
+"""Who is admitted and what they may see: audiences, views, stored text, tokens and pause."""

@@ -1,15 +1,14 @@
 """Who is admitted, who is an admin, and what each destination may see."""
 
 import logging
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection
 
 from cachetools import TTLCache
 
 from bot.config.loading import LiveConfig
 from bot.config.settings import PlatformSettings
 from bot.messaging.messages import Address
-from bot.messaging.platform import Platform
+from bot.messaging.platform import Platforms
 from bot.messaging.refusals import RefusedError
 from rag.search.audience import Audience
 from rag.sources.settings import VisibleTo
@@ -18,14 +17,12 @@ from storage.index import added_pages
 
 logger = logging.getLogger(__name__)
 
-LOCAL_USER = "web:local"  # whoever is at this machine, with no token
+LOCAL_USER = "web:local"  # a caller on this machine who has no token
 _REFRESH_SECONDS = 120
 
 
 class Access:
-    def __init__(
-        self, config: LiveConfig, database: Database, platforms: Mapping[str, Platform[Any]]
-    ) -> None:
+    def __init__(self, config: LiveConfig, database: Database, platforms: Platforms) -> None:
         self._config = config
         self._database = database
         self._platforms = platforms
@@ -40,12 +37,12 @@ class Access:
         if address.reach == "direct" and self._admitted.get(key):
             return
         try:
-            lacking = await self._platforms[address.platform].refusal(address, settings.allow)
+            missing = await self._platforms[address.platform].refusal(address, settings.allow)
         except Exception as error:
             logger.warning("Could not check admission on %s: %s", address.platform, error)
             raise RefusedError("unchecked") from error
-        if lacking is not None:
-            raise RefusedError("stranger", id=lacking, platform=address.platform)
+        if missing is not None:
+            raise RefusedError("stranger", id=missing, platform=address.platform)
         self._admitted[key] = True
 
     async def is_admin(self, user: str) -> bool:

@@ -1,32 +1,25 @@
-"""Checking a stored answer again whenever it is read."""
+"""Reading stored answers, without the parts that the reader may no longer see."""
 
 from collections.abc import Iterable
 
-from agent.answer import Answer, Source
+from agent.answer import Answer
 from agent.question import Turn as EarlierTurn
+from bot.access import visibility
+from bot.access.visibility import is_visible
 from bot.i18n import catalogue
+from bot.messaging.citations import wiki_sources
 from rag.library import View
 from storage.conversations.tables import Turn
-
-
-def wiki_sources(sources: Iterable[Source]) -> list[Source]:
-    """Leave out what a tool said, which has no page."""
-    return [each for each in sources if not each.source.startswith("tool:")]
-
-
-def is_visible(answer: Answer, view: View) -> bool:
-    return all(view.info(each.source, each.path) for each in wiki_sources(answer.sources))
 
 
 def reread(turn: Turn, view: View) -> Answer:
     """The answer with everything removed that this audience may not see now."""
     answer = Answer.model_validate(turn.answer)
-    visible = is_visible(answer, view)
-    if not visible:
+    if not is_visible(visibility.of_answer(turn), view):
         text = catalogue.text("withdrawn", turn.language)
         answer = answer.model_copy(update={"answer": text, "sources": [], "status": "abstained"})
     answer.related = [each for each in answer.related if view.info(each.source, each.path)]
-    if not (visible and all(view.info(source, path) for source, path in turn.consulted)):
+    if not is_visible(visibility.of_trace(turn), view):
         answer.trace = [step.model_copy(update={"detail": ""}) for step in answer.trace]
     return answer
 
@@ -38,7 +31,7 @@ def as_history(turns: Iterable[Turn], view: View) -> tuple[EarlierTurn, ...]:
             continue
         answer = reread(turn, view)
         sources = wiki_sources(answer.sources)
-        # A rewritten query can hold words of the pages before it.
+        # A rewritten query can contain words from the pages of earlier answers.
         query = turn.query if answer.status == turn.status else turn.question
         text = answer.answer if answer.status == "answered" else ""
         pages = tuple((each.source, each.path) for each in sources)

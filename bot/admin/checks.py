@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Check:
     name: str
     ok: bool | None  # None is a warning
-    detail: str  # when it is not ok, how to mend it
+    detail: str  # when it is not ok, how to fix it
 
 
 async def check_installation(config: "Config") -> list[Check]:
@@ -63,7 +63,7 @@ def _blocking(check: Callable[[], str]) -> Awaitable[str]:
 
 
 def _check_index(config: "Config") -> tuple[list[Check], str]:
-    """Also returns the language that the index has settled on."""
+    """Also returns the language of the index."""
     from bot.messaging.wording import moment
     from rag.indexing.history import latest_receipt
     from storage.admin import controls

@@ -1,4 +1,4 @@
-"""What an admin can do to the wiki as the bot knows it, from chat or the console."""
+"""Admin actions from chat or the console: pause, reindex, and hiding or adding a page."""
 
 import asyncio
 import time
@@ -6,28 +6,95 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from bot.access.views import Views
+from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.messaging.messages import Reply
 from bot.messaging.wording import short_hash
-from bot.services import Services
 from rag.library import View
 from rag.pages.page import Page, PageInfo
 from rag.sources.base import SkipPageError
 from storage.admin import controls
 from storage.conversations import turns
+from storage.database import Database
 from storage.errors import WikiBotError
 from storage.index import added_pages
 from storage.queues import outbox
 
 
-async def set_paused(services: Services, paused: bool) -> None:
-    await services.database.call(controls.set_flag, "paused", float(paused))
+class Moderation:
+    def __init__(self, config: LiveConfig, database: Database, views: Views) -> None:
+        self._config = config
+        self._database = database
+        self._views = views
 
+    async def set_paused(self, paused: bool) -> None:
+        await self._database.call(controls.set_flag, "paused", float(paused))
 
-async def request_reindex(services: Services, *, confirmed: bool = False) -> None:
-    """Through the database, since another replica may be the one that indexes."""
-    name = "reindex confirmed" if confirmed else "reindex"
-    await services.database.call(controls.set_flag, name, time.time())
+    async def request_reindex(self, *, confirmed: bool = False) -> None:
+        """Sets a flag in the database, since another replica may be the one that indexes."""
+        name = "reindex confirmed" if confirmed else "reindex"
+        await self._database.call(controls.set_flag, name, time.time())
+
+    def pages_to_hide(self, name: str) -> list[tuple[str, PageInfo]]:
+        """Blocking. Also finds a page that the admin may not read, and a deleted page whose quotes
+        are still in chat."""
+        view = self._views.for_audience(self._views.whole_audience())
+        return pages_named(view.pages(), name) or pages_named(self._cited_but_deleted(view), name)
+
+    async def hide(self, source: str, path: str) -> int:
+        """Hide a page, and retract the replies that quoted it or a draft made from it. Returns how
+        many there are."""
+        await self._database.call(controls.hide, source, path)
+        added = await self._database.call(added_pages.everything)
+        drafts = [(each.source, each.path) for each in added if [source, path] in each.rests_on]
+        by_language = defaultdict(list)
+        for page in [(source, path), *drafts]:
+            for turn in await self._database.call(turns.citing, *page):
+                by_language[turn.language].append(turn.id)
+        retracted = 0
+        for language, ids in by_language.items():
+            reply = Reply(markdown=catalogue.text("withdrawn", language))
+            retracted += await self._database.call(outbox.replace, ids, reply.model_dump())
+        return retracted
+
+    async def hidden(self) -> list[tuple[str, str]]:
+        return await self._database.call(controls.hidden)
+
+    async def unhide(self, source: str, path: str) -> None:
+        await self._database.call(controls.unhide, source, path)
+
+    async def add(self, admin: str, url_or_note: str) -> PageInfo:
+        try:
+            page = await asyncio.to_thread(self._page_from, url_or_note.strip())
+        except SkipPageError as reason:
+            raise WikiBotError(f"That cannot be added: {reason}.") from None
+        stored = page.model_dump_json()
+        await self._database.call(added_pages.add, page.info.path, stored, added_by=admin)
+        await self._database.call(controls.set_flag, "reindex added", time.time())
+        return page.info
+
+    def _cited_but_deleted(self, view: View) -> Iterator[tuple[str, PageInfo]]:
+        for source, path in turns.citation_counts(self._database):
+            if not view.info(source, path):
+                quoting = turns.citing(self._database, source, path)
+                cited = (each for turn in quoting for each in turn.answer["sources"])
+                if found := next((each for each in cited if each["path"] == path), None):
+                    yield source, PageInfo(path=path, title=found["title"], url=found["url"])
+
+    def _page_from(self, text: str) -> Page:
+        from rag.parsing.markdown import parse_markdown
+        from rag.sources.added import fetch_public_page
+
+        if len(text.split()) == 1 and "://" in text:
+            page = fetch_public_page(text.strip("<>"), self._config.current.limits)
+            changes: dict[str, object] = {"path": f"web/{short_hash(text)}"}
+        else:
+            page = parse_markdown(text, path=f"notes/{short_hash(text)}.md")
+            changes = {"modified_at": time.time()}
+            if not text.startswith("# "):
+                changes["title"] = f"Note: {' '.join(text.split()[:8])[:60]}"
+        return page.model_copy(update={"info": page.info.model_copy(update=changes)})
 
 
 def pages_named(pages: Iterable[tuple[str, PageInfo]], name: str) -> list[tuple[str, PageInfo]]:
@@ -37,68 +104,9 @@ def pages_named(pages: Iterable[tuple[str, PageInfo]], name: str) -> list[tuple[
     def address(url: str) -> str:
         return url.partition("#")[0].rstrip("/")
 
-    def fits(source: str, info: PageInfo) -> bool:
+    def matches(source: str, info: PageInfo) -> bool:
         names = map(str.casefold, [info.path, f"{source}/{info.path}", info.title])
         linked = info.url and address(unquote(info.url).casefold()) == address(wanted)
         return wanted in names or bool(linked)
 
-    return [page for page in pages if fits(*page)]
-
-
-def pages_to_hide(services: Services, name: str) -> list[tuple[str, PageInfo]]:
-    """Blocking. The brake must reach a page that the admin could not read, and one that has left
-    the wiki while its quotes still stand in chat."""
-    view = services.view_for(services.whole_audience())
-    return pages_named(view.pages(), name) or pages_named(_cited_and_gone(services, view), name)
-
-
-def _cited_and_gone(services: Services, view: View) -> Iterator[tuple[str, PageInfo]]:
-    for source, path in turns.citation_counts(services.database):
-        if not view.info(source, path):
-            quoting = turns.citing(services.database, source, path)
-            cited = (each for turn in quoting for each in turn.answer["sources"])
-            if found := next((each for each in cited if each["path"] == path), None):
-                yield source, PageInfo(path=path, title=found["title"], url=found["url"])
-
-
-async def hide(services: Services, source: str, path: str) -> int:
-    """Hide a page, and retract the replies that quoted it or a draft made from it. Returns how
-    many there are."""
-    await services.database.call(controls.hide, source, path)
-    added = await services.database.call(added_pages.everything)
-    drafts = [(each.source, each.path) for each in added if [source, path] in each.rests_on]
-    by_language = defaultdict(list)
-    for page in [(source, path), *drafts]:
-        for turn in await services.database.call(turns.citing, *page):
-            by_language[turn.language].append(turn.id)
-    retracted = 0
-    for language, ids in by_language.items():
-        reply = Reply(markdown=catalogue.text("withdrawn", language))
-        retracted += await services.database.call(outbox.replace, ids, reply.model_dump())
-    return retracted
-
-
-async def add(services: Services, admin: str, url_or_note: str) -> PageInfo:
-    try:
-        page = await asyncio.to_thread(_page_from, services, url_or_note.strip())
-    except SkipPageError as reason:
-        raise WikiBotError(f"That cannot be added: {reason}.") from None
-    stored = page.model_dump_json()
-    await services.database.call(added_pages.add, page.info.path, stored, added_by=admin)
-    await services.database.call(controls.set_flag, "reindex added", time.time())
-    return page.info
-
-
-def _page_from(services: Services, text: str) -> Page:
-    from rag.parsing.markdown import parse_markdown
-    from rag.sources.added import fetch_public_page
-
-    if len(text.split()) == 1 and "://" in text:
-        page = fetch_public_page(text.strip("<>"), services.config.limits)
-        changes: dict[str, object] = {"path": f"web/{short_hash(text)}"}
-    else:
-        page = parse_markdown(text, path=f"notes/{short_hash(text)}.md")
-        changes = {"modified_at": time.time()}
-        if not text.startswith("# "):
-            changes["title"] = f"Note: {' '.join(text.split()[:8])[:60]}"
-    return page.model_copy(update={"info": page.info.model_copy(update=changes)})
+    return [page for page in pages if matches(*page)]

@@ -1,20 +1,25 @@
-"""Which of other people's questions an admin may read."""
+"""What an admin may read of other people's questions, and usage figures."""
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from agent.answer import Answer
+from bot.access import visibility
 from bot.access.stored_answers import reread
+from bot.access.visibility import is_visible
+from bot.admin.statistics import Usage, usage
+from bot.config.loading import LiveConfig
 from bot.messaging.refusals import RefusedError
-from bot.services import Services
 from rag.library import View
 from rag.safety.masking import mask_personal
 from storage.admin import statistics
 from storage.conversations import turns
 from storage.conversations.tables import Turn
+from storage.database import Database
 
 
 class Asked(BaseModel):
@@ -42,73 +47,78 @@ class WaitingCall(BaseModel):
     created_at: float
 
 
-async def recent(
-    services: Services,
-    admin: str,
-    view: View,
-    *,
-    status: str | None = None,
-    before: float | None = None,
-    limit: int = 100,
-) -> Recent:
-    stretch = await services.database.call(statistics.latest, status, before, limit)
-    readable = _readable(services, admin, view, stretch)
-    votes = Counter(await services.database.call(statistics.votes_on, [t.id for t in readable]))
-    questions = [
-        Asked(
-            created_at=turn.created_at,
-            platform=turn.platform,
-            channel=None if turn.private else turn.address["channel"],
-            user=turn.user,
-            question=mask_personal(turn.question),
-            answer=_answer(turn, admin, view),
-            latency_ms=turn.latency_ms,
-            helpful=votes[turn.id, True],
-            not_helpful=votes[turn.id, False],
-        )
-        for turn in readable
-    ]
-    older = stretch[-1].created_at if len(stretch) == limit else None
-    return Recent(questions=questions, withheld=len(stretch) - len(readable), next=older)
+class Oversight:
+    def __init__(self, config: LiveConfig, database: Database) -> None:
+        self._config = config
+        self._database = database
 
+    async def usage(self, days: int, zone: tzinfo) -> Usage:
+        return await self._database.call(usage, days, zone)
 
-async def readable_turn(services: Services, admin: str, view: View, turn_id: str) -> Turn:
-    turn = await services.database.call(turns.get, turn_id)
-    if turn is None or not _readable(services, admin, view, [turn]):
-        raise RefusedError("gone")
-    return turn
+    async def recent(
+        self,
+        admin: str,
+        view: View,
+        *,
+        status: str | None = None,
+        before: float | None = None,
+        limit: int = 100,
+    ) -> Recent:
+        batch = await self._database.call(statistics.latest, status, before, limit)
+        readable = self._readable(admin, view, batch)
+        votes = Counter(await self._database.call(statistics.votes_on, [t.id for t in readable]))
+        questions = [
+            Asked(
+                created_at=turn.created_at,
+                platform=turn.platform,
+                channel=None if turn.private else turn.address["channel"],
+                user=turn.user,
+                question=mask_personal(turn.question),
+                answer=_answer(turn, admin, view),
+                latency_ms=turn.latency_ms,
+                helpful=votes[turn.id, True],
+                not_helpful=votes[turn.id, False],
+            )
+            for turn in readable
+        ]
+        older = batch[-1].created_at if len(batch) == limit else None
+        return Recent(questions=questions, withheld=len(batch) - len(readable), next=older)
 
+    async def readable_turn(self, admin: str, view: View, turn_id: str) -> Turn:
+        turn = await self._database.call(turns.get, turn_id)
+        if turn is None or not self._readable(admin, view, [turn]):
+            raise RefusedError("gone")
+        return turn
 
-async def waiting_calls(services: Services, view: View) -> list[WaitingCall]:
-    """A call asks for an admin, so even one from a direct message is listed, though never
-    one that may repeat a page which this admin cannot see."""
-    return [
-        WaitingCall(
-            turn_id=turn.id,
-            user=request.user,
-            description=request.call["description"],
-            created_at=request.created_at,
-        )
-        for request, turn in await services.database.call(statistics.waiting_calls)
-        if view.audience.sources >= {*turn.needs}
-    ]
+    async def waiting_calls(self, view: View) -> list[WaitingCall]:
+        """A tool call needs an admin, so even one from a direct message is listed, unless it may
+        repeat a page that this admin cannot see."""
+        return [
+            WaitingCall(
+                turn_id=turn.id,
+                user=request.user,
+                description=request.call["description"],
+                created_at=request.created_at,
+            )
+            for request, turn in await self._database.call(statistics.waiting_calls)
+            if is_visible(visibility.of_tool_call(turn), view)
+        ]
 
+    def _readable(self, admin: str, view: View, batch: Sequence[Turn]) -> list[Turn]:
+        reads_direct = self._config.current.privacy.admins_read_direct_messages
 
-def _readable(services: Services, admin: str, view: View, stretch: Sequence[Turn]) -> list[Turn]:
-    """Where restricted pages can be read, even a question may repeat them."""
-    reads_direct = services.config.privacy.admins_read_direct_messages
+        def may_read(turn: Turn) -> bool:
+            if turn.private and turn.user == admin:
+                return True
+            open_to_admins = reads_direct or turn.shared or not turn.private
+            return open_to_admins and is_visible(visibility.of_question(turn), view)
 
-    def may_read(turn: Turn) -> bool:
-        if turn.private and (turn.shared or turn.user == admin):
-            return True
-        return (reads_direct or not turn.private) and view.audience.sources >= {*turn.needs}
-
-    return [turn for turn in stretch if may_read(turn)]
+        return [turn for turn in batch if may_read(turn)]
 
 
 def _answer(turn: Turn, admin: str, view: View) -> Answer:
     answer = reread(turn, view)
     if turn.private and turn.shared and turn.user != admin:
-        # Its author shared one question. The trace also holds their memories and earlier ones.
+        # Only this question was shared. The trace also holds memories and earlier questions.
         answer.trace = [step.model_copy(update={"detail": ""}) for step in answer.trace]
     return answer

@@ -4,22 +4,21 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, Field
 
+from bot.access.audiences import Access
+from bot.config.loading import LiveConfig
 from bot.config.settings import PLATFORMS
-from bot.messaging.messages import Address, direct_address
-from bot.messaging.refusals import RefusedError
-from bot.services import Services
+from bot.messaging.messages import Address
+from bot.messaging.platform import Connections
 from rag.indexing.receipt import Receipt
 from rag.safety.masking import mask_secrets
 from rag.search.audience import Audience
 from rag.sources.settings import VisibleTo
 from storage.admin import controls
-from storage.admin.tables import AdminAction
 from storage.database import Database
 from storage.index import versions
 from storage.index.tables import Version
 
 _RECEIPTS_SHOWN = 20
-_ACTIONS_SHOWN = 50
 
 
 class SourceState(BaseModel):
@@ -60,46 +59,70 @@ class Sight(BaseModel):
     mode: str | None = Field(description="A channel's: off, mention or help.")
 
 
-def overview(services: Services, audience: Audience) -> Overview:
-    """Blocking. Sources are named as in the config, but only open ones show their pages."""
-    database, config = services.database, services.config
-    receipts = stored_receipts(database)
-    read_at = last_read(receipts)
-    sources = []
-    for source in config.sources:
-        last = next((r.sources[source.name] for r in receipts if source.name in r.sources), None)
-        sources.append(
-            SourceState(
-                name=source.name,
-                type=source.type,
-                visible_to=source.visible_to,
-                read_at=read_at.get(source.name),
-                failing=bool(last and last.error),
-                pages=(last.pages if last else 0) if source.name in audience.sources else None,
+class StatusReports:
+    def __init__(
+        self, config: LiveConfig, database: Database, access: Access, connections: Connections
+    ) -> None:
+        self._config = config
+        self._database = database
+        self._access = access
+        self._connections = connections
+
+    def overview(self, audience: Audience) -> Overview:
+        """Blocking. Sources are named as in the config, but only open ones show their pages."""
+        database, config = self._database, self._config.current
+        platforms = self._connections.platforms
+        receipts = stored_receipts(database)
+        read_at = last_read(receipts)
+        sources = []
+        for source in config.sources:
+            last = next(
+                (r.sources[source.name] for r in receipts if source.name in r.sources), None
             )
+            sources.append(
+                SourceState(
+                    name=source.name,
+                    type=source.type,
+                    visible_to=source.visible_to,
+                    read_at=read_at.get(source.name),
+                    failing=bool(last and last.error),
+                    pages=(last.pages if last else 0) if source.name in audience.sources else None,
+                )
+            )
+        return Overview(
+            paused=bool(controls.flag(database, "paused")),
+            reindexing=any(
+                controls.flag(database, name) != controls.flag(database, f"{name} done")
+                for name in ("reindex", "reindex confirmed")
+            ),
+            config_error=self._config.error and mask_secrets(self._config.error),
+            model=config.llm.model,
+            sources=sources,
+            connections=[
+                Connection(
+                    platform=name,
+                    configured=name in platforms,
+                    connected=name in platforms and platforms[name].connected,
+                    error=self._connections.errors.get(name),
+                )
+                for name in PLATFORMS
+            ],
+            versions=versions.kept(database),
+            receipts=[each.seen_by(audience.sources) for each in receipts[:_RECEIPTS_SHOWN]],
+            hidden=[page for page in controls.hidden(database) if page[0] in audience.sources],
         )
-    return Overview(
-        paused=bool(controls.flag(database, "paused")),
-        reindexing=any(
-            controls.flag(database, name) != controls.flag(database, f"{name} done")
-            for name in ("reindex", "reindex confirmed")
-        ),
-        config_error=services.live_config.error and mask_secrets(services.live_config.error),
-        model=config.llm.model,
-        sources=sources,
-        connections=[
-            Connection(
-                platform=name,
-                configured=name in services.platforms,
-                connected=name in services.platforms and services.platforms[name].connected,
-                error=services.connection_errors.get(name),
-            )
-            for name in PLATFORMS
-        ],
-        versions=versions.kept(database),
-        receipts=[each.seen_by(audience.sources) for each in receipts[:_RECEIPTS_SHOWN]],
-        hidden=[page for page in controls.hidden(database) if page[0] in audience.sources],
-    )
+
+    async def access_of(self, address: Address) -> Sight:
+        config, audience = self._config.current, await self._access.audience(address)
+        return Sight(
+            visible=sorted(audience.sources),
+            restricted=sorted(audience.restricted),
+            closed=sorted({source.name for source in config.sources} - audience.sources),
+            admin=address.private and await self._access.is_admin(address.asker),
+            mode=None
+            if address.private
+            else config.channel(address.platform, address.channel).mode,
+        )
 
 
 def stored_receipts(database: Database) -> list[Receipt]:
@@ -107,37 +130,10 @@ def stored_receipts(database: Database) -> list[Receipt]:
 
 
 def last_read(receipts: Iterable[Receipt]) -> dict[str, float]:
-    """When each source was last read and served without a failure. Takes the newest first."""
+    """When each source was last read and served without a failure. `receipts` is newest first."""
     times: dict[str, float] = {}
     for receipt in receipts:
         for name, source in receipt.sources.items():
             if not (receipt.error or source.error):
                 times.setdefault(name, receipt.started_at + receipt.seconds)
     return times
-
-
-async def sight(services: Services, address: Address) -> Sight:
-    config, audience = services.config, await services.access.audience(address)
-    return Sight(
-        visible=sorted(audience.sources),
-        restricted=sorted(audience.restricted),
-        closed=sorted({source.name for source in config.sources} - audience.sources),
-        admin=address.private and await services.access.is_admin(address.asker),
-        mode=None if address.private else config.channel(address.platform, address.channel).mode,
-    )
-
-
-async def unhide(services: Services, admin: str, source: str, path: str) -> None:
-    if source not in (await services.access.audience(direct_address(admin))).sources:
-        raise RefusedError("gone")
-    await services.database.call(controls.unhide, source, path)
-
-
-async def admin_log(services: Services, admin: str) -> list[AdminAction]:
-    """A detail can name any page, so it is for its author and for those who see every source."""
-    audience = await services.access.audience(direct_address(admin))
-    sees_all = all(source.name in audience.sources for source in services.config.sources)
-    return [
-        each if sees_all or each.user == admin else AdminAction(**{**dict(each), "detail": ""})
-        for each in await services.database.call(controls.actions, _ACTIONS_SHOWN)
-    ]

@@ -1,4 +1,4 @@
-"""Reading the wiki without a question: its pages, and the map of how they hang together."""
+"""Reading the wiki without a question: its pages, and a map of topics and links."""
 
 from collections.abc import Sequence
 
@@ -70,7 +70,7 @@ def read_page(view: View, source: str, path: str) -> Page:
 
 
 def draw_map(view: View) -> WikiMap:
-    """Blocking. Of a large wiki it takes each topic's most typical pages."""
+    """Blocking. For a large wiki it takes only each topic's most typical pages."""
     from agent.curator.topics import topics
 
     infos = {(source, info.path): info for source, info in view.pages()}

@@ -1,4 +1,4 @@
-"""Questions for a newcomer to try: made from the wiki's own wording, and known to be answered."""
+"""Example questions for a new user, built from the wiki's text and checked to be answerable."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ _STATEMENTS = [
 _STANDS_ALONE = re.compile(
     r"(?!.*\b(?:this|that|it|they|these|your?)\b)(?:Wh\w+|How|Can|Is|Are|Do|Does)( \S+){3}|.{5,}？"
 )
-_DOING = re.compile(r"([A-Z][a-z]{2,})ing ((?:[\w-]+ ){1,3}[\w-]+)")
+_GERUND_HEADING = re.compile(r"([A-Z][a-z]{2,})ing ((?:[\w-]+ ){1,3}[\w-]+)")
 # Narrow on purpose: other tables and headings make ungrammatical questions.
 _MEASURE = re.compile(r"[A-Z][a-z]*[^s ] [a-z]*[^s ](?: per [a-z]+)?")
 _MONEY = re.compile(r"[$€£¥]\d|[\d,.]+ [A-Z]{3}\b")
@@ -47,7 +47,7 @@ class Suggestion:
 
 def suggest(view: View, language: str) -> list[Suggestion]:
     """Blocking. One from each of a few well-linked pages, varied in form and in subject."""
-    waiting = [
+    candidates = [
         (kind, Suggestion(question, source, page.info.path, page.info.title))
         for source, page in _central_pages(view)
         for kind, question in _questions(page)
@@ -56,16 +56,16 @@ def suggest(view: View, language: str) -> list[Suggestion]:
     chosen: list[Suggestion] = []
     used: Counter[str] = Counter()
 
-    def staleness(entry: tuple[str, Suggestion]) -> tuple[bool, bool, int]:
+    def priority(entry: tuple[str, Suggestion]) -> tuple[bool, bool, int]:
         kind, each = entry
         foreign = language_of(each.question) != language
         return foreign, kind == "topic", used[kind] + used[_folder(each)]
 
     for _ in range(_MOST_TRIED):
-        if len(chosen) == _WANTED or not waiting:
+        if len(chosen) == _WANTED or not candidates:
             break
-        kind, best = min(waiting, key=staleness)
-        waiting = [(k, each) for k, each in waiting if each.path != best.path]
+        kind, best = min(candidates, key=priority)
+        candidates = [(k, each) for k, each in candidates if each.path != best.path]
         if _is_answered(best, view):
             chosen.append(best)
             used.update([kind, _folder(best)])
@@ -87,11 +87,11 @@ def _central_pages(view: View) -> Iterator[tuple[str, Page]]:
 
 
 def _questions(page: Page) -> Iterator[tuple[str, str]]:
-    """Each with its kind."""
+    """Yields the kind and the text of each candidate question."""
     for section in islice((each for each in page.sections if each.blocks), _SECTIONS_READ):
         heading = section.headings[-1] if section.headings else page.info.title
         if match := re.fullmatch(r"How to (\w+ [\w -]+)\??", heading):
-            yield "how", f"How do I {_as_asker(match[1])}?"
+            yield "how", f"How do I {_in_first_person(match[1])}?"
         elif heading.endswith(("?", "？")):
             if _STANDS_ALONE.match(heading):
                 yield "asked", heading
@@ -109,17 +109,17 @@ def _questions(page: Page) -> Iterator[tuple[str, str]]:
 
 def _how_to(heading: str, section: Section) -> Iterator[str]:
     """`Rotating your keys`, above steps or a command, gives `How do I rotate my keys?`"""
-    match = _DOING.fullmatch(heading)
+    match = _GERUND_HEADING.fullmatch(heading)
     if match and any(block.kind in ("list", "code") for block in section.blocks):
         stem = match[1].lower()
         text = " ".join(block.markdown for block in section.blocks).lower()
         # English spelling has too many rules, so take the form that the section itself uses.
         forms = [f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])]
         if verb := next((form for form in forms if re.search(rf"\b{form}s?\b", text)), None):
-            yield f"How do I {verb} {_as_asker(match[2])}?"
+            yield f"How do I {verb} {_in_first_person(match[2])}?"
 
 
-def _as_asker(words: str) -> str:
+def _in_first_person(words: str) -> str:
     return " ".join(_PRONOUNS.get(word.lower(), word) for word in words.split())
 
 

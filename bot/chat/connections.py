@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from bot.jobs.leadership import while_leading
-from bot.messaging.platform import Platform, Receiver
-from bot.services import Services
+from bot.messaging.platform import Connections, Platform, Receiver
 from rag.safety.masking import mask_secrets
+from storage.database import Database
 from storage.errors import ConfigError, WikiBotError
 
 logger = logging.getLogger(__name__)
@@ -18,25 +18,24 @@ _LONGEST_WAIT = 300
 
 
 async def keep_connected(
-    services: Services, platform: Platform[Any], receiver: Receiver, opened: set[str]
+    database: Database, connections: Connections, platform: Platform[Any], receiver: Receiver
 ) -> None:
-    """`opened` holds the platforms that can post."""
     wait, clock = 1, asyncio.get_running_loop().time
     while True:
         started = clock()
         try:
-            if platform.name not in opened:
+            if platform.name not in connections.opened:
                 await platform.open()
-                opened.add(platform.name)
-            services.connection_errors.pop(platform.name, None)
+                connections.opened.add(platform.name)
+            connections.errors.pop(platform.name, None)
             listen = partial(platform.listen, receiver)
             if platform.exclusive:
-                await while_leading(services.database, f"listen-{platform.name}", listen)
+                await while_leading(database, f"listen-{platform.name}", listen)
             else:
                 await listen()
         except Exception as error:
             cause = str(error) if isinstance(error, WikiBotError) else repr(error)
-            services.connection_errors[platform.name] = mask_secrets(cause)
+            connections.errors[platform.name] = mask_secrets(cause)
             logger.error("%s is not connected. %s", platform.name.title(), mask_secrets(cause))
             if isinstance(error, ConfigError):
                 wait = _LONGEST_WAIT

@@ -2,20 +2,26 @@
 
 import logging
 import re
+from dataclasses import dataclass
 
-from bot.answering import questions
-from bot.chat import replies as chat
-from bot.chat.delivery import outbox_row
+from bot.access.audiences import Access
+from bot.access.pause import check_running
+from bot.admin.audit import AuditLog
+from bot.answering.limits import charge, check_text
+from bot.chat.replies import ChatAnswers
 from bot.chat.threads import role_of
 from bot.commands.call import Action, Call
-from bot.commands.table import BUTTON_ACTIONS, COMMAND_ACTIONS, spoken_action
+from bot.commands.table import CommandTable
+from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, Incoming, Post, Reply
-from bot.messaging.platform import COMMANDS
+from bot.messaging.platform import COMMANDS, NEEDS_ARGUMENT, Platforms
+from bot.messaging.posts import outbox_row, reply_key, turn_post
 from bot.messaging.refusals import RateLimitedError, RefusedError
-from bot.services import Services
+from bot.telemetry.observers import TurnObservers
 from bot.telemetry.tracing import traced
 from storage.conversations.tables import Turn
+from storage.database import Database
 from storage.errors import StorageError, WikiBotError
 from storage.queues import inbox, leases
 from storage.queues.tables import Inbox
@@ -23,138 +29,158 @@ from storage.queues.tables import Inbox
 logger = logging.getLogger(__name__)
 
 _ADMISSION_ATTEMPTS = 3
-# A message that keeps killing the process must not be taken up for ever.
+# A message that keeps killing the process must not be retried for ever.
 _MOST_ATTEMPTS = 10
 
 
-async def handle(services: Services, row: Inbox) -> None:
-    incoming = Incoming.model_validate(row.incoming)
-    handling = _Handling(services, incoming, row.id)
-    with traced() as trace:
-        try:
-            if row.attempts > _MOST_ATTEMPTS:
-                raise RuntimeError(f"Gave up after {_MOST_ATTEMPTS} attempts")
-            posts = await handling.respond()
-        except StorageError:
-            raise
-        except RefusedError as refusal:
-            if refusal.reason == "unchecked" and row.attempts < _ADMISSION_ATTEMPTS:
-                await services.database.call(leases.postpone, row, row.attempts)
-                return
-            # A command waits for some reply, but a message need not hear the same twice.
-            told = isinstance(refusal, RateLimitedError) and refusal.told
-            silent = told and incoming.kind == "message"
-            posts = [] if silent else handling.remark(refusal.wording(handling.language))
-        except WikiBotError as error:
-            posts = handling.remark(catalogue.escape(str(error)))
-        except Exception:
-            logger.exception("Could not answer on %s", row.platform)
-            posts = handling.remark(catalogue.text("failed", handling.language, trace=trace))
-        rows = [
-            outbox_row(chat.reply_key(incoming, position), incoming.conversation, post)
-            for position, post in enumerate(posts)
-        ]
-        await services.database.call(inbox.finish, row, rows, handling.turn)
-        if handling.turn:
-            questions.announce(services, handling.turn)
+@dataclass
+class _Message:
+    """A message being handled. Where and whether a failure is reported depends on this state."""
+
+    incoming: Incoming
+    inbox_id: int
+    language: str
+    address: Address  # where the reply goes
+    asked: bool  # it is meant for the bot, and so gets a reply even if it is refused
+    turn: Turn | None = None
+
+    def reply(self, markdown: str) -> list[Post]:
+        reply = Reply(markdown=markdown, brief=self.incoming.kind == "button")
+        return [Post(address=self.address, reply=reply)] if self.asked else []
 
 
-class _Handling:
-    """One message on its way. Where and how to tell of a failure depends on how far it came."""
+class Dispatcher:
+    def __init__(
+        self,
+        config: LiveConfig,
+        database: Database,
+        access: Access,
+        platforms: Platforms,
+        answers: ChatAnswers,
+        table: CommandTable,
+        audit: AuditLog,
+        observers: TurnObservers,
+    ) -> None:
+        self._config = config
+        self._database = database
+        self._access = access
+        self._platforms = platforms
+        self._answers = answers
+        self._table = table
+        self._audit = audit
+        self._observers = observers
 
-    def __init__(self, services: Services, incoming: Incoming, inbox_id: int) -> None:
-        self._services = services
-        self._incoming = incoming
-        self._inbox_id = inbox_id
-        self._address = incoming.address
-        self._asked = incoming.addressed
-        self.language = language_of(incoming)
-        self.turn: Turn | None = None
+    async def handle(self, row: Inbox) -> None:
+        incoming = Incoming.model_validate(row.incoming)
+        language = language_of(incoming)
+        message = _Message(incoming, row.id, language, incoming.address, incoming.addressed)
+        with traced() as trace:
+            try:
+                if row.attempts > _MOST_ATTEMPTS:
+                    raise RuntimeError(f"Gave up after {_MOST_ATTEMPTS} attempts")
+                posts = await self._respond(message)
+            except StorageError:
+                raise
+            except RefusedError as refusal:
+                if refusal.reason == "unchecked" and row.attempts < _ADMISSION_ATTEMPTS:
+                    await self._database.call(leases.postpone, row, row.attempts)
+                    return
+                # A command always needs a reply. A message is told of a rate limit only once.
+                told = isinstance(refusal, RateLimitedError) and refusal.told
+                silent = told and incoming.kind == "message"
+                posts = [] if silent else message.reply(refusal.wording(language))
+            except WikiBotError as error:
+                posts = message.reply(catalogue.escape(str(error)))
+            except Exception:
+                logger.exception("Could not answer on %s", row.platform)
+                posts = message.reply(catalogue.text("failed", language, trace=trace))
+            rows = [
+                outbox_row(reply_key(incoming, position), incoming.conversation, post)
+                for position, post in enumerate(posts)
+            ]
+            await self._database.call(inbox.finish, row, rows, message.turn)
+            if message.turn:
+                self._observers.announce(message.turn)
 
-    def remark(self, markdown: str) -> list[Post]:
-        reply = Reply(markdown=markdown, brief=self._incoming.kind == "button")
-        return [Post(address=self._address, reply=reply)] if self._asked else []
-
-    async def respond(self) -> list[Post]:
-        services, incoming = self._services, self._incoming
-        role = await role_of(services, incoming)
-        spoken = spoken_action(incoming.text) if incoming.kind != "button" else None
+    async def _respond(self, message: _Message) -> list[Post]:
+        incoming, language, table = message.incoming, message.language, self._table
+        role = await role_of(self._config.current, self._database, incoming)
+        plain = table.command_in_plain_message(incoming.text) if incoming.kind != "button" else None
         if role == "ignored":
             return []
-        self._asked = role == "asked"
-        if spoken and not (self._asked or (incoming.in_thread and spoken[0] == "correction")):
+        message.asked = role == "asked"
+        if plain and not (message.asked or (incoming.in_thread and plain[0] == "correction")):
             return []
-        await services.access.admit(incoming.address)
+        await self._access.admit(incoming.address)
         name, argument = split_command(incoming.text)
-        channel = services.config.channel(self._address.platform, self._address.channel)
-        for_admins = name in COMMAND_ACTIONS and COMMAND_ACTIONS[name].admin
+        channel = self._config.current.channel(incoming.address.platform, incoming.address.channel)
+        for_admins = name in table.commands and table.commands[name].admin
         if channel.mode == "off" and not (incoming.kind == "command" and for_admins):
             raise RefusedError("off")
-        if spoken:
-            return await self._run(*spoken)
+        if plain:
+            return await self._run(message, *plain)
         if incoming.kind == "message":
-            return await self._answer(incoming.text)
+            return await self._answer(message, incoming.text)
         if incoming.kind == "button":
-            if name not in BUTTON_ACTIONS:
+            if name not in table.buttons:
                 raise RefusedError("gone")
-            return await self._run(name, BUTTON_ACTIONS[name], argument.partition(" ")[0])
+            return await self._run(message, name, table.buttons[name], argument.partition(" ")[0])
         if name not in COMMANDS:
-            return self.remark(catalogue.markdown("unknown_command", self.language, name=name[:40]))
-        if not argument and (name == "ask" or COMMAND_ACTIONS[name].needs_argument):
+            return message.reply(catalogue.markdown("unknown_command", language, name=name[:40]))
+        if not argument and name in NEEDS_ARGUMENT:
             example = {"name": name, "argument": COMMANDS[name]}
-            return self.remark(catalogue.text("needs_argument", self.language, **example))
+            return message.reply(catalogue.text("needs_argument", language, **example))
         if name == "ask":
-            return await self._answer(argument)
-        return await self._run(name, COMMAND_ACTIONS[name], argument)
+            return await self._answer(message, argument)
+        return await self._run(message, name, table.commands[name], argument)
 
-    async def _answer(self, text: str) -> list[Post]:
-        services, incoming = self._services, self._incoming
-        await questions.check_running(services)
+    async def _answer(self, message: _Message, text: str) -> list[Post]:
+        incoming, language, config = message.incoming, message.language, self._config.current
+        await check_running(self._database)
         if not text.strip() and incoming.has_attachment:
-            return self.remark(catalogue.text("attachment", self.language))
-        questions.check_text(services, text)
-        if self._asked:
-            await questions.charge(services, self._inbox_id)
-            self._address = await chat.begin(services, incoming)
-            turn = await chat.answer_asked(services, incoming, self._address, text, self.language)
-            self.turn = turn
+            return message.reply(catalogue.text("attachment", language))
+        check_text(config.limits, text)
+        answers = self._answers
+        if message.asked:
+            await charge(self._database, config.limits, message.inbox_id)
+            message.address = await answers.begin(incoming)
+            message.turn = await answers.answer_asked(incoming, message.address, text, language)
         else:
-            self.turn = await chat.answer_overheard(
-                services, incoming, self._inbox_id, self.language
-            )
-        if self.turn is None:
+            message.turn = await answers.answer_overheard(incoming, message.inbox_id, language)
+        if message.turn is None:
             return []
-        return [chat.turn_post(services, self.turn, unread_attachment=incoming.has_attachment)]
+        return [turn_post(config, message.turn, unread_attachment=incoming.has_attachment)]
 
-    async def _run(self, name: str, action: Action, argument: str) -> list[Post]:
-        services, origin = self._services, self._address
-        if action.admin and not await services.access.is_admin(origin.asker):
+    async def _run(self, message: _Message, name: str, action: Action, argument: str) -> list[Post]:
+        origin, limits = message.address, self._config.current.limits
+        if action.admin and not await self._access.is_admin(origin.asker):
             raise RefusedError("not_admin", id=origin.asker)
         if argument:
-            questions.check_text(services, argument)
+            check_text(limits, argument)
         if not action.while_paused:
-            await questions.check_running(services)
+            await check_running(self._database)
         if action.charged:
-            await questions.charge(services, self._inbox_id)
+            await charge(self._database, limits, message.inbox_id)
         if action.admin:
-            await services.log_action(origin.asker, name, argument)
+            await self._audit.record(origin.asker, name, argument)
         if action.private and not origin.private:
-            self._address = services.platforms[origin.platform].privately(origin)
-        call = Call(services, self._incoming, self._address, argument, self.language)
+            message.address = self._platforms[origin.platform].privately(origin)
+        call = Call(message.incoming, message.address, argument, message.language)
         result = await action.handle(call)
         if isinstance(result, str):
-            result = self.remark(result)
+            result = message.reply(result)
         elif isinstance(result, Reply):
-            result = [Post(address=self._address, reply=result)]
-        return [*result, *self._pointer(origin)]
+            result = [Post(address=message.address, reply=result)]
+        return [*result, *_sent_privately_note(message, origin)]
 
-    def _pointer(self, origin: Address) -> list[Post]:
-        """Someone who typed in a group would not know that the reply went to another chat."""
-        if self._address.reach != "direct" or origin.private:
-            return []
-        markdown = catalogue.text("sent_privately", self.language)
-        reply = Reply(markdown=markdown, brief=self._incoming.kind == "button")
-        return [Post(address=origin, reply=reply)]
+
+def _sent_privately_note(message: _Message, origin: Address) -> list[Post]:
+    """Someone who typed in a group would not know that the reply went to another chat."""
+    if message.address.reach != "direct" or origin.private:
+        return []
+    markdown = catalogue.text("sent_privately", message.language)
+    reply = Reply(markdown=markdown, brief=message.incoming.kind == "button")
+    return [Post(address=origin, reply=reply)]
 
 
 def split_command(text: str) -> tuple[str, str]:

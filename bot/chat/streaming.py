@@ -1,14 +1,17 @@
-"""Showing an answer grow, by editing one message no faster than the platform allows."""
+"""Streaming an answer, by editing one message no faster than the platform allows."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from agent.question import Listener
-from bot.chat.delivery import outbox_row, show
+from bot.chat.delivery import show
 from bot.messaging.messages import Address, Post, Reply
-from bot.services import Services
+from bot.messaging.platform import Platform
+from bot.messaging.posts import outbox_row
+from storage.database import Database
 from storage.queues import outbox
 
 logger = logging.getLogger(__name__)
@@ -16,10 +19,9 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def streamed(
-    services: Services, key: str, conversation: str, address: Address
+    database: Database, platform: Platform[Any], key: str, conversation: str, address: Address
 ) -> AsyncIterator[Listener]:
     """The reply that is later queued under `key` takes over the message."""
-    platform = services.platforms[address.platform]
     text, grown, done = "", asyncio.Event(), asyncio.Event()
 
     async def listen(kind: str, piece: str) -> None:
@@ -28,20 +30,20 @@ async def streamed(
             text += piece
             grown.set()
 
-    async def keep_up() -> None:
+    async def keep_editing() -> None:
         draft = outbox_row(key, conversation, Post(address=address, reply=Reply(markdown="")))
         draft.reply, draft.pending = {}, False
         while await grown.wait() and not done.is_set():
             grown.clear()
             if not draft.id:
-                draft = await services.database.call(outbox.add, draft)
-            await show(services, draft.id, address, platform.render(Reply(markdown=text)))
+                draft = await database.call(outbox.add, draft)
+            await show(database, platform, draft.id, address, platform.render(Reply(markdown=text)))
             with suppress(TimeoutError):
                 await asyncio.wait_for(done.wait(), platform.edit_interval)
             if done.is_set():
                 return
 
-    task = asyncio.create_task(keep_up())
+    task = asyncio.create_task(keep_editing())
     try:
         yield listen
     finally:

@@ -1,17 +1,18 @@
-"""Which session a message belongs to, and whether it is meant for the bot."""
+"""Whether a message is meant for the bot."""
 
 import re
 import time
 from typing import Literal
 
-from bot.messaging.messages import Incoming
-from bot.services import Services
+from bot.config.settings import Config
+from bot.messaging.messages import Incoming, session_key
 from storage.conversations import sessions
+from storage.database import Database
 
 Role = Literal["asked", "overheard", "ignored"]
-"""An overheard message is answered only with more confidence, and otherwise passed over."""
+"""An overheard message needs a higher confidence to be answered, and otherwise gets no reply."""
 
-_ATTENTION_SECONDS = 3600  # a Telegram topic is one thread for ever
+_FOLLOW_UP_SECONDS = 3600  # bounded, since a Telegram topic is one endless thread
 _QUESTION = re.compile(
     r"[?？]|[吗呢]\W*$|什么|怎么|哪|多少|如何"
     r"|^\W*(and|wh(at|en|ere|ich|o|y)|how|is|are|do|does|can|could|should)\b",
@@ -19,26 +20,21 @@ _QUESTION = re.compile(
 )
 
 
-def session_key(incoming: Incoming) -> str:
-    """A private session is never the thread's, even if the platform names both alike."""
-    address = incoming.address
-    key = f"{address.platform}:{incoming.conversation}"
-    return f"{key} {address.user}" if address.private else key
-
-
-async def role_of(services: Services, incoming: Incoming) -> Role:
+async def role_of(config: Config, database: Database, incoming: Incoming) -> Role:
     if incoming.addressed:
         return "asked"
     address = incoming.address
-    session = await services.database.call(sessions.find, session_key(incoming))
-    helping = services.config.channel(address.platform, address.channel).mode == "help"
-    opening = helping and not (incoming.in_thread or incoming.to_others)
+    session = await database.call(sessions.find, session_key(incoming))
+    helping = config.channel(address.platform, address.channel).mode == "help"
+    new_in_help_channel = helping and not (incoming.in_thread or incoming.to_others)
     if session is None or session.listening_to is None:
-        return "overheard" if opening else "ignored"
+        return "overheard" if new_in_help_channel else "ignored"
     question = bool(_QUESTION.search(incoming.text))
     if session.listening_to == address.asker and not incoming.to_others:
-        recent = time.time() - session.updated_at < _ATTENTION_SECONDS
+        recent = time.time() - session.updated_at < _FOLLOW_UP_SECONDS
         return "asked" if question and recent else "overheard"
-    # Someone else has joined in, so from here on people talk with each other.
-    await services.database.call(sessions.listen_to, session.id, None)
-    return "overheard" if opening or (question and not incoming.to_others) else "ignored"
+    # Someone else has joined in, so later messages are probably between people.
+    await database.call(sessions.listen_to, session.id, None)
+    return (
+        "overheard" if new_in_help_channel or (question and not incoming.to_others) else "ignored"
+    )

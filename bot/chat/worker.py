@@ -19,8 +19,8 @@ _POLL_SECONDS = 0.5  # for rows that another process wrote, or whose lease ran o
 
 
 class Worker(Generic[Row]):
-    """Leases rows and handles them side by side. A row whose handler raises, or whose process
-    dies, is taken up again when its lease ends."""
+    """Leases rows and handles them concurrently. A row whose handler raises, or whose process
+    dies, is retried when its lease ends."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Worker(Generic[Row]):
             await asyncio.gather(*self._running.values(), return_exceptions=True)
 
     async def finish(self, *, waiting_too: bool) -> None:
-        """Complete the rows under way, and perhaps those that wait, and take no more."""
+        """Complete the rows in progress, and the waiting ones if asked, and then lease no more."""
         self._stopping = True
         while True:
             async with self._claiming:
@@ -85,8 +85,8 @@ class Worker(Generic[Row]):
             rows = []
             while self._urgent:
                 rows += await self._lease(1, only=self._urgent.pop())
-            if (room := _AT_ONCE - len(self._running)) > 0 and self._platforms():
-                rows += await self._lease(room)
+            if (free := _AT_ONCE - len(self._running)) > 0 and self._platforms():
+                rows += await self._lease(free)
             for row in rows:
                 if row.id not in self._running:  # else its lease ran out during an outage
                     self._running[row.id] = asyncio.create_task(self._work(row))

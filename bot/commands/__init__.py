@@ -1,1 +1,2 @@
-"""`/wiki` commands and buttons. A handler takes a Call and returns what to reply."""
+"""`/wiki` commands and buttons. A handler takes its collaborators and a Call, and returns the
+reply. bot/app/commands.py binds the collaborators."""

@@ -9,12 +9,12 @@ from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Kind
 from agent.curator.lint import Finding
 from agent.curator.topics import topics
-from bot.admin import moderation
+from bot.access.views import Views
+from bot.admin.moderation import pages_named
 from bot.commands.call import Call, Result
-from bot.curation import drafts
 from bot.curation.draft_pages import as_markdown, describe_problem
-from bot.curation.drafts import DraftError
-from bot.curation.lint import describe, findings
+from bot.curation.drafts import DraftError, Drafts
+from bot.curation.lint import Linter, describe
 from bot.i18n.catalogue import escape
 from bot.messaging.messages import Reply
 from bot.messaging.wording import bullets, button, excerpt, link
@@ -24,8 +24,8 @@ _SHOWN = 10
 _PLACES_SHOWN = 3
 
 
-async def lint(call: Call) -> Result:
-    found = await findings(call.services, await call.view())
+async def lint(linter: Linter, views: Views, call: Call) -> Result:
+    found = await linter.findings(await views.of(call.address))
     entries = [_finding(n, each, call.language) for n, each in enumerate(found[:_SHOWN], 1)]
     more = [call.say("lint.more", count=len(found) - _SHOWN)] if found[_SHOWN:] else []
     return "\n\n".join([*entries, *more]) or call.say("lint.nothing")
@@ -39,54 +39,54 @@ def _finding(number: int, finding: Finding, language: str) -> str:
     return f"**{number}\\.** {escape(describe(finding, language))}\n{bullets(places)}"
 
 
-async def draft(call: Call) -> Result:
+async def draft(drafts: Drafts, views: Views, call: Call) -> Result:
     verb, rest, *_ = *call.argument.split(maxsplit=1), "", ""
-    verb, view = verb.lower(), await call.view()
+    verb, view = verb.lower(), await views.of(call.address)
     for kind in get_args(Kind):
         if verb == kind and rest:
-            return await _shown(call, _create(call, view, kind, rest))
+            return await _shown(call, _create(drafts, call, view, kind, rest))
     draft_id, note, *_ = *rest.split(maxsplit=1), "", ""
     if verb == "show" and draft_id:
-        return await _shown(call, drafts.get(call.services, view, draft_id))
+        return await _shown(call, drafts.get(view, draft_id))
     if verb == "revise" and note:
-        return await _shown(call, drafts.revise(call.services, view, call.user, draft_id, note))
+        return await _shown(call, drafts.revise(view, call.user, draft_id, note))
     lines = [
         f"`{each.id}` {escape(each.subject)} · {call.say(f'draft.state.{each.state}')}"
-        for each in (await drafts.listed(call.services, view))[: 2 * _SHOWN]
+        for each in (await drafts.listed(view))[: 2 * _SHOWN]
     ]
     return f"{bullets(lines)}\n\n{call.say('draft.usage')}".strip()
 
 
-async def accept(call: Call) -> Result:
+async def accept(drafts: Drafts, views: Views, call: Call) -> Result:
     draft_id, _, number = call.argument.partition("-")
     revision = int(number) if number.isdecimal() else 0
     try:
-        await drafts.accept(call.services, await call.view(), call.user, draft_id, revision)
+        await drafts.accept(await views.of(call.address), call.user, draft_id, revision)
     except DraftError as error:
         return escape(error.wording(call.language))
     return call.say("draft.accepted")
 
 
-async def reject(call: Call) -> Result:
+async def reject(drafts: Drafts, views: Views, call: Call) -> Result:
     try:
-        await drafts.reject(call.services, await call.view(), call.user, call.argument)
+        await drafts.reject(await views.of(call.address), call.user, call.argument)
     except DraftError as error:
         return escape(error.wording(call.language))
     return call.say("draft.rejected")
 
 
-async def _create(call: Call, view: View, kind: Kind, request: str) -> Draft:
+async def _create(drafts: Drafts, call: Call, view: View, kind: Kind, request: str) -> Draft:
     subject, named, *_ = *re.split(r"\bpages\s*[:：]", request, maxsplit=1, flags=re.I), ""
     pages = []
     for name in filter(None, map(str.strip, re.split("[,，]", named))):
-        if len(found := moderation.pages_named(view.pages(), name)) != 1:
+        if len(found := pages_named(view.pages(), name)) != 1:
             raise DraftError("page", name=name)
         pages.append((found[0][0], found[0][1].path))
     if kind == "overview" and not pages:
         for topic in await asyncio.to_thread(topics, view):
             if topic.name.casefold() == subject.strip().casefold():
                 pages = list(topic.pages)
-    return await drafts.create(call.services, view, call.user, kind, subject, pages)
+    return await drafts.create(view, call.user, kind, subject, pages)
 
 
 async def _shown(call: Call, work: Awaitable[Draft]) -> Result:

@@ -1,4 +1,4 @@
-"""A draft as a file to take away, and as a page to search."""
+"""A draft as a file to download, and as a page to index."""
 
 import re
 import time
@@ -26,7 +26,7 @@ def file_name(draft: Draft) -> str:
 
 
 def as_markdown(draft: Draft) -> str:
-    """With its marks and sources."""
+    """The draft with its citation marks and its list of sources."""
 
     def section(key: str, lines: list[str]) -> list[str]:
         return [f"## {catalogue.text(key, draft.language)}", bullets(lines)] if lines else []
@@ -59,7 +59,7 @@ def as_file(draft: Draft) -> str:
 
 
 def as_page(draft: Draft) -> Page:
-    """The checked text alone. The questions that a skill is not for would only attract them."""
+    """Only the reviewed text. A skill's negative examples would make search match it wrongly."""
     body = re.sub(r"\n{3,}", "\n\n", take_marks(draft.body)[0])
     page = parse_markdown(f"# Draft\n\n{body}", path=draft.path)
     changes = {"title": title(draft), "aliases": tuple(draft.applies), "modified_at": time.time()}

@@ -8,21 +8,23 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from bot.answering.approved import asked
+from bot.access import visibility
+from bot.access.visibility import is_visible
+from bot.answering.approved import shareable_question
 from bot.i18n import catalogue
 from bot.messaging.wording import bullets, excerpt
-from bot.services import Services
 from rag.library import View
 from rag.safety.masking import mask_personal
 from rag.text.terms import terms
 from storage.conversations import turns
 from storage.conversations.tables import Turn
 from storage.curation import approvals
+from storage.database import Database
 
 _DAYS = 30
 _MOST_TURNS = 1000
-_NEAR = 0.65  # cosine
-_SHARED_TERMS = 0.5  # Jaccard, where there are no vectors
+_MIN_COSINE = 0.65
+_MIN_JACCARD = 0.5  # used where there are no vectors
 
 
 class Gap(BaseModel):
@@ -35,23 +37,25 @@ class Gap(BaseModel):
     turn_id: str  # the latest, to which an answer can be attached
 
 
-async def find_gaps(services: Services, view: View) -> list[Gap]:
-    """Most people first. A channel's questions are shown only to an audience that may see
-    everything that the channel could."""
-    since = time.time() - _DAYS * 86_400
-    unsatisfied = await services.database.call(turns.unsatisfied, since, _MOST_TURNS)
-    readable = [
-        turn for turn in unsatisfied if turn.private or view.audience.sources >= {*turn.needs}
-    ]
-    approved = await services.database.call(approvals.in_state, "approved")
-    approved_at = {each.turn_id: each.approved_at or 0 for each in approved}
-    gaps = []
-    for group in await asyncio.to_thread(_grouped, readable, view):
-        # An approved answer to one wording closes the gap, until someone is let down again.
-        closed_at = max(approved_at.get(turn.id, 0) for turn in group)
-        if since_then := [turn for turn in group if turn.created_at > closed_at]:
-            gaps.append(_gap(since_then))
-    return sorted(gaps, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
+class GapFinder:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def find(self, view: View) -> list[Gap]:
+        """Sorted by how many people asked. A channel's questions are shown only to an audience
+        that may see everything that the channel could."""
+        since = time.time() - _DAYS * 86_400
+        unsatisfied = await self._database.call(turns.unsatisfied, since, _MOST_TURNS)
+        readable = [turn for turn in unsatisfied if is_visible(visibility.of_question(turn), view)]
+        approved = await self._database.call(approvals.in_state, "approved")
+        approved_at = {each.turn_id: each.approved_at or 0 for each in approved}
+        gaps = []
+        for group in await asyncio.to_thread(_grouped, readable, view):
+            # An approved answer to one wording closes the gap, until it goes unanswered again.
+            closed_at = max(approved_at.get(turn.id, 0) for turn in group)
+            if since_then := [turn for turn in group if turn.created_at > closed_at]:
+                gaps.append(_gap(since_then))
+        return sorted(gaps, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
 
 
 def gaps_markdown(gaps: Sequence[Gap], language: str) -> str:
@@ -71,18 +75,18 @@ def gaps_markdown(gaps: Sequence[Gap], language: str) -> str:
 
 
 def _grouped(readable: list[Turn], view: View) -> list[list[Turn]]:
-    """Each question joins the first group whose opening question is near it."""
-    texts = [asked(turn)[:500] for turn in readable]
+    """Each question joins the first group whose first question is similar."""
+    texts = [shareable_question(turn)[:500] for turn in readable]
     vectors = view.embed(texts) if texts else None
-    nearness = np.zeros((len(texts),) * 2) if vectors is None else vectors @ vectors.T
+    similarity = np.zeros((len(texts),) * 2) if vectors is None else vectors @ vectors.T
     understood = [view.understands(text) for text in texts]
     bags = [set(terms(text)) for text in texts]
 
     def near(first: int, second: int) -> bool:
         if vectors is not None and understood[first] and understood[second]:
-            return bool(nearness[first, second] >= _NEAR)
+            return bool(similarity[first, second] >= _MIN_COSINE)
         shared, union = bags[first] & bags[second], bags[first] | bags[second]
-        return len(shared) >= _SHARED_TERMS * len(union) > 0
+        return len(shared) >= _MIN_JACCARD * len(union) > 0
 
     groups: dict[int, list[Turn]] = {}
     for number, turn in enumerate(readable):
@@ -92,7 +96,7 @@ def _grouped(readable: list[Turn], view: View) -> list[list[Turn]]:
 
 
 def _gap(group: list[Turn]) -> Gap:
-    counted = Counter(mask_personal(asked(turn)) for turn in group)
+    counted = Counter(mask_personal(shareable_question(turn)) for turn in group)
     question, *variants = (text for text, _ in counted.most_common(6))
     return Gap(
         question=question,

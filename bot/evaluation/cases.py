@@ -1,4 +1,4 @@
-"""A labelled question, and what became of it."""
+"""A labelled question, and its result."""
 
 from pydantic import BaseModel
 
@@ -8,7 +8,7 @@ from agent.answer import Answer, Source, Status
 class Case(BaseModel, frozen=True):
     id: str
     question: str
-    pages: tuple[str, ...] | None = None  # empty: the wiki has no answer. None: nobody said
+    pages: tuple[str, ...] | None = None  # empty: the wiki has no answer. None: not labelled
     answers: tuple[str, ...] = ()  # a right answer holds one of them
     history: tuple[str, ...] = ()  # what the user asked before, oldest first
     expected_terms: tuple[str, ...] = ()  # the answer holds them all

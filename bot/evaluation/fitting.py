@@ -14,7 +14,7 @@ from bot.evaluation.measures import is_right
 from rag.library import View
 from storage.errors import ConfigError
 
-_FEWEST = 5  # of each kind
+_FEWEST = 5  # answerable questions, and as many unanswerable ones
 _FOLDS = 5
 
 
@@ -39,7 +39,7 @@ class Point(BaseModel, frozen=True):
 class Fit(BaseModel, frozen=True):
     current: Point
     best: Point
-    # With each question judged by a threshold that was fitted without it: what to expect.
+    # Cross-validated: each question is judged by a threshold that was fitted without it.
     held_out_right: float
     held_out_declined: float
     curve: list[Point]
@@ -79,7 +79,7 @@ def try_quoting(case: Case, view: View) -> Trial:
 
 
 def fit(trials: Sequence[Trial], current: float) -> Fit:
-    # In this order, every fold gets its share of both kinds.
+    # Sorting stratifies the folds: each gets answerable and unanswerable questions.
     trials = sorted(trials, key=lambda trial: trial.answerable)
     thresholds = [
         _best([trial for n, trial in enumerate(trials) if n % _FOLDS != fold]).threshold
@@ -96,7 +96,7 @@ def fit(trials: Sequence[Trial], current: float) -> Fit:
 
 
 def _best(trials: Sequence[Trial]) -> Point:
-    """The highest mean of right and declined; of equals, the middle one, which has most margin."""
+    """The highest mean of right and declined; on a tie, the middle threshold, for most margin."""
     curve = _curve(trials)
     highest = max(point.right + point.declined for point in curve)
     equals = [point for point in curve if point.right + point.declined > highest - 1e-9]

@@ -23,17 +23,19 @@ _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 
 class Measure(BaseModel, frozen=True):
     value: float
-    count: int  # of the questions that it is over
+    count: int  # how many questions it was measured on
 
 
 def holds(markdown: str, term: str) -> bool:
     """Ignoring case, white space and markup. A link's address counts as well as its text."""
-    wanted = _bare(term)
+    wanted = _normalised(term)
     unlinked = _LINK_TARGET.sub("]", _MARK.sub("", markdown))
-    return bool(wanted) and (wanted in _bare(unlinked) or wanted in _bare(_MARK.sub("", markdown)))
+    return bool(wanted) and (
+        wanted in _normalised(unlinked) or wanted in _normalised(_MARK.sub("", markdown))
+    )
 
 
-def _bare(text: str) -> str:
+def _normalised(text: str) -> str:
     return _MARKUP.sub("", unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES))
 
 

@@ -1,4 +1,4 @@
-"""One evaluation: every question goes the way that a user's would."""
+"""One evaluation: every question takes the same path as a user's."""
 
 import asyncio
 import time
@@ -7,7 +7,11 @@ from dataclasses import dataclass, field
 
 from agent.answer import Answer
 from agent.llm.messages import ModelUnavailable
-from bot.answering import direct, questions
+from bot.answering.agent_runner import AgentRunner
+from bot.answering.direct import DirectQuestions
+from bot.answering.limits import check_text
+from bot.answering.sessions import SCRIPT, Sessions
+from bot.config.loading import LiveConfig
 from bot.evaluation import fitting
 from bot.evaluation.cases import Case, Result
 from bot.evaluation.judge import faithfulness
@@ -15,10 +19,8 @@ from bot.evaluation.measures import Measure, summarise
 from bot.evaluation.searching import locate_pages, search
 from bot.evaluation.thresholds import Threshold
 from bot.messaging.refusals import RefusedError
-from bot.services import Services
 from rag.indexing.receipt import Progress
-from rag.library import View
-from storage.admin import erasure
+from rag.library import Library, View
 from storage.errors import ConfigError
 
 
@@ -41,92 +43,104 @@ class Evaluation:
     fit: fitting.Fit | None = None
 
 
-async def evaluate(services: Services, cases: Sequence[Case], plan: Plan) -> Evaluation:
-    _check(services, cases, plan)
-    view = await direct.view(services, plan.user)
-    cases, unknown = locate_pages(cases, view)
-    to_fit = set(fitting.cases_to_fit(cases) if plan.fit else ())
-    evaluation, trials = Evaluation(), []
-    if unknown:
-        evaluation.warnings.append(
-            f"These name no one page that {plan.user} may see, so they count as missed: "
-            f"{', '.join(unknown[:10])}{', …' if len(unknown) > 10 else ''}"
-        )
-    # Loading the models is no part of any question's time.
-    await asyncio.to_thread(services.library.warm_up)
-    if not plan.search_only:
-        await asyncio.to_thread(services.agent.warm_up, view.language)
-    for done, case in enumerate(cases):
-        plan.progress("Asking", done, len(cases))
-        result = await asyncio.to_thread(search, case, view)
+class Evaluator:
+    def __init__(
+        self,
+        config: LiveConfig,
+        library: Library,
+        direct: DirectQuestions,
+        sessions: Sessions,
+        agents: AgentRunner,
+    ) -> None:
+        self._config = config
+        self._library = library
+        self._direct = direct
+        self._sessions = sessions
+        self._agents = agents
+
+    async def evaluate(self, cases: Sequence[Case], plan: Plan) -> Evaluation:
+        self._check(cases, plan)
+        view = await self._direct.view(plan.user)
+        cases, unknown = locate_pages(cases, view)
+        to_fit = set(fitting.cases_to_fit(cases) if plan.fit else ())
+        evaluation, trials = Evaluation(), []
+        if unknown:
+            evaluation.warnings.append(
+                f"These match no single page that {plan.user} may see, so they count as missed: "
+                f"{', '.join(unknown[:10])}{', …' if len(unknown) > 10 else ''}"
+            )
+        # Load the models first, so that loading is not counted in any question's time.
+        await asyncio.to_thread(self._library.warm_up)
         if not plan.search_only:
-            result.answer, result.answer_ms = await _converse(services, plan.user, case)
-            evaluation.warnings += result.answer.warnings
-        if case in to_fit:
-            trials.append(await asyncio.to_thread(fitting.try_quoting, case, view))
-        evaluation.results.append(result)
-    if view.keywords_only:
-        evaluation.warnings.append("Search used keywords only. Run `wikibot doctor` to see why.")
-    if plan.judge:
-        await _judge(services, evaluation, view, plan.progress)
-    evaluation.fit = fitting.fit(trials, view.settings.min_confidence) if plan.fit else None
-    evaluation.measures = summarise(evaluation.results)
-    failures = (threshold.failure(evaluation.measures) for threshold in plan.thresholds)
-    evaluation.failures = [failure for failure in failures if failure]
-    evaluation.warnings = list(dict.fromkeys(evaluation.warnings))
-    return evaluation
+            await asyncio.to_thread(self._agents.agent.warm_up, view.language)
+        for done, case in enumerate(cases):
+            plan.progress("Asking", done, len(cases))
+            result = await asyncio.to_thread(search, case, view)
+            if not plan.search_only:
+                result.answer, result.answer_ms = await self._converse(plan.user, case)
+                evaluation.warnings += result.answer.warnings
+            if case in to_fit:
+                trials.append(await asyncio.to_thread(fitting.try_quoting, case, view))
+            evaluation.results.append(result)
+        if view.keywords_only:
+            evaluation.warnings.append(
+                "Search used keywords only. Run `wikibot doctor` to see why."
+            )
+        if plan.judge:
+            await self._judge(evaluation, view, plan.progress)
+        evaluation.fit = fitting.fit(trials, view.settings.min_confidence) if plan.fit else None
+        evaluation.measures = summarise(evaluation.results)
+        failures = (threshold.failure(evaluation.measures) for threshold in plan.thresholds)
+        evaluation.failures = [failure for failure in failures if failure]
+        evaluation.warnings = list(dict.fromkeys(evaluation.warnings))
+        return evaluation
 
+    def _check(self, cases: Sequence[Case], plan: Plan) -> None:
+        """Refuse at the start what would otherwise fail after a long run."""
+        if plan.judge and plan.search_only:
+            raise ConfigError("--judge scores answers, so it cannot go with --search-only.")
+        if plan.judge and not self._config.current.llm.model:
+            raise ConfigError("--judge needs a language model. Set llm.model in the config.")
+        if plan.search_only and not any(case.searchable for case in cases):
+            raise ConfigError("--search-only needs questions that name their `pages`.")
+        for case in cases:
+            try:
+                for text in (*case.history, case.question):
+                    check_text(self._config.current.limits, text)
+            except RefusedError as error:
+                raise ConfigError(f"Question {case.id}: {error}") from error
 
-def _check(services: Services, cases: Sequence[Case], plan: Plan) -> None:
-    """Refuse at the start what would otherwise fail after a long run."""
-    if plan.judge and plan.search_only:
-        raise ConfigError("--judge scores answers, so it cannot go with --search-only.")
-    if plan.judge and not services.config.llm.model:
-        raise ConfigError("--judge needs a language model. Set llm.model in the config.")
-    if plan.search_only and not any(case.searchable for case in cases):
-        raise ConfigError("--search-only needs questions that name their `pages`.")
-    for case in cases:
+    async def _converse(self, user: str, case: Case) -> tuple[Answer, float]:
+        """The session is erased afterwards, so that it adds no gaps or citation counts."""
+        session_id = None
         try:
             for text in (*case.history, case.question):
-                questions.check_text(services, text)
-        except RefusedError as error:
-            raise ConfigError(f"Question {case.id}: {error}") from error
+                started = time.perf_counter()
+                answer = await self._direct.ask(
+                    user, text, session_id, scripted=True, charged=False
+                )
+                elapsed = round((time.perf_counter() - started) * 1000, 1)
+                session_id = answer.session_id
+        finally:
+            if session_id:
+                await self._sessions.delete(user, session_id, SCRIPT)
+        return answer, elapsed
 
-
-async def _converse(services: Services, user: str, case: Case) -> tuple[Answer, float]:
-    """The session is erased afterwards, so that it becomes no gap and counts as no citation."""
-    session_id = None
-    try:
-        for text in (*case.history, case.question):
-            started = time.perf_counter()
-            answer = await direct.ask(
-                services, user, text, session_id, scripted=True, charged=False
+    async def _judge(self, evaluation: Evaluation, view: View, progress: Progress) -> None:
+        model = self._agents.agent.model
+        answered = [
+            (result, result.answer)
+            for result in evaluation.results
+            if result.answer and result.answer.status == "answered"
+        ]
+        cause = "Its verdict was not the JSON that was asked for."
+        for done, (result, answer) in enumerate(answered):
+            progress("Judging", done, len(answered))
+            try:
+                result.faithfulness = await faithfulness(model, answer, view) if model else None
+            except ModelUnavailable as error:
+                cause = str(error)
+        if unjudged := sum(result.faithfulness is None for result, _ in answered):
+            evaluation.warnings.append(
+                f"The judge did not score {unjudged} of {len(answered)} answers. {cause}"
             )
-            elapsed = round((time.perf_counter() - started) * 1000, 1)
-            session_id = answer.session_id
-    finally:
-        if session_id:
-            await services.database.call(erasure.erase_session, session_id)
-    return answer, elapsed
-
-
-async def _judge(
-    services: Services, evaluation: Evaluation, view: View, progress: Progress
-) -> None:
-    model = services.agent.model
-    answered = [
-        (result, result.answer)
-        for result in evaluation.results
-        if result.answer and result.answer.status == "answered"
-    ]
-    cause = "Its verdict was not the JSON that was asked for."
-    for done, (result, answer) in enumerate(answered):
-        progress("Judging", done, len(answered))
-        try:
-            result.faithfulness = await faithfulness(model, answer, view) if model else None
-        except ModelUnavailable as error:
-            cause = str(error)
-    if unjudged := sum(result.faithfulness is None for result, _ in answered):
-        evaluation.warnings.append(
-            f"The judge did not score {unjudged} of {len(answered)} answers. {cause}"
-        )

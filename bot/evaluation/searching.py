@@ -14,24 +14,24 @@ from rag.library import View
 from rag.text.terms import fold
 from storage.errors import ConfigError
 
-_NAMED = 3
+_MISSES_NAMED = 3
 
 
 def locate_pages(cases: Sequence[Case], view: View) -> tuple[list[Case], list[str]]:
     """People name a page by its path, title or link. Returns the cases with paths throughout,
-    and the names that fit no one page."""
+    and the names that do not match exactly one page."""
     exact: set[str] = set()
     by_path, by_name = defaultdict(set), defaultdict(set)
     for source, info in view.pages():
         page = f"{source}:{info.path}"
         exact.update((page, info.path))
         for name in (info.path, page, f"{source}/{info.path}", info.url or ""):
-            by_path[_loosely(name)].add(page)
+            by_path[_normalised(name)].add(page)
         for name in (info.title, info.path.rpartition("/")[2]):
-            by_name[_loosely(name)].add(page)
+            by_name[_normalised(name)].add(page)
     located = {}
     for name in {name for case in cases for name in case.pages or ()} - exact:
-        pages = by_path.get(_loosely(name)) or by_name.get(_loosely(name), set())
+        pages = by_path.get(_normalised(name)) or by_name.get(_normalised(name), set())
         located[name] = min(pages) if len(pages) == 1 else None
     return [
         case.model_copy(update={"pages": tuple(located.get(name) or name for name in case.pages)})
@@ -41,7 +41,7 @@ def locate_pages(cases: Sequence[Case], view: View) -> tuple[list[Case], list[st
     ], sorted(name for name, page in located.items() if not page)
 
 
-def _loosely(name: str) -> str:
+def _normalised(name: str) -> str:
     address = name.partition("#")[0] if "/" in name or ".md#" in name else name
     path = fold(unquote(address)).replace("\\", "/").removeprefix("./").strip("/ ")
     return path.removesuffix(".md").removesuffix(".html")
@@ -70,6 +70,6 @@ def gate(questions: Path, view: View, least: float) -> str | None:
     missed = [each.case.id for each in results if not rank(each.case, (each.found or [])[:5])]
     return (
         f"hit@5 on {questions.name} is {measure.value:.2f}, below {least:.2f} (missed: "
-        f"{', '.join(missed[:_NAMED])}{', …' if len(missed) > _NAMED else ''}). "
-        "Mend the pages or the questions."
+        f"{', '.join(missed[:_MISSES_NAMED])}{', …' if len(missed) > _MISSES_NAMED else ''}). "
+        "Fix the pages or the questions."
     )

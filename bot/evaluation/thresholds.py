@@ -15,7 +15,7 @@ class Threshold(BaseModel, frozen=True):
     value: float
 
     def failure(self, measures: Mapping[str, Measure]) -> str | None:
-        """A threshold on something that was not measured fails, or it could never fail."""
+        """A threshold on something that was not measured fails, so it cannot pass unnoticed."""
         if (measure := measures.get(self.name)) is None:
             return f"{self.name} was not measured: no question in this run counts towards it."
         margin = measure.value - self.value if self.bound == "min" else self.value - measure.value

@@ -1,1 +1,1 @@
-"""Background work on the leading replica: reindexing and expiry."""
+"""Background work: loading the index, and on the leading replica reindexing and expiry."""

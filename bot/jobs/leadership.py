@@ -45,7 +45,7 @@ async def while_leading(
 
 
 async def _still_leading(lock: Lock) -> bool:
-    """While the database is away nobody can take over, so the last leader carries on."""
+    """While the database is down nobody can take over, so the last leader carries on."""
     try:
         return await asyncio.to_thread(lambda: lock.held() or lock.acquire())
     except StorageError:

@@ -14,12 +14,13 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from watchfiles import awatch
 
 from bot.config.cron import cron_trigger
+from bot.config.loading import LiveConfig
 from bot.config.settings import Config
-from bot.jobs.index_checks import gate, report_failure
-from bot.services import Services
-from rag.indexing.indexer import Run
+from bot.jobs.index_checks import IndexChecks
+from rag.indexing.indexer import Indexer, Run
 from rag.indexing.receipt import Receipt, Trigger
 from storage.admin import controls
+from storage.database import Database
 from storage.errors import StorageError, WikiBotError
 
 logger = logging.getLogger(__name__)
@@ -34,27 +35,36 @@ _PROGRESS_SECONDS = 5
 
 
 class _Stopped(BaseException):
-    """Ends a run at shutdown. It is no failure, so nothing that records failures catches it."""
+    """Ends a run at shutdown. Not an Exception, so that it is not recorded as a failure."""
 
 
 class Reindexer:
     """Runs on one replica, one reindex at a time."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(
+        self,
+        config: LiveConfig,
+        database: Database,
+        create_indexer: Callable[[], Indexer],
+        checks: IndexChecks,
+    ) -> None:
+        self._config = config
+        self._database = database
+        self._create_indexer = create_indexer
+        self._checks = checks
         self._waiting: list[Run] = []
         self._retry_at: float | None = None
         self._logged = 0.0
-        self.catching_up = True  # the run at the start has yet to end
+        self.catching_up = True  # the startup run has not finished
 
     async def run(self) -> None:
         while True:
-            config = self._services.config
+            config = self._config.current
             self._request(Run("startup"))
             scheduler = self._schedule(config)
             watching = asyncio.create_task(self._watch(config))
             try:
-                while _plan(self._services.config) == _plan(config):
+                while _indexing_settings(self._config.current) == _indexing_settings(config):
                     await self._step()
             finally:
                 scheduler.shutdown(wait=False)
@@ -69,7 +79,7 @@ class Reindexer:
         async def due(trigger: Trigger, only: tuple[str] | None = None) -> None:
             self._request(Run(trigger, only=only))
 
-        # With no grace limit, a night that the machine slept through is made up once.
+        # With no grace limit, a run that was missed while the machine slept runs once, late.
         defaults = {"coalesce": True, "misfire_grace_time": None}
         scheduler = AsyncIOScheduler(timezone="UTC", job_defaults=defaults)
         nightly = cron_trigger(config.reindex.cron, config.reindex.timezone)
@@ -88,18 +98,18 @@ class Reindexer:
         }
         data = config.data_dir.resolve()
 
-        def touched(name: str) -> list[str]:
+        def sources_of(name: str) -> list[str]:
             path = Path(name)
             if path.is_relative_to(data) or ".git" in path.parts:
                 return []
             return [source for source, folder in folders.items() if path.is_relative_to(folder)]
 
-        def present() -> dict[Path, int]:
+        def inodes() -> dict[Path, int]:
             return {path: path.stat().st_ino for path in folders.values() if path.is_dir()}
 
         while folders:
             try:
-                if watched := present():
+                if watched := inodes():
                     async for changes in awatch(
                         *watched,
                         watch_filter=None,
@@ -107,11 +117,13 @@ class Reindexer:
                         rust_timeout=2000,
                         yield_on_timeout=True,
                     ):
-                        if names := sorted({each for _, name in changes for each in touched(name)}):
+                        if names := sorted(
+                            {each for _, name in changes for each in sources_of(name)}
+                        ):
                             self._request(Run("watch", only=tuple(names)))
-                        if present() != watched:
+                        if inodes() != watched:
                             break
-                while present() == watched:
+                while inodes() == watched:
                     await asyncio.sleep(1)
                 self._request(Run("watch", only=tuple(folders)))  # a folder was made or replaced
             except (OSError, RuntimeError) as error:
@@ -119,7 +131,7 @@ class Reindexer:
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _step(self) -> None:
-        database = self._services.database
+        database = self._database
         try:
             for name, run in _REQUESTS.items():
                 asked = await database.call(controls.flag, name)
@@ -149,14 +161,14 @@ class Reindexer:
         await asyncio.sleep(0.3)
 
     async def _index(self, run: Run) -> None:
-        services, stop = self._services, threading.Event()
+        stop = threading.Event()
         run = replace(
             run,
             progress=partial(self._progress, stop),
-            gate=gate(services) if run.trigger in ("nightly", "startup") else None,
+            gate=self._checks.gate() if run.trigger in ("nightly", "startup") else None,
         )
         try:
-            receipt = await _in_background(lambda: services.indexer().index(run))
+            receipt = await _in_background(lambda: self._create_indexer().index(run))
         finally:
             stop.set()
         changes = sum(len(s.added + s.changed + s.removed) for s in receipt.sources.values())
@@ -168,7 +180,7 @@ class Reindexer:
             for name, source in receipt.sources.items():
                 for path, reason in list(source.skipped.items())[:20]:
                     logger.warning("Skipped %s in %s: %s", path, name, reason)
-        await report_failure(services, receipt)
+        await self._checks.report_failure(receipt)
 
     def _progress(self, stop: threading.Event, stage: str, done: int, total: int) -> None:
         if stop.is_set():
@@ -178,7 +190,7 @@ class Reindexer:
             logger.info("%s: %s of %s", stage, done, total)
 
 
-def _plan(config: Config) -> object:
+def _indexing_settings(config: Config) -> object:
     sources = [each.model_dump(exclude={"visible_to"}) for each in config.sources]
     return sources, config.reindex, config.language
 

@@ -30,7 +30,7 @@ class Address(BaseModel, frozen=True):
 
 
 def direct_address(user: str) -> Address:
-    """Where only a user reads, given as the config names them."""
+    """The private address of a user, who is named as in the config."""
     platform, _, name = user.partition(":")
     return Address(platform=platform, channel="", user=name, reach="direct")
 
@@ -53,7 +53,14 @@ class Incoming(BaseModel, frozen=True):
     to_others: bool = False  # it mentions, or replies to, another person
     has_attachment: bool = False
     user_name: str = ""
-    locale: str = ""  # of the user's client, where the platform tells
+    locale: str = ""  # of the user's client, if the platform provides it
+
+
+def session_key(incoming: Incoming) -> str:
+    """A private session has its own key, even if it shares the conversation id of a thread."""
+    address = incoming.address
+    key = f"{address.platform}:{incoming.conversation}"
+    return f"{key} {address.user}" if address.private else key
 
 
 class Button(BaseModel, frozen=True):
@@ -65,11 +72,11 @@ class Reply(BaseModel, frozen=True):
     markdown: str  # untrusted: it may never ping, unfurl or break the platform's markup
     buttons: tuple[Button, ...] = ()
     notify: tuple[str, ...] = ()  # users or groups from the config, to be pinged on purpose
-    brief: bool = False  # a short receipt for a button press, which may be shown as a toast
+    brief: bool = False  # a short confirmation of a button press, which may be shown as a toast
 
 
 class Post(BaseModel, frozen=True):
-    """A reply on its way."""
+    """A reply with its destination."""
 
     address: Address
     reply: Reply
@@ -81,3 +88,8 @@ class ThreadMessage(BaseModel, frozen=True):
 
     user: str
     text: str
+
+
+def storable(text: str) -> str:
+    """Neither database accepts a lone surrogate, and PostgreSQL accepts no NUL."""
+    return text.encode(errors="replace").decode().replace("\0", " ")

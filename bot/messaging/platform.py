@@ -1,7 +1,8 @@
-"""The seam between the bot and a chat platform."""
+"""The interface between the bot and a chat platform."""
 
-from collections.abc import Collection, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
 from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
 from storage.errors import WikiBotError
@@ -31,17 +32,18 @@ COMMANDS: dict[str, str | None] = {
     "lint": None,
     "draft": "request",
 }
+NEEDS_ARGUMENT = frozenset({"search", "ask", "remember", "add", "hide"})  # optional for the rest
 
 
 class UndeliverableError(WikiBotError):
-    """The platform refuses for good: the channel is gone, or the bot may not write there.
+    """The platform refuses permanently: the channel is gone, or the bot may not write there.
 
-    Any other error from a platform is taken as passing, and the call is tried again later.
+    Any other error from a platform is treated as temporary, and the call is retried.
     """
 
 
 class Receiver(Protocol):
-    """What an adapter may ask of the bot."""
+    """The bot, as an adapter calls it."""
 
     async def receive(self, incoming: Incoming) -> None:
         """Record a person's message, or drop it if it is a duplicate or not for the bot.
@@ -55,7 +57,7 @@ class Receiver(Protocol):
 
 
 class Platform(Protocol[Part]):
-    """What the bot asks of an adapter. `Part` is one message in the platform's own form."""
+    """An adapter, as the bot calls it. `Part` is one message in the platform's own form."""
 
     name: str
     edit_interval: float  # seconds to leave between the edits that stream an answer
@@ -101,3 +103,15 @@ class Platform(Protocol[Part]):
 
     async def delete(self, address: Address, message_id: str) -> None:
         """Remove a message. One that is already gone counts as removed."""
+
+
+Platforms = Mapping[str, Platform[Any]]  # by name
+
+
+@dataclass
+class Connections:
+    """The configured platforms, and the state of this replica's connection to each."""
+
+    platforms: Platforms
+    opened: set[str] = field(default_factory=set)  # logged in, and so able to post
+    errors: dict[str, str] = field(default_factory=dict)  # why a platform is not connected

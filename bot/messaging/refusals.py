@@ -1,4 +1,4 @@
-"""Reasons not to take a question, each worded by the catalogue."""
+"""Reasons to refuse a request. The catalogue has a message for each."""
 
 import math
 import time

@@ -7,9 +7,9 @@ from hashlib import sha256
 from urllib import parse
 
 from agent.answer import Answer, Source
-from bot.access.stored_answers import wiki_sources
 from bot.i18n import catalogue
 from bot.i18n.catalogue import escape
+from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import Button, Reply
 from rag.pages.plain import plain_text
 
@@ -79,7 +79,7 @@ def moment(timestamp: float) -> str:
 
 
 def short_hash(*names: str) -> str:
-    """Stands for names that would not fit in a button."""
+    """A short id for names that would not fit in a button's action."""
     return sha256("\0".join(names).encode()).hexdigest()[:16]
 
 

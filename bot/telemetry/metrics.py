@@ -1,7 +1,6 @@
 """Prometheus metrics. Every label comes from a fixed list, never from a page or a person."""
 
-import asyncio
-import time
+from collections.abc import Collection
 
 from prometheus_client import (
     CollectorRegistry,
@@ -12,22 +11,14 @@ from prometheus_client import (
     generate_latest,
 )
 
-from bot.admin import overview
-from bot.app import Bot
-from storage.admin import controls
 from storage.conversations.tables import Turn
-from storage.errors import StorageError
-from storage.index import reads
-from storage.queues import leases
-from storage.queues.tables import Inbox, Outbox
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30, 60)
 _STATUSES = ("answered", "abstained", "blocked", "smalltalk")
 
 
 class Metrics:
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
+    def __init__(self, platforms: Collection[str]) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
@@ -46,18 +37,19 @@ class Metrics:
         self._question_seconds = histogram("question_seconds", "From a question to its answer.")
         self._step_seconds = histogram("step_seconds", "One step of an answer.", "step")
         self._request_seconds = histogram("http_request_seconds", "An HTTP request.", "route")
-        self._ready = gauge("ready", "1 if search answers.")
-        self._database = gauge("database_up", "1 if the database answers.")
-        self._paused = gauge("paused", "1 while an admin has paused the bot.")
-        self._platforms = gauge("platform_up", "1 if this replica is connected.", "platform")
-        self._queues = gauge("queue_depth", "Messages that wait.", "queue")
-        self._complete = gauge("index_complete", "1 if every page is read and embedded.")
-        self._age = gauge("index_age_seconds", "Since the stalest source was last read well.")
-        self._version = gauge("index_version", "The number of the version that serves.")
-        self._pages = gauge("index_pages", "Pages in the version that serves.")
-        self._chunks = gauge("index_chunks", "Chunks in the version that serves.")
+        # The gauges are set before each scrape, by bot/app/gauges.py.
+        self.ready = gauge("ready", "1 if search answers.")
+        self.database_up = gauge("database_up", "1 if the database answers.")
+        self.paused = gauge("paused", "1 while an admin has paused the bot.")
+        self.platforms = gauge("platform_up", "1 if this replica is connected.", "platform")
+        self.queues = gauge("queue_depth", "Messages that wait.", "queue")
+        self.complete = gauge("index_complete", "1 if every page is read and embedded.")
+        self.age = gauge("index_age_seconds", "Since the stalest source was read without error.")
+        self.version = gauge("index_version", "The number of the version that serves.")
+        self.pages = gauge("index_pages", "Pages in the version that serves.")
+        self.chunks = gauge("index_chunks", "Chunks in the version that serves.")
         # A series that begins at 1 shows no increase, and so its first question would be lost.
-        for platform in ("web", *bot.services.platforms):
+        for platform in ("web", *platforms):
             for status in _STATUSES:
                 self._questions.labels(platform, status)
 
@@ -72,35 +64,5 @@ class Metrics:
         self._requests.labels(route, method, status).inc()
         self._request_seconds.labels(route).observe(seconds)
 
-    async def render(self) -> bytes:
-        services = self._bot.services
-        for name, platform in services.platforms.items():
-            self._platforms.labels(name).set(platform.connected)
-        self._queues.labels("api").set(services.waiting)
-        try:
-            await asyncio.to_thread(self._read_database)
-        except StorageError:
-            reachable = ready = complete = False
-        else:
-            reachable, (ready, complete) = True, await self._bot.readiness()
-        self._database.set(reachable)
-        self._ready.set(ready)
-        self._complete.set(complete)
+    def render(self) -> bytes:
         return generate_latest(self._registry)
-
-    def _read_database(self) -> None:
-        services = self._bot.services
-        database = services.database
-        self._queues.labels("inbox").set(leases.depth(database, Inbox))
-        self._queues.labels("outbox").set(leases.depth(database, Outbox))
-        self._paused.set(controls.flag(database, "paused"))
-        if version := reads.state(database).version:
-            self._version.set(version.id)
-            self._pages.set(version.pages)
-            self._chunks.set(version.chunks)
-            receipts = overview.stored_receipts(database)
-            read_at = overview.last_read(receipts)
-            # A source that no kept receipt shows in good health is at least as old as they are.
-            unknown = receipts[-1].started_at if receipts else version.created_at
-            times = [read_at.get(source.name, unknown) for source in services.config.sources]
-            self._age.set(max(0, time.time() - min(times, default=unknown)))

@@ -15,7 +15,7 @@ from storage.conversations.tables import Turn
 
 
 class _QuestionIds(RandomIdGenerator):
-    """So that one id finds the answer, its log lines and its trace."""
+    """Uses the answer's id as the trace id, so one id finds the answer, its logs and its trace."""
 
     def generate_trace_id(self) -> int:
         name = trace_id.get()
@@ -46,7 +46,7 @@ class SpanExport:
         root = self._tracer.start_span(
             "question", Context(), attributes=attributes, start_time=start
         )
-        # Steps record only how long they took. They run one after another, and last.
+        # Steps record only how long they took. They run in sequence, at the end of the turn.
         spans = [(step["step"], int(step["latency_ms"] * 1e6)) for step in turn.answer["trace"]]
         moment = max(start, end - sum(length for _, length in spans))
         for name, length in spans:
@@ -56,5 +56,5 @@ class SpanExport:
         root.end(max(end, moment))
 
     def close(self) -> None:
-        """Blocking. Sends what is left."""
+        """Blocking. Flushes the pending spans."""
         self._provider.shutdown()

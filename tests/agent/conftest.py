@@ -7,8 +7,8 @@ from agent.graph import Agent
 from agent.llm import model as model_module
 from agent.question import Question
 from agent.settings import LlmSettings, ToolSettings
+from bot.app.services import Services
 from bot.config.loading import LiveConfig
-from bot.services import Services
 from rag.indexing.indexer import Run
 from rag.models.heads import Classifier, Reader
 from rag.search.audience import Audience

@@ -1,7 +1,6 @@
 import asyncio
 from contextlib import closing
 
-from bot.answering import direct
 from storage.index import versions
 from tests.fakes.chroma_server import ChromaServer
 from tests.fakes.plain import PlainPlatform
@@ -59,7 +58,7 @@ async def test_replicas_share_everything_and_take_over(start_bot, tmp_path, post
         write_wiki(tmp_path / "wiki", {"canteen.md": "# Canteen\n\nThe canteen opens at 11:30.\n"})
 
         async def found():
-            return "11:30" in (await direct.search(second.services, "web:a", "canteen"))[0].snippet
+            return "11:30" in (await second.services.direct.search("web:a", "canteen"))[0].snippet
 
         await until(found)
 

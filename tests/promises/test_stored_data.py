@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from bot.answering import approved, direct
-from bot.curation import gaps
 from bot.messaging.messages import Incoming, Reply
 from rag.indexing.history import latest_receipt
 from rag.indexing.indexer import Run
 from storage.conversations import sessions, turns
 from storage.queues import leases
 from storage.queues.tables import Inbox, Outbox
+from tests.promises.calls import approved, direct, gaps
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)

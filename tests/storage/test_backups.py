@@ -3,7 +3,6 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from bot.answering import direct, feedback
 from storage import backups
 from storage.errors import WikiBotError
 from storage.schema import all_tables, open_database
@@ -21,8 +20,8 @@ async def test_a_backup_taken_while_serving_restores_whole(
     tmp_path, start_bot, open_services, database_url
 ):
     services = (await start_bot()).services
-    first = await direct.ask(services, "web:ana", "What is the hotel allowance in Berlin?")
-    await feedback.vote(services, "web:ana", first.id, helpful=True)
+    first = await services.direct.ask("web:ana", "What is the hotel allowance in Berlin?")
+    await services.feedback.vote("web:ana", first.id, helpful=True)
     backups.back_up(services.database, tmp_path / "copy.db")
     expected = contents(services.database)
 
@@ -31,7 +30,7 @@ async def test_a_backup_taken_while_serving_restores_whole(
     restored = contents(moved.database)
     for name in ("session", "turn", "feedback", "revision", "chunk", "vector", "version", "inbox"):
         assert restored[name] == expected[name] != []
-    second = await direct.ask(moved, "web:ana", "And in Lisbon?", first.session_id)
+    second = await moved.direct.ask("web:ana", "And in Lisbon?", first.session_id)
     assert "115 EUR" in second.answer
 
     backups.back_up(moved.database, tmp_path / "again.db")

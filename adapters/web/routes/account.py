@@ -5,11 +5,10 @@ import asyncio
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import RunningBot, User, unauthorized
+from adapters.web.callers import User, unauthorized
+from adapters.web.dependencies import AccessDep, ConfigDep, FeedbackDep, MemoryDep, TokensDep
 from adapters.web.errors import HttpError
 from adapters.web.fields import Name, Text
-from bot.access import tokens
-from bot.answering import feedback
 
 router = APIRouter(prefix="/api", tags=["Account"])
 
@@ -43,29 +42,29 @@ class Fact(BaseModel):
 
 
 @router.get("/me")
-async def who_am_i(caller: User) -> Me:
+async def who_am_i(caller: User, config: ConfigDep, access: AccessDep) -> Me:
     """Who the server takes the caller to be."""
-    config = caller.services.config
+    settings = config.current
     return Me(
         user=caller.user,
-        admin=await caller.is_admin(),
+        admin=await caller.is_admin(access),
         signed_in=caller.token is not None,
-        writes_answers=bool(config.llm.model),
-        retention_days=config.privacy.retention_days,
-        admins_read_direct_messages=config.privacy.admins_read_direct_messages,
+        writes_answers=bool(settings.llm.model),
+        retention_days=settings.privacy.retention_days,
+        admins_read_direct_messages=settings.privacy.admins_read_direct_messages,
     )
 
 
 @router.delete("/me", status_code=204)
-async def erase_me(caller: User) -> None:
+async def erase_me(caller: User, feedback: FeedbackDep) -> None:
     """Erase the caller's memory, sessions, questions and votes, as `/wiki forget` does."""
-    await feedback.forget(caller.services, caller.user)
+    await feedback.forget(caller.user)
 
 
 @router.post("/login")
-async def sign_in(body: Link, bot: RunningBot) -> SignedIn:
+async def sign_in(body: Link, tokens: TokensDep) -> SignedIn:
     """Exchange a sign-in link, once, for a token that lasts 12 hours."""
-    redeemed = await asyncio.to_thread(tokens.redeem, bot.services, body.code)
+    redeemed = await asyncio.to_thread(tokens.redeem, body.code)
     if redeemed is None:
         detail = "That link has been used or has expired. `/wiki login` in chat gives a new one."
         raise HttpError(401, "spent_link", detail, {"WWW-Authenticate": "Bearer"})
@@ -74,16 +73,15 @@ async def sign_in(body: Link, bot: RunningBot) -> SignedIn:
 
 
 @router.post("/logout", status_code=204)
-async def sign_out(caller: User) -> None:
+async def sign_out(caller: User, tokens: TokensDep) -> None:
     """End a sign-in that came from a link. A token from `wikibot token` stays valid."""
     if caller.token and caller.token.kind == "console":
-        await asyncio.to_thread(tokens.revoke, caller.services, caller.token.id)
+        await asyncio.to_thread(tokens.revoke, caller.token.id)
 
 
 @router.get("/memory")
-async def read_memory(caller: User) -> Memory:
+async def read_memory(caller: User, memory: MemoryDep) -> Memory:
     """What the bot remembers of the caller, newest first."""
-    memory = caller.services.memory
     return Memory(
         facts=await asyncio.to_thread(memory.facts, caller.user),
         questions=await asyncio.to_thread(memory.exchanges, caller.user),
@@ -91,14 +89,14 @@ async def read_memory(caller: User) -> Memory:
 
 
 @router.post("/memory", status_code=204)
-async def remember(body: Fact, caller: User) -> None:
+async def remember(body: Fact, caller: User, memory: MemoryDep) -> None:
     """Remember a fact about the caller, for private answers only."""
     if caller.token is None:
         raise unauthorized("Nothing is remembered of a caller without a token.")
-    await asyncio.to_thread(caller.services.memory.remember, caller.user, body.fact)
+    await asyncio.to_thread(memory.remember, caller.user, body.fact)
 
 
 @router.delete("/memory", status_code=204)
-async def erase_memory(caller: User) -> None:
+async def erase_memory(caller: User, memory: MemoryDep) -> None:
     """Erase the caller's memory. Sessions stay."""
-    await asyncio.to_thread(caller.services.memory.forget, caller.user)
+    await asyncio.to_thread(memory.forget, caller.user)

@@ -6,15 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import Admin
+from adapters.web.callers import Admin, AdminView
+from adapters.web.dependencies import AuditDep, OversightDep, ToolCallsDep
 from adapters.web.fields import Name
 from adapters.web.rendering import Nodes, render_answer
 from adapters.web.spreadsheet import CsvResponse, spreadsheet, timestamp
 from agent.answer import Status
-from bot.admin import oversight, statistics
 from bot.admin.oversight import Asked, WaitingCall
 from bot.admin.statistics import Figures, Usage
-from bot.commands.buttons import allow_call
 from bot.messaging.refusals import RefusedError
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: activity"])
@@ -40,16 +39,20 @@ class WaitingCalls(BaseModel):
 
 
 @router.get("/usage")
-async def usage(caller: Admin, days: Days = 14, utc_offset: Offset = 0) -> Usage:
+async def usage(
+    caller: Admin, oversight: OversightDep, days: Days = 14, utc_offset: Offset = 0
+) -> Usage:
     """Questions, answer rate, feedback, latency and tokens, by day."""
     zone = timezone(timedelta(minutes=utc_offset))
-    return await caller.services.database.call(statistics.usage, days, zone)
+    return await oversight.usage(days, zone)
 
 
 @router.get("/usage.csv", response_class=CsvResponse)
-async def usage_csv(caller: Admin, days: Days = 14, utc_offset: Offset = 0) -> Response:
+async def usage_csv(
+    caller: Admin, oversight: OversightDep, days: Days = 14, utc_offset: Offset = 0
+) -> Response:
     """The same as a spreadsheet."""
-    by_day = (await usage(caller, days, utc_offset)).days
+    by_day = (await usage(caller, oversight, days, utc_offset)).days
     rows = ([day, *dict(figures).values()] for day, figures in by_day.items())
     return spreadsheet("usage", ["day", *Figures.model_fields], rows)
 
@@ -57,24 +60,29 @@ async def usage_csv(caller: Admin, days: Days = 14, utc_offset: Offset = 0) -> R
 @router.get("/questions")
 async def questions(
     caller: Admin,
+    view: AdminView,
+    oversight: OversightDep,
     status: Status | None = None,
     before: Annotated[float | None, Query(allow_inf_nan=False)] = None,
 ) -> Questions:
     """Recent questions with their traces, newest first. Direct messages are withheld unless
     their author shared them or `privacy.admins_read_direct_messages` is on."""
-    view = await caller.view()
-    found = await oversight.recent(caller.services, caller.user, view, status=status, before=before)
+    found = await oversight.recent(caller.user, view, status=status, before=before)
     shown = [RenderedAsked(**dict(q), nodes=render_answer(q.answer)) for q in found.questions]
     return Questions(questions=shown, withheld=found.withheld, next=found.next)
 
 
 @router.get("/questions.csv", response_class=CsvResponse)
-async def questions_csv(caller: Admin, status: Status | None = None) -> Response:
+async def questions_csv(
+    caller: Admin,
+    view: AdminView,
+    oversight: OversightDep,
+    audit: AuditDep,
+    status: Status | None = None,
+) -> Response:
     """The latest 5,000 as a spreadsheet."""
-    found = await oversight.recent(
-        caller.services, caller.user, await caller.view(), status=status, limit=_MOST_EXPORTED
-    )
-    await caller.log("export questions")
+    found = await oversight.recent(caller.user, view, status=status, limit=_MOST_EXPORTED)
+    await audit.record(caller.user, "export questions")
     plain = ["platform", "channel", "user", "question", "latency_ms", "helpful", "not_helpful"]
     rows = (
         [
@@ -90,15 +98,22 @@ async def questions_csv(caller: Admin, status: Status | None = None) -> Response
 
 
 @router.get("/calls")
-async def waiting_calls(caller: Admin) -> WaitingCalls:
+async def waiting_calls(view: AdminView, oversight: OversightDep) -> WaitingCalls:
     """Calls to writing tools that wait for an admin."""
-    return WaitingCalls(calls=await oversight.waiting_calls(caller.services, await caller.view()))
+    return WaitingCalls(calls=await oversight.waiting_calls(view))
 
 
 @router.post("/calls/{id}/allow", status_code=204)
-async def allow_waiting_call(id: Name, caller: Admin) -> None:
+async def allow_waiting_call(
+    id: Name,
+    caller: Admin,
+    view: AdminView,
+    oversight: OversightDep,
+    tool_calls: ToolCallsDep,
+    audit: AuditDep,
+) -> None:
     """Make the call, and answer the question that waited for it."""
-    if not any(call.turn_id == id for call in (await waiting_calls(caller)).calls):
+    if not any(call.turn_id == id for call in await oversight.waiting_calls(view)):
         raise RefusedError("gone")
-    await caller.log("allow", id)
-    await allow_call(caller.services, id)
+    await audit.record(caller.user, "allow", id)
+    await tool_calls.allow(id)

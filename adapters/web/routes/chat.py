@@ -1,17 +1,17 @@
-"""Asking, and saying what one thinks of an answer."""
+"""Asking a question, and giving feedback on an answer."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
+from adapters.web.dependencies import ApprovedDep, DirectDep, FeedbackDep
 from adapters.web.errors import documented
 from adapters.web.fields import Name, Text
 from adapters.web.streaming import stream_answer
 from agent.answer import Answer
-from bot.answering import approved, direct, feedback
 
 router = APIRouter(prefix="/api", tags=["Chat"])
 
@@ -30,9 +30,9 @@ class Correction(BaseModel):
 
 
 @router.post("/chat", responses=documented(429))
-async def chat(body: ChatRequest, caller: User) -> Answer:
+async def chat(body: ChatRequest, caller: User, direct: DirectDep) -> Answer:
     """Answer from the wiki, or say that it does not know."""
-    return await direct.ask(caller.services, caller.user, body.message, body.session_id)
+    return await direct.ask(caller.user, body.message, body.session_id)
 
 
 @router.post(
@@ -43,30 +43,32 @@ async def chat(body: ChatRequest, caller: User) -> Answer:
 async def chat_stream(
     body: ChatRequest,
     caller: User,
+    direct: DirectDep,
     request: Request,
     nodes: Annotated[bool, Query(description="Add the text so far as a tree.")] = False,
-) -> StreamingResponse:
+) -> Response:
     """The same as server-sent events. They are `progress`, `token` and `sources`, and at the
     end either `done`, which holds the answer, or `error`."""
-    services = caller.services
-    asking = await direct.admit_question(services, caller.user, body.message, body.session_id)
-    return stream_answer(request, services, asking, nodes=nodes)
+    asking = await direct.admit(caller.user, body.message, body.session_id)
+    return stream_answer(request, direct, asking, nodes=nodes)
 
 
 @router.put("/answers/{id}/vote", status_code=204)
-async def vote(id: Name, body: Vote, caller: User) -> None:
+async def vote(id: Name, body: Vote, caller: User, feedback: FeedbackDep) -> None:
     """Mark an answer as helpful or not. A second vote replaces the first."""
-    await feedback.vote(caller.services, caller.user, id, helpful=body.helpful)
+    await feedback.vote(caller.user, id, helpful=body.helpful)
 
 
 @router.post("/answers/{id}/share", status_code=204)
-async def share(id: Name, caller: User) -> None:
+async def share(id: Name, caller: User, feedback: FeedbackDep) -> None:
     """Let the editors read this question, so that it is listed as a gap."""
-    await feedback.share(caller.services, caller.user, id)
+    await feedback.share(caller.user, id)
 
 
 @router.post("/answers/{id}/correction", status_code=204)
-async def propose_correction(id: Name, body: Correction, caller: User) -> None:
+async def propose_correction(
+    id: Name, body: Correction, caller: User, feedback: FeedbackDep, approved: ApprovedDep
+) -> None:
     """Propose a better answer for an admin to approve. Admins then see the question too."""
-    turn = await feedback.readable_turn(caller.services, caller.user, id)
-    await approved.propose(caller.services, turn, text=body.text, author=caller.user)
+    turn = await feedback.readable_turn(caller.user, id)
+    await approved.propose(turn, text=body.text, author=caller.user)

@@ -5,13 +5,14 @@ from collections import Counter
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import Admin
+from adapters.web.callers import Admin, AdminView
+from adapters.web.dependencies import AuditDep, DraftsDep, LinterDep
 from adapters.web.fields import Name, Text
 from adapters.web.rendering import Nodes, render
 from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Kind
 from agent.curator.lint.findings import Place
-from bot.curation import draft_pages, drafts, lint
+from bot.curation import draft_pages, lint
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: curator"])
 
@@ -65,10 +66,10 @@ class Revision(BaseModel):
 
 
 @router.get("/lint")
-async def findings(caller: Admin) -> Findings:
+async def findings(caller: Admin, view: AdminView, linter: LinterDep) -> Findings:
     """Conflicting figures, broken links, near-duplicates, and stale or orphaned pages."""
     shown, counts = [], Counter[str]()
-    for each in await lint.findings(caller.services, await caller.view()):
+    for each in await linter.findings(view):
         counts[each.kind] += 1
         if counts[each.kind] <= _SHOWN_OF_EACH_KIND:
             shown.append(Finding(**dict(each), description=lint.describe(each, caller.language)))
@@ -76,39 +77,47 @@ async def findings(caller: Admin) -> Findings:
 
 
 @router.get("/drafts")
-async def list_drafts(caller: Admin) -> Drafts:
+async def list_drafts(caller: Admin, view: AdminView, drafts: DraftsDep) -> Drafts:
     """Drafts, newest first."""
-    found = await drafts.listed(caller.services, await caller.view())
+    found = await drafts.listed(view)
     return Drafts(drafts=[_shown(draft, caller.language) for draft in found])
 
 
 @router.post("/drafts", status_code=201)
-async def create_draft(body: NewDraft, caller: Admin) -> ShownDraft:
+async def create_draft(
+    body: NewDraft, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+) -> ShownDraft:
     """Have the language model write a page or a skill, which then waits for an admin."""
-    draft = await drafts.create(caller.services, await caller.view(), caller.user, **dict(body))
-    await caller.log("draft", draft.id)
+    draft = await drafts.create(view, caller.user, **dict(body))
+    await audit.record(caller.user, "draft", draft.id)
     return _shown(draft, caller.language)
 
 
 @router.post("/drafts/{id}/accept", status_code=204)
-async def accept_draft(id: Name, body: Acceptance, caller: Admin) -> None:
+async def accept_draft(
+    id: Name, body: Acceptance, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+) -> None:
     """Make a draft searchable."""
-    await drafts.accept(caller.services, await caller.view(), caller.user, id, body.revision)
-    await caller.log("accept draft", id)
+    await drafts.accept(view, caller.user, id, body.revision)
+    await audit.record(caller.user, "accept draft", id)
 
 
 @router.post("/drafts/{id}/reject", status_code=204)
-async def reject_draft(id: Name, caller: Admin) -> None:
+async def reject_draft(
+    id: Name, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+) -> None:
     """Turn a draft down, or withdraw one that was accepted."""
-    await drafts.reject(caller.services, await caller.view(), caller.user, id)
-    await caller.log("reject draft", id)
+    await drafts.reject(view, caller.user, id)
+    await audit.record(caller.user, "reject draft", id)
 
 
 @router.post("/drafts/{id}/revise")
-async def revise_draft(id: Name, body: Revision, caller: Admin) -> ShownDraft:
+async def revise_draft(
+    id: Name, body: Revision, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+) -> ShownDraft:
     """Have it written again, as the note asks."""
-    draft = await drafts.revise(caller.services, await caller.view(), caller.user, id, body.note)
-    await caller.log("revise draft", id)
+    draft = await drafts.revise(view, caller.user, id, body.note)
+    await audit.record(caller.user, "revise draft", id)
     return _shown(draft, caller.language)
 
 

@@ -1,11 +1,12 @@
-"""What probes and scrapers ask. No token is needed."""
+"""Health probes and metrics. No token is needed."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import RunningBot
+from adapters.web.dependencies import RunningBot
+from bot.app.gauges import update_gauges
 
 router = APIRouter(tags=["Health"])
 
@@ -36,6 +37,7 @@ async def ready(bot: RunningBot, response: Response) -> Readiness:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(request: Request) -> Response:
+async def metrics(request: Request, bot: RunningBot) -> Response:
     """Prometheus metrics: numbers only, and no page's or person's text."""
-    return Response(await request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    await update_gauges(request.app.state.metrics, bot)
+    return Response(request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -5,14 +5,13 @@ import asyncio
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import Admin
+from adapters.web.callers import Admin, AdminView
+from adapters.web.dependencies import ApprovedDep, AuditDep, GapsDep, OversightDep
 from adapters.web.fields import Name, Text
 from adapters.web.rendering import Nodes, render
 from adapters.web.spreadsheet import CsvResponse, spreadsheet, timestamp
 from agent.answer import Source
-from bot.admin import oversight
-from bot.answering import approved
-from bot.curation.gaps import Gap, find_gaps
+from bot.curation.gaps import Gap
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: knowledge"])
 
@@ -43,26 +42,26 @@ class NewApproval(BaseModel):
 
 
 @router.get("/gaps")
-async def gaps(caller: Admin) -> Gaps:
+async def gaps(view: AdminView, finder: GapsDep) -> Gaps:
     """Unanswered and down-voted questions, grouped by meaning, most people first."""
-    return Gaps(gaps=await find_gaps(caller.services, await caller.view()))
+    return Gaps(gaps=await finder.find(view))
 
 
 @router.get("/gaps.csv", response_class=CsvResponse)
-async def gaps_csv(caller: Admin) -> Response:
+async def gaps_csv(view: AdminView, finder: GapsDep) -> Response:
     """The same as a spreadsheet."""
     plain = ["question", "people", "times", "voted_down"]
     rows = (
         [*(getattr(gap, n) for n in plain), timestamp(gap.last_asked_at), "\n".join(gap.variants)]
-        for gap in (await gaps(caller)).gaps
+        for gap in await finder.find(view)
     )
     return spreadsheet("gaps", [*plain, "last_asked", "other_wordings"], rows)
 
 
 @router.get("/approved")
-async def approved_answers(caller: Admin) -> ApprovedAnswers:
+async def approved_answers(view: AdminView, approved: ApprovedDep) -> ApprovedAnswers:
     """Approved answers, those suspended because a page changed, and users' proposals."""
-    rows = await asyncio.to_thread(approved.listing, caller.services, await caller.view())
+    rows = await asyncio.to_thread(approved.listing, view)
     answers = [
         ApprovedAnswer.model_validate(
             {**dict(row), "state": state, "nodes": render(row.text, [s["n"] for s in row.sources])}
@@ -73,26 +72,34 @@ async def approved_answers(caller: Admin) -> ApprovedAnswers:
 
 
 @router.post("/approved", status_code=204)
-async def approve_new(body: NewApproval, caller: Admin) -> None:
+async def approve_new(
+    body: NewApproval,
+    caller: Admin,
+    view: AdminView,
+    oversight: OversightDep,
+    approved: ApprovedDep,
+    audit: AuditDep,
+) -> None:
     """Approve the bot's answer to a question, or a text in its place."""
-    services = caller.services
-    turn = await oversight.readable_turn(services, caller.user, await caller.view(), body.answer_id)
+    turn = await oversight.readable_turn(caller.user, view, body.answer_id)
     author = None if body.text is None else caller.user
-    proposal = await approved.propose(services, turn, text=body.text, author=author)
-    await approve(proposal.id, caller)
+    proposal = await approved.propose(turn, text=body.text, author=author)
+    await approve(proposal.id, caller, view, approved, audit)
 
 
 @router.post("/approved/{id}/approve", status_code=204)
-async def approve(id: Name, caller: Admin) -> None:
+async def approve(
+    id: Name, caller: Admin, view: AdminView, approved: ApprovedDep, audit: AuditDep
+) -> None:
     """Approve a proposal, or a suspended answer again."""
-    await approved.approve(
-        caller.services, id, await caller.view(), caller.user.removeprefix("web:")
-    )
-    await caller.log("approve", id)
+    await approved.approve(id, view, caller.user.removeprefix("web:"))
+    await audit.record(caller.user, "approve", id)
 
 
 @router.delete("/approved/{id}", status_code=204)
-async def remove_approved(id: Name, caller: Admin) -> None:
+async def remove_approved(
+    id: Name, caller: Admin, view: AdminView, approved: ApprovedDep, audit: AuditDep
+) -> None:
     """Remove an approved answer, or turn a proposal down."""
-    await approved.remove(caller.services, id, await caller.view())
-    await caller.log("remove approved", id)
+    await approved.remove(id, view)
+    await audit.record(caller.user, "remove approved", id)

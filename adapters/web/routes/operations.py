@@ -1,4 +1,4 @@
-"""Admin: the index, the brakes, and who sees what."""
+"""Admin: the index, pausing and hiding, and who sees what."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -7,14 +7,21 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import Admin
+from adapters.web.dependencies import (
+    AccessDep,
+    AuditDep,
+    MaintenanceDep,
+    ModerationDep,
+    ReportsDep,
+    ViewsDep,
+)
 from adapters.web.fields import Name
-from bot.admin import moderation, overview
+from bot.admin.audit import AdminAction
 from bot.admin.overview import Overview, Sight
 from bot.answering import browsing
 from bot.config.settings import PLATFORMS
 from bot.messaging.messages import channel_address, direct_address
-from rag.indexing.history import roll_back
-from storage.admin.tables import AdminAction
+from bot.messaging.refusals import RefusedError
 
 router = APIRouter(prefix="/api/admin", tags=["Admin: operations"])
 
@@ -44,57 +51,72 @@ class Actions(BaseModel):
 
 
 @router.get("/overview")
-async def read_overview(caller: Admin) -> Overview:
+async def read_overview(caller: Admin, access: AccessDep, reports: ReportsDep) -> Overview:
     """Sources, index versions, the receipts of recent runs, and platform connections."""
-    audience = await caller.services.access.audience(direct_address(caller.user))
-    return await asyncio.to_thread(overview.overview, caller.services, audience)
+    audience = await access.audience(direct_address(caller.user))
+    return await asyncio.to_thread(reports.overview, audience)
 
 
 @router.post("/reindex", status_code=202)
-async def reindex(body: Reindex, caller: Admin) -> None:
+async def reindex(body: Reindex, caller: Admin, moderation: ModerationDep, audit: AuditDep) -> None:
     """Read the wiki again, in the background."""
-    await moderation.request_reindex(caller.services, confirmed=body.confirmed)
-    await caller.log("reindex", "confirm" if body.confirmed else "")
+    await moderation.request_reindex(confirmed=body.confirmed)
+    await audit.record(caller.user, "reindex", "confirm" if body.confirmed else "")
 
 
 @router.post("/rollback")
-async def rollback(body: Rollback, caller: Admin) -> Rollback:
+async def rollback(
+    body: Rollback, caller: Admin, maintenance: MaintenanceDep, audit: AuditDep
+) -> Rollback:
     """Serve an earlier version until the next reindex. Removed pages stay removed."""
-    version = await caller.services.database.call(roll_back, body.version)
-    await caller.log("rollback", str(version.id))
+    version = await asyncio.to_thread(maintenance.roll_back, body.version)
+    await audit.record(caller.user, "rollback", str(version.id))
     return Rollback(version=version.id)
 
 
 @router.put("/paused", status_code=204)
-async def pause(body: Pause, caller: Admin) -> None:
+async def pause(body: Pause, caller: Admin, moderation: ModerationDep, audit: AuditDep) -> None:
     """Stop answering everywhere, or start again."""
-    await moderation.set_paused(caller.services, body.paused)
-    await caller.log("pause" if body.paused else "resume")
+    await moderation.set_paused(body.paused)
+    await audit.record(caller.user, "pause" if body.paused else "resume")
 
 
 @router.put("/hidden", status_code=204)
-async def hide(body: Hiding, caller: Admin) -> None:
+async def hide(
+    body: Hiding,
+    caller: Admin,
+    access: AccessDep,
+    views: ViewsDep,
+    moderation: ModerationDep,
+    audit: AuditDep,
+) -> None:
     """Hide a page at once and retract the replies that quoted it, or show it again."""
+    address = direct_address(caller.user)
     if body.hidden:
-        await asyncio.to_thread(browsing.read_page, await caller.view(), body.source, body.path)
-        await moderation.hide(caller.services, body.source, body.path)
+        await asyncio.to_thread(browsing.read_page, await views.of(address), body.source, body.path)
+        await moderation.hide(body.source, body.path)
+    elif body.source in (await access.audience(address)).sources:
+        await moderation.unhide(body.source, body.path)
     else:
-        await overview.unhide(caller.services, caller.user, body.source, body.path)
-    await caller.log("hide" if body.hidden else "unhide", f"{body.source}/{body.path}")
+        raise RefusedError("gone")
+    await audit.record(
+        caller.user, "hide" if body.hidden else "unhide", f"{body.source}/{body.path}"
+    )
 
 
 @router.get("/access")
 async def access(
     caller: Admin,
+    reports: ReportsDep,
     kind: Literal["channel", "user"],
     id: Annotated[str, Query(pattern=_QUALIFIED, examples=["slack:C0123"])],
 ) -> Sight:
     """Which sources a channel or a user can see."""
     address = channel_address(id) if kind == "channel" else direct_address(id)
-    return await overview.sight(caller.services, address)
+    return await reports.access_of(address)
 
 
 @router.get("/actions")
-async def actions(caller: Admin) -> Actions:
+async def actions(caller: Admin, audit: AuditDep) -> Actions:
     """What admins did lately."""
-    return Actions(actions=await overview.admin_log(caller.services, caller.user))
+    return Actions(actions=await audit.recent(caller.user))

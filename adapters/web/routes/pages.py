@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from adapters.web.cache import ViewCache
 from adapters.web.callers import User
+from adapters.web.dependencies import DirectDep
 from adapters.web.fields import Name
 from adapters.web.rendering import Element, Nodes, render
-from bot.answering import browsing, direct
+from bot.answering import browsing
 from bot.answering.browsing import Listed, Listing, WikiMap
 from bot.answering.suggestions import Suggestion, suggest
 from rag.library import View
@@ -20,14 +21,17 @@ router = APIRouter(prefix="/api", tags=["Pages"])
 _PART_CHARACTERS = 100_000
 
 
-class Passage(BaseModel):
+class RenderedBlock(BaseModel, title="Passage"):
+    # A heading or a block of a page. Generated clients know it by this name in /openapi.json.
+    __qualname__ = "Passage"
+
     section: str = Field(description="As in a source.")
     markdown: str
     nodes: Nodes = Field(description="The Markdown as a tree.")
 
 
 class PagePart(Listed):
-    passages: list[Passage] = Field(description="Its headings and blocks.")
+    passages: list[RenderedBlock] = Field(description="Its headings and blocks.")
     next: int | None = Field(description="Pass as `offset` for the rest of a long page.")
     neighbours: list[Listed] = Field(description="The pages that it links to or names.")
 
@@ -39,13 +43,14 @@ class Suggestions(BaseModel):
 @router.get("/pages")
 async def list_pages(
     caller: User,
+    direct: DirectDep,
     source: str | None = None,
     contains: Annotated[str, Query(description="In the title or the path.")] = "",
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
 ) -> Listing:
     """List pages by source and folder."""
-    view = await direct.view(caller.services, caller.user)
+    view = await direct.view(caller.user)
     return await asyncio.to_thread(
         browsing.list_pages, view, source=source, contains=contains, offset=offset, limit=limit
     )
@@ -53,25 +58,29 @@ async def list_pages(
 
 @router.get("/page")
 async def read_page(
-    caller: User, source: Name, path: Name, offset: Annotated[int, Query(ge=0)] = 0
+    caller: User,
+    direct: DirectDep,
+    source: Name,
+    path: Name,
+    offset: Annotated[int, Query(ge=0)] = 0,
 ) -> PagePart:
     """A page as it was indexed."""
-    view = await direct.view(caller.services, caller.user)
+    view = await direct.view(caller.user)
     return await asyncio.to_thread(_page_part, view, source, path, offset)
 
 
 @router.get("/map")
-async def wiki_map(caller: User, request: Request) -> WikiMap:
+async def wiki_map(caller: User, direct: DirectDep, request: Request) -> WikiMap:
     """Pages grouped into topics, and the links between them."""
     cache: ViewCache = request.app.state.cache
-    return await cache.get(browsing.draw_map, await direct.view(caller.services, caller.user))
+    return await cache.get(browsing.draw_map, await direct.view(caller.user))
 
 
 @router.get("/suggestions")
-async def suggestions(caller: User, request: Request) -> Suggestions:
+async def suggestions(caller: User, direct: DirectDep, request: Request) -> Suggestions:
     """A few questions that the wiki answers."""
     cache: ViewCache = request.app.state.cache
-    view = await direct.view(caller.services, caller.user)
+    view = await direct.view(caller.user)
     return Suggestions(suggestions=await cache.get(suggest, view, caller.language))
 
 
@@ -83,7 +92,7 @@ def _page_part(view: View, source: str, path: str, offset: int) -> PagePart:
         pieces += [(section.headings, block.markdown) for block in section.blocks]
     passages, size = [], 0
     while offset < len(pieces) and size < _PART_CHARACTERS:
-        passages.append(_passage(*pieces[offset]))
+        passages.append(_rendered(*pieces[offset]))
         offset, size = offset + 1, size + len(passages[-1].markdown)
     return PagePart(
         **dict(browsing.listed([(source, page.info)])[0]),
@@ -93,10 +102,10 @@ def _page_part(view: View, source: str, path: str, offset: int) -> PagePart:
     )
 
 
-def _passage(headings: tuple[str, ...], block: str | None) -> Passage:
+def _rendered(headings: tuple[str, ...], block: str | None) -> RenderedBlock:
     section = " > ".join(headings)
     if block is not None:
-        return Passage(section=section, markdown=block, nodes=render(block))
+        return RenderedBlock(section=section, markdown=block, nodes=render(block))
     level = min(len(headings) + 1, 6)
     heading = Element(tag=f"h{level}", children=[headings[-1]])
-    return Passage(section=section, markdown=f"{'#' * level} {headings[-1]}", nodes=[heading])
+    return RenderedBlock(section=section, markdown=f"{'#' * level} {headings[-1]}", nodes=[heading])

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
+from adapters.web.dependencies import DirectDep
 from agent.answer import Source
-from bot.answering import direct
 
 router = APIRouter(prefix="/api", tags=["Search"])
 
@@ -27,12 +27,14 @@ class SearchResults(BaseModel):
 
 
 @router.post("/search")
-async def search(body: SearchRequest, caller: User, request: Request) -> SearchResults:
+async def search(
+    body: SearchRequest, caller: User, direct: DirectDep, request: Request
+) -> SearchResults:
     """The best section of each matching page, best first."""
-    # Searches take turns, so that a flood of them leaves threads for questions. Search as you
+    # Concurrent searches are limited, so that threads stay free for questions. Search as you
     # type abandons most of its requests while they wait.
     async with request.app.state.searching:
         if await request.is_disconnected():
             return SearchResults(results=[])
-        found = await direct.search(caller.services, caller.user, **body.model_dump())
+        found = await direct.search(caller.user, **body.model_dump())
     return SearchResults(results=found)

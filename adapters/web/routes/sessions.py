@@ -4,11 +4,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
+from adapters.web.dependencies import SessionsDep
 from adapters.web.fields import Name
 from adapters.web.rendering import Nodes, render_answer
 from agent.answer import Answer
-from bot.answering import direct
-from storage.conversations import sessions, turns
 
 router = APIRouter(prefix="/api/sessions", tags=["Sessions"])
 
@@ -39,25 +38,24 @@ class SessionWithTurns(Session):
 
 
 @router.get("")
-async def list_sessions(caller: User) -> Sessions:
+async def list_sessions(caller: User, sessions: SessionsDep) -> Sessions:
     """The latest 200, most recently used first."""
-    rows = await caller.services.database.call(sessions.of_owner, caller.user, direct.WEB)
+    rows = await sessions.of_user(caller.user)
     return Sessions(sessions=[Session.model_validate(row) for row in rows])
 
 
 @router.post("", status_code=201)
-async def create_session(caller: User) -> Session:
+async def create_session(caller: User, sessions: SessionsDep) -> Session:
     """Start an empty session. Asking without a `session_id` starts one too."""
-    row = await caller.services.database.call(sessions.start, direct.WEB, owner=caller.user)
+    row = await sessions.start(caller.user)
     return Session.model_validate(row)
 
 
 @router.get("/{id}")
-async def read_session(id: Name, caller: User) -> SessionWithTurns:
+async def read_session(id: Name, caller: User, sessions: SessionsDep) -> SessionWithTurns:
     """The latest 200 turns. An answer is withdrawn if the caller can no longer see its pages."""
-    services = caller.services
-    session = Session.model_validate(await direct.own_session(services, caller.user, id))
-    votes = await services.database.call(turns.votes, id, caller.user)
+    session = Session.model_validate(await sessions.get(caller.user, id))
+    votes = await sessions.votes(caller.user, id)
     exchanges = [
         Exchange(
             question=turn.question,
@@ -68,12 +66,12 @@ async def read_session(id: Name, caller: User) -> SessionWithTurns:
             shared=turn.shared,
             notice=turn.notice,
         )
-        for turn, answer in await direct.read_session(services, caller.user, id)
+        for turn, answer in await sessions.read(caller.user, id)
     ]
     return SessionWithTurns(**dict(session), turns=exchanges)
 
 
 @router.delete("/{id}", status_code=204)
-async def delete_session(id: Name, caller: User) -> None:
+async def delete_session(id: Name, caller: User, sessions: SessionsDep) -> None:
     """Erase a session with its questions, answers and votes."""
-    await direct.delete_session(caller.services, caller.user, id)
+    await sessions.delete(caller.user, id)

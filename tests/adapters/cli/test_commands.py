@@ -171,7 +171,8 @@ async def test_the_python_class_works_even_inside_a_running_loop(tmp_path):
             bot.ask(BERLIN, first.session_id, user="web:other")
 
 
-def test_the_example_wiki_answers_its_questions_whatever_the_rate_limit(cli, tmp_path, monkeypatch):
+def test_regression_on_the_example_wiki_whatever_the_rate_limit(cli, tmp_path, monkeypatch):
+    """The ranking was fitted on these questions, so the scores say nothing about other wikis."""
     monkeypatch.setenv("WIKIBOT_DATA_DIR", str(tmp_path / "data"))
     floors = ("hit@1=0.9", "hit@5=0.95", "right=0.9", "declined=0.75", "follow-ups=0.8")
     gate = [part for floor in floors for part in ("--min", floor)]

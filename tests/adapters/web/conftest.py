@@ -4,7 +4,6 @@ import httpx
 import pytest
 
 from adapters.web.server import serving
-from bot.access import tokens
 from tests.adapters.web.support import SALARIES, SOURCES
 from tests.support import WIKI, write_wiki
 
@@ -17,7 +16,7 @@ class Site:
         self.local = self.client()
 
     def token(self, user):
-        return tokens.issue(self.services, user)[0]
+        return self.services.tokens.issue(user)[0]
 
     def client(self, user=None, *, token=None):
         token = token or (user and self.token(user))

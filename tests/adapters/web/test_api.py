@@ -1,5 +1,6 @@
 """The routes that users' programs call, over real HTTP."""
 
+import re
 import threading
 
 from tests.adapters.web.support import (
@@ -122,6 +123,13 @@ async def test_a_quoted_answer_streams_in_order(site):
     assert answer.keys() == (await ask(site.local, BERLIN)).keys()
 
 
+async def test_events_are_framed_as_the_console_reads_them(site):
+    body = (await site.local.post("/api/chat/stream", json={"message": BERLIN})).text
+    *frames, rest = body.split("\n\n")
+    assert frames and rest == "" and "\r" not in body
+    assert [each for each in frames if not re.fullmatch(r"event: \w+\ndata: .*|: .*", each)] == []
+
+
 async def test_text_arrives_early_and_the_answer_outlives_its_caller(start_site, models):
     gate = threading.Event()
     text = "The hotel allowance in Berlin is 140 EUR a night [1]. The hotel allowance¦ in Lisbon is 115 EUR a night [1]."  # noqa: E501
@@ -146,7 +154,7 @@ async def test_a_crash_is_an_error_that_tells_nothing(site, monkeypatch, caplog)
     async def crash(*_):
         raise RuntimeError("the parking gate is on Elm Street")
 
-    monkeypatch.setattr(site.services.agent, "ask", crash)
+    monkeypatch.setattr(site.services.agents.agent, "ask", crash)
     plain = await site.local.post("/api/chat", json={"message": BERLIN})
     async with site.local.stream("POST", "/api/chat/stream", json={"message": BERLIN}) as response:
         event, data = [each async for each in events_of(response)][-1]

@@ -151,12 +151,12 @@ async def test_signing_in_by_token_and_by_link(start_site, browse):
     await expect(page.get_by_label("Token")).to_be_visible()
     await expect(page.locator("body")).not_to_contain_text("salary")
 
-    link = tokens.admin_link(site.services, site.url)
+    link = site.services.tokens.admin_link(site.url)
     await page.goto(link)
     await expect(page.get_by_role("heading", name="Usage")).to_be_visible()
     assert "wkb_" not in page.url
     await expect((await browse(link)).get_by_role("alert")).to_contain_text("has been used")
-    tokens.revoke(site.services, tokens.TERMINAL_ADMIN)
+    site.services.tokens.revoke(tokens.TERMINAL_ADMIN)
     await go(page, "Ask")
     await expect(page.get_by_label("Token")).to_be_visible()
 
@@ -168,7 +168,7 @@ async def test_a_page_full_of_script_tags_stays_text(start_site, browse):
         f"[open](javascript:window.ran=1) ![logo](https://example.com/logo.png)\n\n```\n{MARKUP}\n```\n"
     )
     site = await start_site({"gate.md": text})
-    page = await browse(tokens.admin_link(site.services, site.url))
+    page = await browse(site.services.tokens.admin_link(site.url))
 
     async def shows_as_text(selector):
         await expect(page.locator(selector).first).to_contain_text("<script>window.ran=1</script>")
@@ -191,7 +191,7 @@ async def test_a_page_full_of_script_tags_stays_text(start_site, browse):
 
 async def test_every_view_fits_a_phone_in_chinese(site, browse):
     phone = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
-    link = tokens.admin_link(site.services, site.url)
+    link = site.services.tokens.admin_link(site.url)
     page = await browse(link, locale="zh-CN", color_scheme="dark", **phone)
     tabs = page.locator(".admin > .tabs a")
     await expect(tabs.first).to_have_text("用量")
@@ -219,7 +219,7 @@ async def test_an_admin_fills_a_gap_and_rolls_back(site, browse, tmp_path):
     await button(await ask(asker, UNKNOWN), "Tell the editors").click()
     await expect(asker.locator(".told")).to_be_visible()
 
-    page = await browse(tokens.admin_link(site.services, site.url))
+    page = await browse(site.services.tokens.admin_link(site.url))
     await go(page, "Gaps")
     async with page.expect_download() as download:
         await button(page, "Export CSV").click()
@@ -250,7 +250,7 @@ async def test_a_draft_is_requested_and_accepted(start_site, browse, models):
     fact = "The hotel allowance in Berlin is 140 EUR a night"
     with FakeLlm(lambda request: f"{fact} {mark_of(request, 'Berlin')}.") as llm:
         site = await start_site(llm=scripted(llm, models))
-        page = await browse(tokens.admin_link(site.services, site.url))
+        page = await browse(site.services.tokens.admin_link(site.url))
         await go(page, "Drafts")
         await page.get_by_label("A topic, a question or a task").fill("Business trips")
         await page.get_by_label("Choose its pages").select_option(label="Travel")

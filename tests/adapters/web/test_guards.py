@@ -13,8 +13,7 @@ from typer.testing import CliRunner
 from adapters.cli.app import app as cli
 from adapters.web.app import create_app
 from adapters.web.server import serving
-from bot.access import tokens
-from bot.app import Bot
+from bot.app.bot import Bot
 from bot.telemetry.metrics import Metrics
 from storage.errors import ConfigError, WikiBotError
 from tests.adapters.web.support import BERLIN, SOURCES, ask, ok, refused
@@ -150,14 +149,14 @@ async def test_token_names_expiry_and_revoking(open_services, monkeypatch):
     services = open_services(index=False)
     for name in ("local", "web:local", "LOCAL", "", "a b", "irc:ana"):
         with pytest.raises(ConfigError):
-            tokens.issue(services, name)
-    brief, lasting, leaked = (tokens.issue(services, "ana", days=n)[0] for n in (1, None, None))
-    assert len(tokens.revoke(services, leaked)) == 1
+            services.tokens.issue(name)
+    brief, lasting, leaked = (services.tokens.issue("ana", days=n)[0] for n in (1, None, None))
+    assert len(services.tokens.revoke(leaked)) == 1
     tomorrow = SimpleNamespace(time=lambda: time.time() + 86_401)
     monkeypatch.setattr("storage.admin.tokens.time", tomorrow)
-    assert [bool(tokens.identify(services, each)) for each in (brief, lasting)] == [False, True]
-    tokens.revoke(services, "ana")
-    assert tokens.identify(services, lasting) is None
+    assert [bool(services.tokens.identify(each)) for each in (brief, lasting)] == [False, True]
+    services.tokens.revoke("ana")
+    assert services.tokens.identify(lasting) is None
 
 
 async def test_a_link_signs_in_once_as_the_chat_user(start_site):
@@ -177,7 +176,7 @@ async def test_a_link_signs_in_once_as_the_chat_user(start_site):
     await ok(client.post("/api/logout"))
     assert await refused(client.get("/api/me")) == UNAUTHORIZED
 
-    code = tokens.admin_link(site.services).rpartition("/")[2]
+    code = site.services.tokens.admin_link().rpartition("/")[2]
     admin = site.client(
         token=(await ok(site.local.post("/api/login", json={"code": code})))["token"]
     )

@@ -10,7 +10,7 @@ PAGES = {
 
 
 async def test_suggestions_are_made_of_the_wikis_own_words(open_services):
-    view = await open_services(PAGES).whole_view()
+    view = await open_services(PAGES).views.whole()
     assert {each.question: each.path for each in suggest(view, "en")} == {
         "How do I rotate my signing key?": "keys.md",
         "What is the repair budget?": "bikes.md",

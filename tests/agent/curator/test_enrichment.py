@@ -5,7 +5,6 @@ import pytest
 from agent.curator.enrichment import forget_unused
 from agent.curator.notes import Notes, read_notes
 from agent.curator.relations import relations
-from bot.answering import direct
 from rag.indexing.indexer import Run
 from storage.curation import section_notes
 from storage.curation.tables import SectionNotes
@@ -54,7 +53,7 @@ async def index(services):
 
 
 async def context(services):
-    return (await direct.view(services, "web:local")).chunks("wiki", "ledger.md")[0].context
+    return (await services.direct.view("web:local")).chunks("wiki", "ledger.md")[0].context
 
 
 async def test_off_by_default(open_enriched):
@@ -68,7 +67,7 @@ async def test_a_context_line_is_searched_never_quoted_and_paid_for_once(open_en
         services = open_enriched(llm)
         await index(services)
         assert len(llm.requests) == 2  # the suspicious section was not sent
-        best = (await direct.search(services, "web:local", "invoicing"))[0]
+        best = (await services.direct.search("web:local", "invoicing"))[0]
         assert best.path == "ledger.md" and "invoicing" not in best.snippet
         longer = PAGES["ledger.md"] + "\n\n## History\n\nIt is old."
         write_wiki(tmp_path / "wiki", {"ledger.md": longer, "copy.md": PAGES["rooms.md"]})
@@ -105,7 +104,7 @@ async def test_relations_merge_aliases_within_the_audience(open_enriched, tmp_pa
         await index(services)
 
     async def of(name, user="web:local"):
-        found = relations(services.database, await direct.view(services, user), name)
+        found = relations(services.database, await services.direct.view(user), name)
         return {(each.subject, each.type, each.object, each.hit.info.path) for each in found}
 
     team = "Payments Platform Team"

@@ -7,7 +7,6 @@ from adapters.cli.app import app
 from agent.curator.lint import lint
 from agent.curator.lint.figures import figures
 from agent.curator.topics import topics
-from bot.answering import direct
 from bot.curation.lint import describe
 from rag.indexing.indexer import Run
 from tests.support import ROOT, WIKI, write_config, write_wiki
@@ -25,7 +24,7 @@ TWO_SOURCES = [
 @pytest.fixture
 def findings_of(open_services):
     async def find(pages, citations=None):
-        view = await direct.view(open_services(pages), "web:local")
+        view = await open_services(pages).direct.view("web:local")
         return lint(view, citations or {}, stale_days=365)
 
     return find
@@ -144,7 +143,7 @@ async def test_duplicates_stale_pages_and_planted_instructions(findings_of):
 async def test_findings_and_topics_obey_the_audience(open_services, tmp_path):
     write_wiki(tmp_path / "board", {"plan.md": "# Plan\n\nEveryone gets 20 days of paid vacation."})
     services = open_services(sources=TWO_SOURCES)
-    public, board = [await direct.view(services, user) for user in ("web:local", "web:chair")]
+    public, board = [await services.direct.view(user) for user in ("web:local", "web:chair")]
     assert lint(public, {}, stale_days=365) == []
     assert [paths(each) for each in lint(board, {}, stale_days=365)] == [["leave.md", "plan.md"]]
     assert sorted(path for topic in topics(public) for _, path in topic.pages) == sorted(WIKI)
@@ -160,7 +159,7 @@ async def test_topics_keep_related_pages_together(open_services, keywords_only):
     pages = {f"{name}-{w}.md": text.format(w) for name, text in themes.items() for w in words}
     services = open_services(pages, index=False)
     views = []
-    audience = services.whole_audience()
+    audience = services.views.whole_audience()
     services.indexer().index(Run(on_switch=lambda: views.append(services.library.view(audience))))
     services.library.refresh()
     view = views[0] if keywords_only else services.library.view(audience)

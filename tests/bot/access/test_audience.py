@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.answering import direct
+from bot.access.pause import is_paused
 from rag.indexing.indexer import Run
 from tests.support import until, write_config, write_wiki
 
@@ -39,7 +39,7 @@ async def test_a_channel_must_be_listed_and_in_private_the_user(chat):
     assert not leaks(await chat.command("search salary band", channel="HR"))
     assert "98,000" in await chat.command("search salary band", user="BOSS")
     assert "hr:" not in await chat.command("status")
-    assert not leaks((await direct.ask(chat.bot.services, "web:local", SALARY)).model_dump_json())
+    assert not leaks((await chat.bot.services.direct.ask("web:local", SALARY)).model_dump_json())
     assert "slack:NARROW" in await chat.say(SALARY, channel="NARROW")
 
 
@@ -78,11 +78,11 @@ async def test_a_button_shows_nothing_that_its_presser_may_not_see(chat):
 async def test_taking_access_away_reaches_history_and_stored_answers(chat, tmp_path):
     services = chat.bot.services
     await chat.say(SALARY, channel="HR", thread="t")
-    stored = await direct.ask(services, "slack:BOSS", SALARY)
+    stored = await services.direct.ask("slack:BOSS", SALARY)
     assert leaks(stored.answer)
     write_config(tmp_path, sources=[OPEN, hr()])
     assert not leaks(await chat.say("and where does it start?", channel="HR", thread="t"))
-    [(_, answer)] = await direct.read_session(services, "slack:BOSS", stored.session_id)
+    [(_, answer)] = await services.sessions.read("slack:BOSS", stored.session_id)
     assert "withdrawn" in answer.answer and not leaks(answer.model_dump_json())
 
 
@@ -109,7 +109,7 @@ async def test_pause_stops_all_wiki_text(chat):
     assert "paused" in await chat.say("Where is the parking gate?")
     assert "paused" in await chat.command("search parking")
     with pytest.raises(Exception, match="paused"):
-        await direct.search(chat.bot.services, "web:local", "parking")
+        await chat.bot.services.direct.search("web:local", "parking")
     await chat.command("resume", user="ADMIN")
     assert "Elm" in await chat.say("Where is the parking gate?")
 
@@ -133,13 +133,13 @@ async def test_a_page_that_is_already_deleted_can_still_be_retracted(chat, tmp_p
     assert "withdrawn" in chat.texts("t")[0]
 
 
-async def test_the_brake_overtakes_the_queue(chat):
+async def test_pause_overtakes_the_queue(chat):
     services = chat.bot.services
-    services.answering = asyncio.Semaphore(0)
+    services.agents.slots = asyncio.Semaphore(0)
     await chat.bot.receive(chat.incoming("Where is the parking gate?", thread="t"))
     await chat.bot.receive(chat.incoming("pause", thread="t", kind="command", user="ADMIN"))
-    await until(services.paused)
-    services.answering.release()
+    await until(lambda: is_paused(services.database))
+    services.agents.slots.release()
     await chat.settle()
     assert "Elm" not in " ".join(chat.texts())
 

@@ -148,7 +148,8 @@ async def test_old_talk_ages_out(start_chat, database_url):
 
     chat = await start_chat(database_url=database_url, privacy={"retention_days": 1e-9})
     await chat.say(BERLIN, channel="D1", reach="direct")
-    await chores.expire(chat.bot.services)
+    services = chat.bot.services
+    await chores.expire(services.config, services.database, services.memory)
     assert "Berlin" not in dump(chat.bot.services.database, but=("revision", "chunk"))
 
 

@@ -4,11 +4,8 @@ import pytest
 import yaml
 
 from agent.curator.topics import topics
-from bot.admin import moderation
-from bot.answering import direct
-from bot.curation import drafts
 from bot.curation.draft_pages import as_file, file_name
-from bot.curation.drafts import DraftError
+from bot.curation.drafts import DraftError, Drafts
 from rag.indexing.indexer import Run
 from storage.errors import WikiBotError
 from tests.fakes.llm import FakeLlm, Say, mark_of, prompt_of
@@ -39,16 +36,18 @@ def reindex(services):
 
 
 async def create(services, kind="overview", subject="Travel", pages=(), user=ADMIN):
-    view = await direct.view(services, user)
-    return await drafts.create(services, view, user, kind, subject, pages)
+    view = await services.direct.view(user)
+    return await services.drafts.create(view, user, kind, subject, pages)
 
 
 async def act(action, services, draft, *arguments, user=ADMIN):
-    return await action(services, await direct.view(services, user), user, draft.id, *arguments)
+    return await action(
+        services.drafts, await services.direct.view(user), user, draft.id, *arguments
+    )
 
 
 async def is_searchable(services, draft, user="web:anyone"):
-    found = await direct.search(services, user, "hotel allowance sabbatical salary", k=10)
+    found = await services.direct.search(user, "hotel allowance sabbatical salary", k=10)
     return draft.path in [each.path for each in found]
 
 
@@ -63,24 +62,24 @@ async def test_a_draft_waits_across_restarts_until_it_is_accepted(open_services,
 
         services = open_services(None)
         assert not await is_searchable(services, draft)
-        revised = await act(drafts.revise, services, draft, "Be careful with figures.")
+        revised = await act(Drafts.revise, services, draft, "Be careful with figures.")
         assert "Be careful" in prompt_of(llm.requests[2]) and not revised.problems
 
     services = open_services(None, index=False)  # the model is gone, and is not needed
     with pytest.raises(DraftError, match="since you read it"):
-        await act(drafts.accept, services, draft, draft.revision)
-    twice = [act(drafts.accept, services, draft, revised.revision) for _ in range(2)]
+        await act(Drafts.accept, services, draft, draft.revision)
+    twice = [act(Drafts.accept, services, draft, revised.revision) for _ in range(2)]
     outcomes = await asyncio.gather(*twice, return_exceptions=True)
     (accepted,) = [each for each in outcomes if not isinstance(each, DraftError)]
     assert (accepted.state, accepted.decided_by) == ("accepted", ADMIN)
     reindex(services)
-    page = (await direct.view(services, ADMIN)).page("added+wiki", draft.path)
+    page = (await services.direct.view(ADMIN)).page("added+wiki", draft.path)
     assert page.info.title == "Travel (drafted by the bot)"
     assert f"{BERLIN}." in page.markdown and await is_searchable(services, draft)
 
-    await act(drafts.reject, services, draft)
+    await act(Drafts.reject, services, draft)
     assert not await is_searchable(services, draft)  # at once, with no reindex
-    assert await drafts.listed(services, await direct.view(services, ADMIN)) == []
+    assert await services.drafts.listed(await services.direct.view(ADMIN)) == []
 
 
 async def test_a_failed_revision_leaves_the_draft_as_it_was(open_services):
@@ -88,10 +87,10 @@ async def test_a_failed_revision_leaves_the_draft_as_it_was(open_services):
         services = open_services(llm=model(llm))
         draft = await create(services)
         with pytest.raises(WikiBotError, match="refused the request"):
-            await act(drafts.revise, services, draft, "Shorter.")
+            await act(Drafts.revise, services, draft, "Shorter.")
         with pytest.raises(DraftError, match="stays as it was"):
-            await act(drafts.revise, services, draft, "Shorter.")
-    accepted = await act(drafts.accept, services, draft, draft.revision)
+            await act(Drafts.revise, services, draft, "Shorter.")
+    accepted = await act(Drafts.accept, services, draft, draft.revision)
     assert (accepted.body, accepted.notes) == (draft.body, [])
 
 
@@ -102,12 +101,12 @@ async def test_a_gap_is_filled_only_with_facts_from_a_person(open_services):
         services = open_services(llm=model(llm))
         draft = await create(services, "gap", "How long is a sabbatical?")
         with pytest.raises(DraftError, match="nothing to support it"):
-            await act(drafts.accept, services, draft, draft.revision)
-        draft = await act(drafts.revise, services, draft, f"{fact}.")
+            await act(Drafts.accept, services, draft, draft.revision)
+        draft = await act(Drafts.revise, services, draft, f"{fact}.")
         assert "An editor's note" in as_file(draft)
-        await act(drafts.accept, services, draft, draft.revision)
+        await act(Drafts.accept, services, draft, draft.revision)
         reindex(services)
-        answer = await direct.ask(services, "web:anyone", "How long is a sabbatical?")
+        answer = await services.direct.ask("web:anyone", "How long is a sabbatical?")
     assert "three months" in answer.answer
     assert answer.sources[0].title.endswith("(drafted by the bot)")
 
@@ -148,15 +147,15 @@ async def test_a_draft_is_seen_only_where_all_its_pages_are(open_services, tmp_p
         await create(services, subject="travel manager's salary and hotels", user="web:other")
         assert "70,000" not in prompt_of(llm.requests[-1])
         draft = await create(services, pages=pages)  # it cites no restricted page, but read one
-    others = await drafts.listed(services, await direct.view(services, "web:other"))
+    others = await services.drafts.listed(await services.direct.view("web:other"))
     assert [each.requested_by for each in others] == ["web:other"]
     with pytest.raises(DraftError, match="draft doesn't exist"):
-        await act(drafts.reject, services, draft, user="web:other")
-    await act(drafts.accept, services, draft, draft.revision)
+        await act(Drafts.reject, services, draft, user="web:other")
+    await act(Drafts.accept, services, draft, draft.revision)
     reindex(services)
     assert await is_searchable(services, draft, ADMIN)
     assert not await is_searchable(services, draft)
-    await moderation.hide(services, "wiki", "travel.md")
+    await services.moderation.hide("wiki", "travel.md")
     assert not await is_searchable(services, draft, ADMIN)
 
 
@@ -164,14 +163,14 @@ async def test_a_draft_leaves_search_when_what_it_cites_changes(open_services, t
     with FakeLlm(overview) as llm:
         services = open_services(llm=model(llm))
         accepted, waiting = await create(services), await create(services)
-    await act(drafts.accept, services, accepted, accepted.revision)
+    await act(Drafts.accept, services, accepted, accepted.revision)
     for old, stands in (("115 EUR", True), ("140 EUR", False)):
         write_wiki(tmp_path / "wiki", {"travel.md": WIKI["travel.md"].replace(old, "1250 EUR")})
         reindex(services)
-        await drafts.withdraw_outdated(services)
+        await services.drafts.withdraw_outdated()
         assert await is_searchable(services, accepted) == stands
     with pytest.raises(DraftError, match="sources have changed"):
-        await act(drafts.accept, services, waiting, waiting.revision)
+        await act(Drafts.accept, services, waiting, waiting.revision)
 
 
 async def test_drafts_need_a_model_and_count_against_its_budget(open_services):
@@ -198,10 +197,10 @@ async def test_from_chat(start_chat):
         (reply,) = await chat.send(
             "draft overview Trips pages: travel.md", kind="command", reach="ephemeral"
         )
-        view = await direct.view(chat.bot.services, "slack:U1")
+        view = await chat.bot.services.direct.view("slack:U1")
         topic = next(each for each in topics(view) if ("wiki", "travel.md") in each.pages)
         await chat.command(f"draft overview {topic.name}")
-        assert (await drafts.listed(chat.bot.services, view))[0].pages == list(topic.pages)
+        assert (await chat.bot.services.drafts.listed(view))[0].pages == list(topic.pages)
     assert BERLIN in reply.markdown
     assert "Trips · Waiting" in await chat.command("draft")
     (refusal,) = await chat.press(reply, "Accept", user="U2")

@@ -2,7 +2,6 @@ import pytest
 
 from agent.answer import Source
 from bot.answering.passage_changes import changed_quote
-from bot.curation.notices import send_digest, send_notices
 from rag.indexing.indexer import Run
 from rag.search.audience import Audience
 from tests.support import WIKI, write_wiki
@@ -19,7 +18,7 @@ async def edit(chat, tmp_path, pages):
     write_wiki(tmp_path / "wiki", pages)
     chat.bot.services.indexer().index(Run())
     for _ in range(2):
-        await send_notices(chat.bot.services)
+        await chat.bot.services.notices.send()
     await chat.settle()
     return chat.texts()[before:]
 
@@ -127,9 +126,9 @@ async def test_gaps_are_grouped_ranked_by_people_and_private_until_shared(start_
     await chat.press(private, "Tell the editors")
     assert "therapy" in await chat.command("gaps", user="A")
 
-    chat.bot.services.config.notices.weekly_digest = True
+    chat.bot.services.config.current.notices.weekly_digest = True
     for _ in range(2):
-        await send_digest(chat.bot.services)
+        await chat.bot.services.digest.send()
     await chat.settle()
     [digest] = [reply.markdown for to, reply in chat.messages.values() if to.channel == "OPS"]
     assert "dog" in digest

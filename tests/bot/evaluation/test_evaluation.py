@@ -5,11 +5,10 @@ from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
 from adapters.cli.app import app
-from bot.answering import direct
 from bot.evaluation.cases import Case
 from bot.evaluation.questions import read_questions
 from bot.evaluation.report import as_html
-from bot.evaluation.run import Plan, evaluate
+from bot.evaluation.run import Plan
 from bot.evaluation.searching import gate, locate_pages
 from storage.conversations import turns
 from storage.errors import ConfigError
@@ -35,7 +34,7 @@ def questions(tmp_path):
 
 async def test_a_run_scores_the_real_bot_and_leaves_no_trace(open_services, questions):
     services = open_services()
-    evaluation = await evaluate(services, read_questions(questions), Plan(USER))
+    evaluation = await services.evaluator.evaluate(read_questions(questions), Plan(USER))
     values = {name: each.value for name, each in evaluation.measures.items()}
     expected = {"hit@1": 0.5, "right": 0.5, "follow-ups": 1, "declined": 1, "checks": 1}
     assert {name: values[name] for name in expected} == expected
@@ -53,15 +52,15 @@ async def test_a_run_scores_the_real_bot_and_leaves_no_trace(open_services, ques
 async def test_a_page_that_the_user_may_not_see_is_not_found(open_services):
     sources = [{"name": "wiki", "path": "wiki", "visible_to": {"users": ["web:ops"]}}]
     services = open_services(sources=sources)
-    outsider = await evaluate(services, [PARKING], Plan(USER, search_only=True))
-    insider = await evaluate(services, [PARKING], Plan("web:ops", search_only=True))
+    outsider = await services.evaluator.evaluate([PARKING], Plan(USER, search_only=True))
+    insider = await services.evaluator.evaluate([PARKING], Plan("web:ops", search_only=True))
     assert (outsider.measures["hit@1"].value, insider.measures["hit@1"].value) == (0, 1)
     assert "parking.md" in outsider.warnings[0] and not insider.warnings
 
 
 async def test_pages_are_named_as_people_name_them(open_services):
     pages = {"a/Café rules.md": "# Eating\n\nText.", "a/faq.md": "One.", "b/faq.md": "Two."}
-    view = await direct.view(open_services(pages), USER)
+    view = await open_services(pages).direct.view(USER)
     names = ["eating", r".\a\cafe rules.MD", "wiki/a/Café rules", "faq.md"]
     (case,), unknown = locate_pages([Case(id="q", question="?", pages=names)], view)
     assert case.pages == (*["wiki:a/Café rules.md"] * 3, "faq.md")
@@ -69,7 +68,7 @@ async def test_pages_are_named_as_people_name_them(open_services):
 
 
 async def test_the_gate(open_services, questions, tmp_path):
-    view = await direct.view(open_services(), USER)
+    view = await open_services().direct.view(USER)
     questions.write_text("question,pages\nWhere is the gate?,parking.md\nAny dogs?,pets.md\n")
     assert gate(questions, view, 0.5) is None
     assert "is 0.50, below 0.90 (missed: line 3)" in gate(questions, view, 0.9)
@@ -89,10 +88,10 @@ async def test_fitting_agrees_with_the_run(open_services):
     cases = [Case(id=text, question=text, pages=[page]) for text, page in asked.items()]
     services = open_services()
     with pytest.raises(ConfigError, match="There are 5 and 0"):
-        await evaluate(services, cases, Plan(USER, fit=True))
+        await services.evaluator.evaluate(cases, Plan(USER, fit=True))
     for thing in ("pension", "dress code", "printer", "canteen", "hotel allowance in Oslo"):
         cases.append(Case(id=thing, question=f"What is the {thing}?", pages=[]))
-    evaluation = await evaluate(services, cases, Plan(USER, fit=True))
+    evaluation = await services.evaluator.evaluate(cases, Plan(USER, fit=True))
     current = evaluation.fit.current
     assert current.right == evaluation.measures["right"].value
     assert current.declined == evaluation.measures["declined"].value
@@ -118,7 +117,7 @@ async def test_the_judge(open_services, verdict, score):
 
     with FakeLlm(script) as llm:
         services = open_services(llm={"base_url": llm.url, "model": "x", "review_model": ""})
-        evaluation = await evaluate(services, [PARKING], Plan(USER, judge=True))
+        evaluation = await services.evaluator.evaluate([PARKING], Plan(USER, judge=True))
     assert "2. Your badge opens it." in prompt_of(llm.requests[-1])
     assert evaluation.results[0].faithfulness == score
     assert any("did not score 1 of 1" in each for each in evaluation.warnings) == (score is None)
@@ -127,9 +126,9 @@ async def test_the_judge(open_services, verdict, score):
 async def test_what_cannot_work_is_refused_before_any_question(open_services):
     services = open_services(index=False)
     with pytest.raises(ConfigError, match=r"llm\.model"):
-        await evaluate(services, [PARKING], Plan(USER, judge=True))
+        await services.evaluator.evaluate([PARKING], Plan(USER, judge=True))
     with pytest.raises(ConfigError, match="Question long"):
-        await evaluate(services, [Case(id="long", question="x" * 10_001)], Plan(USER))
+        await services.evaluator.evaluate([Case(id="long", question="x" * 10_001)], Plan(USER))
 
 
 def test_the_command_exits_by_its_thresholds(tmp_path, questions, models):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.commands.table import COMMAND_ACTIONS
+from bot.app.commands import command_table
 from bot.i18n import catalogue
 from bot.messaging.platform import COMMANDS
 
@@ -19,8 +19,8 @@ def test_chinese_has_every_message_with_the_same_blanks():
     assert {k: fields(v) for k, v in chinese.items()} == {k: fields(v) for k, v in english.items()}
 
 
-def test_every_command_has_a_handler_and_a_description():
-    assert COMMANDS.keys() == {"ask", *COMMAND_ACTIONS}
+def test_every_command_has_a_handler_and_a_description(open_services):
+    assert COMMANDS.keys() == {"ask", *command_table(open_services(index=False)).commands}
     assert all(catalogue.text(f"command.{name}", "en") for name in COMMANDS)
 
 

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from apscheduler.triggers.date import DateTrigger
 
-from bot.answering import direct
 from bot.jobs import reindexing
 from storage.index import versions
 from tests.support import until, wikibot, write_config, write_wiki
@@ -14,7 +13,7 @@ CANTEEN = {"canteen.md": "# Canteen\n\nThe canteen opens at 11:30.\n"}
 
 def finds(bot, words="canteen opens"):
     async def found():
-        results = await direct.search(bot.services, "web:local", words, rerank=False)
+        results = await bot.services.direct.search("web:local", words, rerank=False)
         return any("11:30" in each.snippet for each in results)
 
     return found

@@ -223,7 +223,7 @@ def test_without_a_model_keywords_answer_and_the_cure_is_named(open_services, tm
 
 def test_an_empty_or_missing_wiki_is_named(open_services, tmp_path):
     services = open_services({}, index=False)
-    assert "wiki" in index(services).failures[0] and not services.has_index()
+    assert "wiki" in index(services).failures[0] and not services.views.has_index()
     write_config(tmp_path, sources=[{"name": "wiki", "path": "nowhere"}])
     assert "nowhere" in index(services).failures[0]
 

@@ -13,13 +13,13 @@ from tests.support import environment, write_wiki
 RUNNER = """
 import os, sys, itertools
 from sqlalchemy import Engine, event
-import bot.services, rag.parsing.markdown, ctranslate2, tokenizers
-from bot.config import LiveConfig
+import bot.app.services, rag.parsing.markdown, ctranslate2, tokenizers
+from bot.config.loading import LiveConfig
 from rag.indexing.indexer import Run
 
 for line in sys.stdin:
     if not (child := os.fork()):
-        services, steps = bot.services.Services(LiveConfig()), itertools.count(1)
+        services, steps = bot.app.services.Services(LiveConfig()), itertools.count(1)
         def step(*_):
             if next(steps) == int(line):
                 os.kill(os.getpid(), 9)

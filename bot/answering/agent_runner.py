@@ -1,0 +1,35 @@
+"""The agent, built on first use because it is slow to import."""
+
+import asyncio
+import os
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from bot.config.loading import LiveConfig
+from rag.models.store import Models
+from storage.database import Database
+
+if TYPE_CHECKING:
+    from agent.graph import Agent
+
+
+class AgentRunner:
+    def __init__(self, config: LiveConfig, database: Database, models: Models) -> None:
+        self._config = config
+        self._database = database
+        self._models = models
+        # Hold one while asking. Local models gain nothing from more questions than cores, while
+        # a question to an endpoint mostly waits.
+        self.slots = asyncio.Semaphore(16 if config.current.llm.model else os.cpu_count() or 2)
+
+    @cached_property
+    def agent(self) -> "Agent":
+        from agent.curator.relations import relations
+        from agent.graph import Agent
+
+        config, known = self._config.current, partial(relations, self._database)
+        return Agent(config.llm, config.tools, self._models, relations=known)
+
+    async def close(self) -> None:
+        if "agent" in self.__dict__:  # only if it was built
+            await self.agent.close()

@@ -1,0 +1,1 @@
+"""Wiring: builds the collaborators, starts and stops them. Nothing else in bot/ imports this."""

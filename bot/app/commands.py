@@ -1,0 +1,76 @@
+"""Which handler serves each command and button, and which collaborators it gets."""
+
+from collections.abc import Collection
+from functools import partial
+
+from bot.app.services import Services
+from bot.commands import admin, approving, buttons, curating, everyone, login, status
+from bot.commands.call import Action
+from bot.commands.table import CommandTable
+
+
+def command_table(services: Services) -> CommandTable:
+    approved, database = services.approved, services.database
+    nominate = partial(approving.nominate, approved, database, services.platforms)
+    correction = partial(approving.correction, approved, database, services.access)
+    admin_commands = _admin_commands(services)
+    return CommandTable(
+        commands=_user_commands(services, admin_commands) | admin_commands,
+        buttons=_buttons(services),
+        nominate=Action(nominate, admin=True, while_paused=False),
+        correction=Action(correction, charged=True, while_paused=False),
+    )
+
+
+def _user_commands(services: Services, admin_commands: Collection[str]) -> dict[str, Action]:
+    config, database, access = services.config, services.database, services.access
+    views, memory = services.views, services.memory
+    search = partial(everyone.search, views, services.platforms)
+    show_status = partial(status.status, config, database, access, views, services.connections)
+    return {
+        "search": Action(search, charged=True, while_paused=False),
+        "help": Action(partial(everyone.show_help, config, access, admin_commands)),
+        "status": Action(show_status),
+        "new": Action(partial(everyone.new, database)),
+        "remember": Action(partial(everyone.remember, memory), private=True),
+        "memory": Action(partial(everyone.show_memory, memory), private=True),
+        "forget": Action(partial(everyone.forget, services.feedback)),
+        "login": Action(partial(login.login, services.tokens), private=True),
+    }
+
+
+def _admin_commands(services: Services) -> dict[str, Action]:
+    moderation, views = services.moderation, services.views
+    public, private = partial(Action, admin=True), partial(Action, admin=True, private=True)
+    return {
+        "reindex": public(partial(admin.reindex, moderation)),
+        "gaps": private(partial(approving.gaps, services.gaps, views)),
+        "approved": private(partial(approving.manage, services.approved, views)),
+        "lint": private(partial(curating.lint, services.linter, views)),
+        "draft": private(partial(curating.draft, services.drafts, views), while_paused=False),
+        "add": public(partial(admin.add, moderation)),
+        "hide": private(partial(admin.hide, moderation, views)),
+        "unhide": private(partial(admin.unhide, moderation, services.access)),
+        "pause": public(partial(admin.pause, moderation)),
+        "resume": public(partial(admin.resume, moderation)),
+    }
+
+
+def _buttons(services: Services) -> dict[str, Action]:
+    feedback, approved = services.feedback, services.approved
+    drafts, views = services.drafts, services.views
+    return {
+        "helpful": Action(partial(buttons.helpful, feedback)),
+        "not_helpful": Action(partial(buttons.not_helpful, feedback)),
+        "share": Action(partial(buttons.share, feedback)),
+        "person": Action(partial(buttons.person, services.config, services.database, feedback)),
+        "show": Action(partial(buttons.show, views), while_paused=False),
+        "propose": Action(partial(approving.propose, approved)),
+        "approve": Action(partial(approving.approve, approved, views), admin=True),
+        "reject": Action(partial(approving.reject, approved, views), admin=True),
+        "accept_draft": Action(partial(curating.accept, drafts, views), admin=True, private=True),
+        "reject_draft": Action(partial(curating.reject, drafts, views), admin=True, private=True),
+        "allow": Action(
+            partial(buttons.allow, services.tool_calls), admin=True, while_paused=False
+        ),
+    }
