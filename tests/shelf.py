@@ -2,8 +2,8 @@
 
 from pydantic import TypeAdapter
 
-from agent.evidence.weighing import weigh
 from agent.quoting.compose import quoted_answer
+from agent.quoting.weighing import weigh
 from rag.indexing.indexer import Indexer, Run
 from rag.library import Library
 from rag.search.audience import Audience

@@ -1,38 +1,64 @@
-"""A numbered passage as the model reads it, and the units in which review quotes it."""
+"""A passage and its units: what is quoted, shown to a model, and checked against by review."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from agent.answer import Source
-from agent.review.wording import Wording
 from rag.pages.page import Block
 from rag.pages.pieces import ITEM, Piece, join, split_block
 from rag.pages.plain import plain_text
+from rag.search.hit import Hit
 
 TOOL = "tool:"
-"""Starts the `source` of a passage that a tool gave, which is no page of the wiki."""
+"""The prefix of `Source.source` for a tool's result, which is not a page of the wiki."""
+
+_COLONS = (":", "：")
+_NEGATIVE_CELLS = {"no": "not ", "✗": "not ", "❌": "not ", "否": "不"}
 
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """A sentence, a list item, a table row or a block of code."""
+    """A sentence, a table row or a block of code."""
 
     passage: "Passage"
-    position: int
-    block: int
+    position: int  # in `passage.units`
+    block: int  # in `passage.blocks`
     piece: Piece
-    wording: Wording  # a row with its column names, an item with what introduces it
+    text: str  # its own words without markup; a row names its columns
+    statement: str  # what it asserts: with its lead-in and parent items, and "No" as a negation
+
+    @property
+    def kind(self) -> str:
+        return self.passage.blocks[self.block].kind
+
+    @property
+    def markdown(self) -> str:
+        return self.passage.blocks[self.block].markdown[self.piece.start : self.piece.end]
+
+    @property
+    def indent(self) -> int:
+        """The indent of its list item, or 0."""
+        marker = ITEM.match(self.passage.blocks[self.block].markdown, self.piece.line)
+        return len(marker[1]) if marker else 0
 
 
 @dataclass(frozen=True, eq=False)
 class Passage:
+    """A chunk of a page, or a tool's result."""
+
     source: Source
     blocks: tuple[Block, ...]
-    # Set for a result that the bot worked out: the words in which a sentence may report it.
+    # Set for a computed result: the further words that a sentence may use to report it.
     vocabulary: str = ""
+    # Make one unit of a table that is much wider than long, whose rows mean little alone.
+    # Quoting wants that. Review does not: it must know which row a figure is in.
+    whole_wide_tables: bool = False
+
+    @classmethod
+    def from_hit(cls, hit: Hit, *, whole_wide_tables: bool = False) -> "Passage":
+        return cls(as_source(hit), hit.chunk.blocks, whole_wide_tables=whole_wide_tables)
 
     @property
     def place(self) -> tuple[str, str, str]:
@@ -56,61 +82,85 @@ class Passage:
         return "\n".join(plain_text(block.markdown) for block in self.blocks)
 
     @cached_property
-    def heading_wording(self) -> Wording:
-        return Wording(self.heading.replace(" > ", ". "))
-
-    @cached_property
     def units(self) -> list[Unit]:
         units: list[Unit] = []
         lead_in = ""
         for number, block in enumerate(self.blocks):
             text = ""
-            for piece, text in _read(block):
-                whole = text if block.kind == "paragraph" else f"{lead_in} {text}".strip()
-                units.append(Unit(self, len(units), number, piece, Wording(whole)))
+            for piece, text, statement in _read(block, self._pieces(block)):
+                if block.kind != "paragraph":
+                    statement = f"{lead_in} {statement}".strip()
+                units.append(Unit(self, len(units), number, piece, text, statement))
             if block.kind == "paragraph":
-                lead_in = text[:-1] if text.endswith((":", "：")) else ""
+                lead_in = text[:-1] if text.endswith(_COLONS) else ""
         return units
 
     def quote(self, units: Iterable[Unit]) -> str:
-        """These units as Markdown from the page."""
+        """These units as Markdown, with an ellipsis where a paragraph's sentences are skipped."""
         parts = []
         ordered = sorted(set(units), key=lambda unit: unit.position)
         for number, group in groupby(ordered, key=lambda unit: unit.block):
-            block = self.blocks[number]
-            runs = _runs([unit.piece for unit in group], together=block.kind == "table")
+            block, pieces = self.blocks[number], [unit.piece for unit in group]
+            runs = [pieces] if block.kind == "table" else _adjacent_runs(pieces)
             gap = " … " if block.kind == "paragraph" else "\n"
             parts.append(gap.join(join(block, run).markdown for run in runs))
         return "\n\n".join(parts)
 
+    def _pieces(self, block: Block) -> list[Piece]:
+        pieces = split_block(block)
+        is_wide = block.markdown.partition("\n")[0].count("|") > 3 * len(pieces) + 4
+        if self.whole_wide_tables and block.kind == "table" and is_wide:
+            return [replace(pieces[0], end=pieces[-1].end)]
+        return pieces
 
-def _read(block: Block) -> Iterator[tuple[Piece, str]]:
-    parents: dict[int, str] = {}
-    for piece in split_block(block):
-        markdown = join(block, [piece]).markdown
-        text = plain_text(markdown)
-        if block.kind == "table" and "\n" in text:
-            header, row = (line.split(" | ") for line in text.split("\n", 1))
-            cells = zip(header, row, strict=True) if len(header) == len(row) else [("", text)]
-            text = "; ".join(_cell(name, cell) for name, cell in cells if cell)
+
+def as_source(hit: Hit) -> Source:
+    return Source(
+        source=hit.source,
+        path=hit.info.path,
+        title=hit.info.title,
+        section=" > ".join(hit.chunk.headings),
+        url=hit.chunk.url or hit.info.url,
+        snippet=hit.snippet,
+        score=hit.score,
+        modified_at=hit.info.modified_at,
+    )
+
+
+def _read(block: Block, pieces: Sequence[Piece]) -> Iterator[tuple[Piece, str, str]]:
+    """Each piece with its text and its statement, before any lead-in is added."""
+    parents: dict[int, str] = {}  # by indent
+    for piece in pieces:
+        text = plain_text(join(block, [piece]).markdown)
+        if block.kind == "table" and text.count("\n") == 1:
+            yield piece, *_read_row(text)
         elif block.kind == "list" and (marker := ITEM.match(block.markdown, piece.line)):
-            depth = len(marker[1])
-            parents = {level: parent for level, parent in parents.items() if level < depth}
-            own = re.sub("[:：]$", "", text)
-            text = " ".join([*parents.values(), text])
-            parents[depth] = own
-        yield piece, text
+            indent = len(marker[1])
+            parents = {level: parent for level, parent in parents.items() if level < indent}
+            yield piece, text, " ".join([*parents.values(), text])
+            parents[indent] = text[:-1] if text.endswith(_COLONS) else text
+        else:
+            yield piece, text, text
 
 
-def _cell(column: str, cell: str) -> str:
-    denial = {"no": "not ", "✗": "not ", "❌": "not ", "否": "不"}.get(cell.lower())
-    return denial + column.lower() if denial else f"{column} {cell}".strip()
+def _read_row(header_and_row: str) -> tuple[str, str]:
+    header, row = (line.split(" | ") for line in header_and_row.split("\n"))
+    cells = [(column, cell) for column, cell in zip_longest(header, row, fillvalue="") if cell]
+    text = ", ".join(f"{column}: {cell}".lstrip(": ") for column, cell in cells) + "."
+    if len(header) != len(row):  # a cell holds " | ", so the columns cannot be trusted
+        return text, header_and_row.strip()
+    return text, "; ".join(_cell_statement(column, cell) for column, cell in cells)
 
 
-def _runs(pieces: Sequence[Piece], *, together: bool) -> list[list[Piece]]:
+def _cell_statement(column: str, cell: str) -> str:
+    negation = _NEGATIVE_CELLS.get(cell.lower())
+    return negation + column.lower() if negation else f"{column} {cell}".strip()
+
+
+def _adjacent_runs(pieces: Sequence[Piece]) -> list[list[Piece]]:
     runs = [[pieces[0]]]
     for piece in pieces[1:]:
-        if together or piece.start == runs[-1][-1].end:
+        if piece.start == runs[-1][-1].end:
             runs[-1].append(piece)
         else:
             runs.append([piece])

@@ -1,14 +1,13 @@
 """Turning what was found into passages that are safe to show to a model."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from agent.answer import Source
 from agent.evidence.passage import TOOL, Passage
-from agent.quoting.compose import as_source
-from agent.review.claims import escape
 from rag.library import Hit, View
 from rag.pages.page import Block
-from rag.pages.plain import plain_text
+from rag.pages.plain import escape_markdown, plain_text
 from rag.safety.screening import is_suspicious
 from rag.text.words import strip_invisible
 
@@ -17,7 +16,7 @@ _LONGEST_TOOL_TEXT = 2000
 
 def wiki_passages(hits: Iterable[Hit]) -> list[Passage]:
     """A block that speaks to an assistant is left out; the blocks around it stay."""
-    passages = (_screened(Passage(as_source(hit), hit.chunk.blocks)) for hit in hits)
+    passages = (_screened(Passage.from_hit(hit)) for hit in hits)
     return [passage for passage in passages if passage]
 
 
@@ -42,7 +41,9 @@ def tool_passage(
 ) -> list[Passage]:
     """One passage, or none if the text is empty or suspicious."""
     lines = [line.strip() for line in strip_invisible(text[:_LONGEST_TOOL_TEXT]).splitlines()]
-    blocks = tuple(Block(kind="paragraph", markdown=escape(line)) for line in lines if line)
+    blocks = tuple(
+        Block(kind="paragraph", markdown=escape_markdown(line)) for line in lines if line
+    )
     title = " ".join(strip_invisible(title).split())[:120]
     path = url or lines[0][:120] if blocks else ""
     source = Source(
@@ -61,5 +62,5 @@ def _screened(passage: Passage) -> Passage | None:
     if is_clean(passage):
         return passage
     blocks = tuple(b for b in passage.blocks if not is_suspicious(plain_text(b.markdown)))
-    rest = Passage(passage.source, blocks, passage.vocabulary)
+    rest = replace(passage, blocks=blocks)
     return rest if is_clean(rest) else None

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.quoting.passages import Passage
-from rag.library import View
+from agent.evidence.passage import Passage
+from rag.library import Hit, View
 from rag.text.language import is_foreign
 from rag.text.subjects import content_words
 from rag.text.terms import terms
@@ -39,8 +39,9 @@ class Signals:
     lacks_identifier: bool  # the question is about a code or version that no passage has
 
 
-def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
-    """Shares of the question weigh each of its terms by how rare it is in the wiki."""
+def gather(question: str, hits: Sequence[Hit], passages: Sequence[Passage], view: View) -> Signals:
+    """There is a passage for each hit. In a share of the question, each term is weighted by how
+    rare it is in the wiki."""
     text = view.read_query(question).text
     asked = terms(" ".join(word.text for word in content_words(text))) or terms(text)
     weights = {term: view.rarity(term) for term in asked}
@@ -50,7 +51,6 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
         held = (weight for term, weight in weights.items() if {term, f"{term}er"} & found)
         return sum(held) / (sum(weights.values()) or 1)
 
-    hits = [passage.hit for passage in passages]
     headings = [set(terms(hit.chunk.heading_path(hit.info.title))) for hit in hits]
     held = [set(terms(hit.text)) for hit in hits]
     units = [(number, unit) for number, each in enumerate(passages) for unit in each.units]
@@ -62,12 +62,12 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
         match=np.array([hits[number].match for number, _ in units]),
         overlap=np.array([share(own - above) for own, above in unit_terms]),
         closeness=np.zeros(len(units)) if rows is None else (rows[1:] * rows[0]).sum(1),
-        margin=_margins(text, passages, view) if relevances else None,
+        margin=_margins(text, hits, passages, view) if relevances else None,
         relevance=max(relevances, default=None),
         similarity=max(hit.similarity for hit in hits),
         coverage=max(map(share, held)),
         focus=max(share(own | above) for own, above in unit_terms),
-        kind=np.array([passages[number].blocks[unit.block].kind for number, unit in units]),
+        kind=np.array([unit.kind for _, unit in units]),
         is_factual=bool(QUESTION_WORD.search(text)) and not PERSON.search(text),
         is_foreign=is_foreign(text),
         crosses_scripts=is_foreign(text) != is_foreign(hits[0].text),
@@ -76,19 +76,31 @@ def gather(question: str, passages: Sequence[Passage], view: View) -> Signals:
     )
 
 
-def _margins(question: str, passages: Sequence[Passage], view: View) -> np.ndarray | None:
+def _margins(
+    question: str, hits: Sequence[Hit], passages: Sequence[Passage], view: View
+) -> np.ndarray | None:
     if not (reader := view.reader()):
         return None
-    readings = reader.read(_written_out(question), [passage.text for passage in passages])
+    inputs = list(map(_reader_input, hits, passages))
+    readings = reader.read(_written_out(question), [text for text, _ in inputs])
     margins = []
-    for passage, spans in zip(passages, readings, strict=True):
-        best = np.full(len(passage.units), NO_ANSWER)
-        places = np.searchsorted(passage.offsets, [span.start for span in spans], "right") - 1
+    for (_, offsets), spans in zip(inputs, readings, strict=True):
+        best = np.full(len(offsets), NO_ANSWER)
+        places = np.searchsorted(offsets, [span.start for span in spans], "right") - 1
         for place, span in zip(places, spans, strict=True):
             if place >= 0:
                 best[place] = max(best[place], span.margin)
         margins.append(best)
     return np.concatenate(margins)
+
+
+def _reader_input(hit: Hit, passage: Passage) -> tuple[str, list[int]]:
+    """The headings and the units as one text, and the offset of each unit in it."""
+    text, offsets = hit.chunk.heading_path(hit.info.title) + ":", []
+    for unit in passage.units:
+        offsets.append(len(text))
+        text += " " + unit.text
+    return text, offsets
 
 
 def _written_out(question: str) -> str:

@@ -1,32 +1,5 @@
-"""Whether the hits answer a question, and with which words."""
+"""The old name of `agent.quoting.weighing`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from agent.quoting.weighing import Evidence, weigh
 
-from agent.evidence import odds
-from agent.evidence.signals import gather
-from agent.quoting.passages import Passage
-from agent.quoting.selection import Quote, choose
-from rag.library import Hit, View
-
-PASSAGES = 3
-BEHIND = 8  # log odds; a chunk this far behind the best is not worth the reader's time
-
-
-@dataclass(frozen=True)
-class Evidence:
-    confidence: float
-    enough: bool
-    quotes: tuple[Quote, ...]  # the best there are, even if they are not enough
-
-
-def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) -> Evidence:
-    best = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-    passages = [Passage(hit) for hit in best[:PASSAGES] if best[0].match - hit.match < BEHIND]
-    if not passages:
-        return Evidence(0.0, False, ())
-    signals = gather(query, passages, view)
-    confidence = round(odds.confidence(signals), 3)
-    least = view.settings.strict_confidence if strict else view.settings.min_confidence
-    quotes = choose(passages, odds.unit_chances(signals), view)
-    return Evidence(confidence, confidence >= least, tuple(quotes))
+__all__ = ["Evidence", "weigh"]

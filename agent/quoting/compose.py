@@ -3,8 +3,8 @@
 import re
 
 from agent.answer import Source
-from agent.evidence.weighing import Evidence
-from rag.library import Hit
+from agent.evidence.passage import as_source as as_source
+from agent.quoting.weighing import Evidence
 from rag.pages.page import Block
 
 # Code and escapes stay as they are. Any other [1] would pass for a citation.
@@ -20,19 +20,6 @@ def quoted_answer(evidence: Evidence) -> tuple[str, list[Source]]:
         parts.append(f"{text} [{n}]" if inline else f"{text}\n\n[{n}]")
         sources.append(as_source(quote.hit).model_copy(update={"n": n, "snippet": quote.markdown}))
     return "\n\n".join(parts), sources
-
-
-def as_source(hit: Hit) -> Source:
-    return Source(
-        source=hit.source,
-        path=hit.info.path,
-        title=hit.info.title,
-        section=" > ".join(hit.chunk.headings),
-        url=hit.chunk.url or hit.info.url,
-        snippet=hit.snippet,
-        score=hit.score,
-        modified_at=hit.info.modified_at,
-    )
 
 
 def _without_marks(block: Block) -> str:

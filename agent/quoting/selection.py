@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.quoting.passages import Passage
+from agent.evidence.passage import Passage
+from agent.quoting.passages import (
+    is_lead_in,
+    quote_size,
+    quoted_blocks,
+    siblings,
+    unit_size,
+    with_context,
+)
 from rag.library import Hit, View
 from rag.pages.page import Block
 from rag.text.sentences import reading_length
@@ -36,6 +44,9 @@ class Quote:
 
 @dataclass(frozen=True)
 class Window:
+    """A run of units that could be quoted."""
+
+    hit: Hit
     passage: Passage
     shown: list[int]
     size: int
@@ -44,12 +55,14 @@ class Window:
     peak: float  # and that unit's chance
 
 
-def choose(passages: Sequence[Passage], chances: np.ndarray, view: View) -> list[Quote]:
-    """`chances` has one value for each unit of each passage."""
+def choose(
+    hits: Sequence[Hit], passages: Sequence[Passage], chances: np.ndarray, view: View
+) -> list[Quote]:
+    """There is a passage for each hit. `chances` has one value for each unit of each passage."""
     ends = np.cumsum([len(passage.units) for passage in passages])
     options = [
-        list(_windows(passage, own))
-        for passage, own in zip(passages, np.split(chances, ends[:-1]), strict=True)
+        list(_windows(hit, passage, own))
+        for hit, passage, own in zip(hits, passages, np.split(chances, ends[:-1]), strict=True)
     ]
     choices = [(window,) for windows in options for window in windows]
     pairs = [
@@ -70,7 +83,7 @@ def choose(passages: Sequence[Passage], chances: np.ndarray, view: View) -> list
     return _round_off(chosen, view)
 
 
-def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
+def _windows(hit: Hit, passage: Passage, chances: np.ndarray) -> Iterator[Window]:
     """The runs that fit and that no shorter run beats. The likeliest unit counts even if it is
     too long, since code cannot be cut."""
     best = int(chances.argmax())
@@ -78,16 +91,16 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
     windows = []
     for first in near:
         for last in range(first, near.stop):
-            shown = _without_weak_rows(passage, passage.complete(first, last), chances)
-            length = passage.size(shown)
+            shown = _without_weak_rows(passage, with_context(passage, first, last), chances)
+            length = quote_size(passage, shown)
             if length > BUDGET and not first == last == best:
                 break
-            preamble = sum(passage.units[i].size for i in range(first, min(best, last)))
+            preamble = sum(unit_size(passage.units[i]) for i in range(first, min(best, last)))
             cost = CHARACTER_COST * min(length + PREAMBLE_COST * preamble, BUDGET)
             own = [i for i in shown if i >= first]  # what introduces a run earns it nothing
             value = float(chances[own].sum()) - cost
             peak = own[int(chances[own].argmax())]
-            windows.append(Window(passage, shown, length, value, peak, float(chances[peak])))
+            windows.append(Window(hit, passage, shown, length, value, peak, float(chances[peak])))
     record = -1.0
     for window in sorted(windows, key=lambda window: (window.size, -window.value)):
         if window.value > record:
@@ -97,7 +110,7 @@ def _windows(passage: Passage, chances: np.ndarray) -> Iterator[Window]:
 
 def _without_weak_rows(passage: Passage, shown: list[int], chances: np.ndarray) -> list[int]:
     """Unlike sentences, rows can be left out from between others."""
-    rows = [i for i in shown if passage.kind(i) == "table"]
+    rows = [i for i in shown if passage.units[i].kind == "table"]
     return [i for i in shown if i not in rows or chances[i] >= WEAK_ROW * chances[rows].max()]
 
 
@@ -116,31 +129,32 @@ def _round_off(windows: list[Window], view: View) -> list[Quote]:
     for window in windows:
         passage, shown = window.passage, window.shown
         items = _items(passage, shown)
-        steps = [i for i in items if STEP.match(passage.markdown(i))]
+        steps = [i for i in items if STEP.match(passage.units[i].markdown)]
         extra_room = STEPS_BUDGET - BUDGET if len(steps) > 1 and not quotes else 0
         if _is_enumeration(window, items):
-            first = passage.siblings(steps[0])[0] if len(steps) > 1 else items[-1]
-            whole = passage.complete(first, passage.siblings(items[-1])[-1])
+            first = siblings(passage.units[steps[0]])[0] if len(steps) > 1 else items[-1]
+            whole = with_context(passage, first, siblings(passage.units[items[-1]])[-1])
             fuller = sorted({*shown, *whole})
-            if (extra := passage.size(fuller) - window.size) <= room + extra_room:
+            if (extra := quote_size(passage, fuller) - window.size) <= room + extra_room:
                 shown, room = fuller, room - extra
-        blocks = passage.quote(shown)
+        blocks = quoted_blocks(passage, shown)
         if extra_room and shown[-1] == len(passage.units) - 1:
-            blocks += _further_steps(passage.hit, view, room + extra_room)
-        quotes.append(Quote(passage.hit, tuple(map(_clip, blocks))))
+            blocks += _further_steps(window.hit, view, room + extra_room)
+        quotes.append(Quote(window.hit, tuple(map(_clip, blocks))))
     return _merged(quotes, view)
 
 
 def _items(passage: Passage, shown: list[int]) -> list[int]:
     """The shown units that start a list item."""
-    pieces = {i: passage.units[i].piece for i in shown if passage.kind(i) == "list"}
+    pieces = {i: passage.units[i].piece for i in shown if passage.units[i].kind == "list"}
     return [i for i, piece in pieces.items() if piece.start == piece.line]
 
 
 def _is_enumeration(window: Window, items: list[int]) -> bool:
     """Whether the answer is a list as a whole, rather than one of its items."""
-    depths = [window.passage.depth(i) for i in items]
-    return bool(items) and (depths.count(depths[-1]) > 1 or window.passage.is_lead_in(window.best))
+    units = window.passage.units
+    depths = [units[i].indent for i in items]
+    return bool(items) and (depths.count(depths[-1]) > 1 or is_lead_in(units[window.best]))
 
 
 def _merged(quotes: list[Quote], view: View) -> list[Quote]:

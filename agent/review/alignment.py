@@ -18,7 +18,7 @@ from agent.review.lexicon import (
     RESTRICTIONS,
     UPPER_BOUNDS,
 )
-from agent.review.wording import Token, Wording
+from agent.review.wording import Token, Wording, heading_wording, unit_wording
 from rag.text.scripts import is_cjk
 from rag.text.terms import fold
 from rag.text.words import share
@@ -35,22 +35,24 @@ def find_support(claim: Wording, units: Sequence[Unit]) -> list[Unit]:
     chosen: list[Unit] = []
 
     def gain(unit: Unit) -> float:
-        found = [token for token in open_tokens.values() if unit.wording.has(token)]
-        named = [token for token in open_tokens.values() if unit.passage.heading_wording.has(token)]
+        found = [token for token in open_tokens.values() if unit_wording(unit).has(token)]
+        named = [
+            token for token in open_tokens.values() if heading_wording(unit.passage).has(token)
+        ]
         worth = sum(1.0 if token.kind == "word" else 1.5 for token in {*found, *named})
-        pairs = len(open_pairs & unit.wording.pairs)
+        pairs = len(open_pairs & unit_wording(unit).pairs)
         if not found and (chosen or not named) and pairs < 4:
             return 0
         is_near = any(unit.passage is other.passage for other in chosen)
-        return worth + 0.5 * pairs + 0.3 * is_near - 0.001 * len(unit.wording.tokens)
+        return worth + 0.5 * pairs + 0.3 * is_near - 0.001 * len(unit_wording(unit).tokens)
 
     while units and len(chosen) < MOST_UNITS:
         best = max(units, key=gain)
         if gain(best) <= 0:
             break
         chosen.append(best)
-        held = (best.wording, best.passage.heading_wording)
-        open_pairs -= best.wording.pairs
+        held = (unit_wording(best), heading_wording(best.passage))
+        open_pairs -= unit_wording(best).pairs
         open_tokens = {
             key: token for key, token in open_tokens.items() if not any(w.has(token) for w in held)
         }

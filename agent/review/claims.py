@@ -7,6 +7,7 @@ from typing import Literal
 
 from markdown_it import MarkdownIt
 
+from rag.pages.plain import escape_markdown
 from rag.text.sentences import sentence_ranges
 from rag.text.words import strip_invisible, words
 
@@ -84,7 +85,7 @@ def read_content(claim: Claim) -> Content:
     for token in _PARSER.parseInline(claim.written)[0].children or ():
         if token.type == "text":
             text += strip_invisible(token.content)
-            markdown += escape(strip_invisible(token.content))
+            markdown += escape_markdown(strip_invisible(token.content))
         elif token.type == "code_inline":
             text += token.content
             code.append(token.content)
@@ -101,12 +102,6 @@ def read_content(claim: Claim) -> Content:
     return Content(
         re.sub(r"^([#>+=-])", r"\\\1", markdown), text, tuple(code), tuple(links), has_image
     )
-
-
-def escape(text: str) -> str:
-    """Plain text as one line of Markdown."""
-    text = " ".join(text.split("\n"))
-    return re.sub(r"[\\`*\[\]<]|~(?=~)|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)", r"\\\g<0>", text)
 
 
 def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from agent.evidence.passage import Unit
 from agent.review.lexicon import GROUPS, OPPOSITES
-from agent.review.wording import Token, Wording
+from agent.review.wording import Token, Wording, unit_wording
 from rag.models.heads import Classifier, Embedder
 
 UNCHECKED = "it cannot be checked in this language or wording; keep to the passage's own words"
@@ -34,7 +34,7 @@ def entailment_fault(
         return doubt
     if len(new) > _MOST_NEW * len(claim.content):
         return UNSUPPORTED
-    held = [unit.wording for unit in support]
+    held = [unit_wording(unit) for unit in support]
     groups = {GROUPS[key] for wording in held for key in wording.keys if key in GROUPS}
     if groups and any(GROUPS.get(token.key, "") not in {"", *groups} for token in new):
         return "the passage speaks of other people"
@@ -44,7 +44,7 @@ def entailment_fault(
         return None
     ordered = sorted(support, key=lambda unit: (unit.passage.heading, unit.position))
     headings = dict.fromkeys(unit.passage.heading.replace(" > ", ": ") for unit in ordered)
-    premise = " ".join([*(f"{h}." for h in headings), *(unit.wording.text for unit in ordered)])
+    premise = " ".join([*(f"{h}." for h in headings), *(unit.statement for unit in ordered)])
     # In a whole sentence the model overlooks one changed word, so it also sees that phrase alone.
     swaps = [swap for token in new if (swap := _swap(claim, token, held))]
     odds = np.exp(classifier.logits([(premise, claim.text), *swaps]))

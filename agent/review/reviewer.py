@@ -11,7 +11,7 @@ from agent.review.literals import missing_literal
 from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, wording_fault
 from agent.review.negation import changed_negation
 from agent.review.translation import translation_fault
-from agent.review.wording import Wording
+from agent.review.wording import Wording, heading_wording, unit_wording
 from rag.models.heads import Classifier, Embedder
 from rag.models.store import EMBEDDERS, ModelError, Models
 
@@ -77,8 +77,8 @@ class Reviewer:
         if verdict.fault:
             together = self._search(claim, content, joined, passages)
             return verdict if together.fault else together
-        held = [unit.wording for unit in verdict.support]
-        others = [unit.wording for unit in lead_in.support]
+        held = [unit_wording(unit) for unit in verdict.support]
+        others = [unit_wording(unit) for unit in lead_in.support]
         # The item's own place in the page decides, wherever the lead-in was found.
         fault = alignment.opposite(joined, held) or changed_negation(
             joined,
@@ -130,9 +130,9 @@ class Reviewer:
     def _compare(self, claim: Wording, support: list[Unit], units: list[Unit]) -> str | None:
         if not support:
             return UNSUPPORTED
-        headings = [p.heading_wording for p in dict.fromkeys(unit.passage for unit in support)]
-        held = [*(unit.wording for unit in support), *headings]
-        if _bare(claim.text) == _bare(support[0].wording.text):
+        headings = [heading_wording(p) for p in dict.fromkeys(unit.passage for unit in support)]
+        held = [*(unit_wording(unit) for unit in support), *headings]
+        if _bare(claim.text) == _bare(support[0].statement):
             return None
         new = alignment.new_tokens(claim, held)
         if vocabulary := " ".join(unit.passage.vocabulary for unit in support).strip():
@@ -144,11 +144,11 @@ class Reviewer:
             or alignment.opposite(claim, held)
             or alignment.added_bound(claim, held)
             or alignment.lost_condition(claim, held[0])
-            or alignment.misplaced(claim, [unit.wording for unit in units], headings)
+            or alignment.misplaced(claim, [unit_wording(unit) for unit in units], headings)
         ):
             return fault
         doubt = changed_negation(claim, held)
-        is_english = {claim.language, support[0].wording.language} <= {"en", None}
+        is_english = {claim.language, unit_wording(support[0]).language} <= {"en", None}
         if is_english and (classifier := self.entailment()):
             return entailment_fault(classifier, claim, support, new, doubt)
         embedder = self._multilingual() if new and claim.language == "zh" else None
@@ -159,7 +159,7 @@ def _groups(claim: Wording, cited: list[Passage], passages: list[Passage]) -> li
     """The sections to try: those cited, then those most like the claim, alone and together."""
 
     def likeness(passage: Passage) -> int:
-        held = [passage.heading_wording, *(unit.wording for unit in passage.units)]
+        held = [heading_wording(passage), *(unit_wording(unit) for unit in passage.units)]
         pairs = max(len(claim.pairs & each.pairs) for each in held)
         return pairs - 2 * len(alignment.new_tokens(claim, held))
 
@@ -175,8 +175,8 @@ def _computed_fault(
 ) -> str | None:
     """The entailment model cannot do sums, so a sentence that reports one is held to its words."""
     for unit in support:
-        if unit.passage.vocabulary and " = " in unit.wording.text:
-            result = Wording(unit.wording.text.rpartition(" = ")[2])
+        if unit.passage.vocabulary and " = " in unit.statement:
+            result = Wording(unit.statement.rpartition(" = ")[2])
             if not claim.keys & result.keys:
                 return "it does not give the calculator's result"
     if new := alignment.new_tokens(claim, [*held, vocabulary]):
@@ -187,7 +187,7 @@ def _computed_fault(
 def _is_translation(claim: Wording, passages: Sequence[Passage]) -> bool:
     if any(passage.vocabulary for passage in passages):
         return False
-    languages = {unit.wording.language for passage in passages for unit in passage.units}
+    languages = {unit_wording(unit).language for passage in passages for unit in passage.units}
     if claim.language == "zh":
         return "zh" not in languages
     return bool(claim.language and languages - {None}) and claim.language not in languages

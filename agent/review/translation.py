@@ -9,7 +9,7 @@ from agent.evidence.passage import Unit
 from agent.review.alignment import lost_condition, wrong_measure
 from agent.review.lexicon import OPPOSITES
 from agent.review.meaning import UNCHECKED, UNSUPPORTED
-from agent.review.wording import Token, Wording
+from agent.review.wording import Token, Wording, heading_wording, unit_wording
 from rag.models.heads import Embedder
 
 _MOST_UNITS = 60
@@ -28,22 +28,22 @@ def translation_fault(
     units = units[:_MOST_UNITS]
     if claim.language == "other" or not units or not claim.content:
         return UNCHECKED, []
-    texts = [unit.wording.text for unit in units]
-    headed = [f"{unit.passage.source.title}: {unit.wording.text}" for unit in units]
+    texts = [unit.statement for unit in units]
+    headed = [f"{unit.passage.source.title}: {unit.statement}" for unit in units]
     vectors = embedder.embed_queries([claim.text, *texts, *headed])
     likeness = vectors[1:] @ vectors[0]
     best = int(likeness.argmax())
     unit = units[best % len(units)]
-    if unit.wording.language == "other":
+    if unit_wording(unit).language == "other":
         return UNCHECKED, []
     if likeness[best] < _LOOSE_SENTENCE:
         return UNCHECKED, []
-    held = [unit.wording, unit.passage.heading_wording]
+    held = [unit_wording(unit), heading_wording(unit.passage)]
     fault = (
         _changed_figure(claim, held)
         or wrong_measure(claim, held)
-        or lost_condition(claim, unit.wording)
-        or _changed_sense(claim, unit.wording)
+        or lost_condition(claim, unit_wording(unit))
+        or _changed_sense(claim, unit_wording(unit))
         or _foreign_word(embedder, claim, held, vectors[1 + best], float(likeness[best]))
     )
     return fault, [unit]

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
+from weakref import WeakKeyDictionary
 
+from cachetools import cached
+
+from agent.evidence.passage import Passage, Unit
 from agent.review.figures import find_figures
 from agent.review.lexicon import (
     CHINESE_NEGATION_CHARACTERS,
@@ -78,6 +82,17 @@ class Wording:
         if token.key in self.keys:
             return True
         return is_cjk(token.key) and f" {' '.join(token.key)} " in self.spelling
+
+
+# Review reads each unit many times. The weak keys free a result together with its passage.
+@cached(WeakKeyDictionary(), key=lambda unit: unit)
+def unit_wording(unit: Unit) -> Wording:
+    return Wording(unit.statement)
+
+
+@cached(WeakKeyDictionary(), key=lambda passage: passage)
+def heading_wording(passage: Passage) -> Wording:
+    return Wording(passage.heading.replace(" > ", ". "))
 
 
 def _tidy(text: str) -> str:

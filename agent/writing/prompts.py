@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.evidence.passage import Passage
 from agent.llm.messages import Message, clip, count_prompt, count_tokens
@@ -164,5 +164,5 @@ def _shortened(number: int, passage: Passage, budget: int) -> Passage:
             blocks.append(
                 Block(kind=last.kind, markdown=f"{start}\n{fence[0]}" if fence else start)
             )
-        passage = Passage(passage.source, tuple(blocks), passage.vocabulary)
+        passage = replace(passage, blocks=tuple(blocks))
     return passage

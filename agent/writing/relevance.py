@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agent.evidence.passage import Passage
-from agent.evidence.weighing import Evidence, weigh
+from agent.quoting.weighing import Evidence, weigh
 from agent.review.reviewer import Verdict
 from agent.review.wording import Wording
 from rag.library import Hit, View

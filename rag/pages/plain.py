@@ -31,6 +31,12 @@ def plain_text(markdown: str) -> str:
     return "\n".join(lines)
 
 
+def escape_markdown(text: str) -> str:
+    """Plain text as one line of Markdown."""
+    text = " ".join(text.split("\n"))
+    return re.sub(r"[\\`*\[\]<]|~(?=~)|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)", r"\\\g<0>", text)
+
+
 def reads_as(markdown: str, text: str) -> bool:
     """Whether a reader of this inline Markdown sees exactly this text."""
     tokens = _PARSER.parseInline(markdown)[0].children or ()

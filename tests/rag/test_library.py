@@ -90,7 +90,7 @@ def test_a_question_neither_waits_for_a_switch_nor_mixes_with_it(shelf, monkeypa
         assert release.wait(60)
         return load(database, ids)
 
-    monkeypatch.setattr(snapshot.index_reads, "load_revisions", slowly)
+    monkeypatch.setattr(snapshot.reads, "load_revisions", slowly)
     meanwhile = shelf.library.view(pinned.audience)
     assert "Elm Street" in meanwhile.search("parking gate")[0].snippet
     assert meanwhile.info("wiki", "leave.md") is None

@@ -9,9 +9,8 @@ from markdown_it import MarkdownIt
 from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Problem, is_draft_page
 from agent.curator.drafting.prompts import APPLIES, DOES_NOT_APPLY
-from agent.evidence.passage import TOOL, Passage
-from agent.evidence.weighing import weigh
-from agent.quoting.compose import as_source
+from agent.evidence.passage import TOOL, Passage, as_source
+from agent.quoting.weighing import weigh
 from agent.review.claims import take_marks
 from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.evidence.weighing import Evidence, weigh
+from agent.evidence.passage import Passage
 from agent.quoting.compose import quoted_answer
-from agent.quoting.passages import Passage
 from agent.quoting.selection import BUDGET, LONGEST_CODE, choose
+from agent.quoting.weighing import Evidence, weigh
 from rag.library import Hit
 from rag.pages.chunking import CHUNK_SIZE, chunk_page
 from rag.parsing.markdown import parse_markdown
@@ -57,9 +57,10 @@ def quote_around(markdown, words):
     """The answer when the unit with these words is certain to be the one."""
     page = parse_markdown(f"# Title\n\n{markdown}", path="page.md")
     chunk = next(chunk for chunk in chunk_page(page) if words in chunk.markdown)
-    passage = Passage(Hit("wiki", page.info, chunk))
-    chances = np.array([float(words in passage.markdown(i)) for i in range(len(passage.units))])
-    quotes = choose([passage], chances, NoNeighbours())
+    hit = Hit("wiki", page.info, chunk)
+    passage = Passage.from_hit(hit)
+    chances = np.array([float(words in unit.markdown) for unit in passage.units])
+    quotes = choose([hit], [passage], chances, NoNeighbours())
     return quoted_answer(Evidence(1.0, True, tuple(quotes)))[0]
 
 
@@ -84,10 +85,10 @@ def test_chunking_loses_nothing_and_keeps_code_and_headers(page):
 @settings(max_examples=40)
 def test_every_quote_is_in_its_page(page, seed):
     hits = [Hit("wiki", page.info, chunk) for chunk in chunk_page(page) if chunk.blocks]
-    if passages := [Passage(hit) for hit in hits[-3:]]:
+    if passages := [Passage.from_hit(hit) for hit in hits[-3:]]:
         count = sum(len(passage.units) for passage in passages)
         chances = np.random.default_rng(seed).dirichlet(np.full(count, 0.3))
-        quotes = choose(passages, chances, NoNeighbours())
+        quotes = choose(hits[-3:], passages, chances, NoNeighbours())
         assert 1 <= len(quotes) <= 2
         for quoted in "\n".join(quote.markdown for quote in quotes).splitlines():
             assert re.sub(r"^ *(- |\d+\. )| ?…$", "", quoted) in page.markdown

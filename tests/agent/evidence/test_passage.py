@@ -1,0 +1,46 @@
+import gc
+import weakref
+
+from agent.evidence.passage import Passage
+from agent.review.wording import heading_wording, unit_wording
+from rag.library import Hit
+from rag.pages.chunking import chunk_page
+from rag.parsing.markdown import parse_markdown
+
+
+def passage_of(markdown, **options):
+    page = parse_markdown(f"# Travel\n\n{markdown}", path="travel.md")
+    [chunk] = chunk_page(page)
+    return Passage.from_hit(Hit("wiki", page.info, chunk), **options)
+
+
+def test_a_list_item_is_stated_with_its_lead_in_and_parent():
+    units = passage_of("Never bring:\n\n- Pets:\n  - **Dogs**").units
+    assert (units[-1].text, units[-1].statement) == ("Dogs", "Never bring Pets Dogs")
+
+
+def test_a_row_names_its_columns_and_states_no_as_a_negation():
+    [row] = passage_of("| City | Refundable |\n|---|---|\n| Lisbon | No |").units
+    assert row.text == "City: Lisbon, Refundable: No."
+    assert row.statement == "City Lisbon; not refundable"
+
+
+def test_a_wide_table_is_one_unit_only_on_request():
+    table = "\n".join("|" + cell * 12 for cell in (" Day |", "---|", " 9 |", " 17 |"))
+    assert len(passage_of(table).units) == 2
+    assert len(passage_of(table, whole_wide_tables=True).units) == 1
+
+
+def test_a_quote_marks_skipped_sentences():
+    passage = passage_of("Book early. Fly economy. Keep receipts.")
+    assert passage.quote(passage.units[::-2]) == "Book early. … Keep receipts."
+
+
+def test_review_does_not_keep_a_passage_alive():
+    passage = passage_of("Book early.")
+    assert unit_wording(passage.units[0]) is unit_wording(passage.units[0])
+    assert heading_wording(passage).text == "Travel"
+    reference = weakref.ref(passage)
+    del passage
+    gc.collect()
+    assert reference() is None
