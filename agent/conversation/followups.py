@@ -107,10 +107,6 @@ def _swap_in(fragment: str, earlier: str, view: View) -> str | None:
     """The earlier question, asked about the fragment. None if the two have nothing in common."""
     words = content_words(fragment)
     new = fragment[words[0].start : words[-1].end]
-    # "Just secret?" after "top secret": the same thing without its modifier.
-    narrowed = re.search(rf"(\w+) {re.escape(new)}\b", earlier, re.I)
-    if narrowed and subject_words(narrowed[1]):
-        return earlier[: narrowed.start()] + earlier[narrowed.end(1) + 1 :]
     if old := _counterpart(new, fragment[: words[0].start], earlier, view, RELATED):
         return earlier[: old.start] + new + earlier[old.end :]
     extended = _extend(earlier, fragment)

@@ -47,8 +47,7 @@ def gather(question: str, hits: Sequence[Hit], passages: Sequence[Passage], view
     weights = {term: view.rarity(term) for term in asked}
 
     def share(found: set[str]) -> float:
-        # The stemmer keeps "owner" apart from "owns".
-        held = (weight for term, weight in weights.items() if {term, f"{term}er"} & found)
+        held = (weight for term, weight in weights.items() if term in found)
         return sum(held) / (sum(weights.values()) or 1)
 
     headings = [set(terms(hit.chunk.heading_path(hit.info.title))) for hit in hits]
