@@ -7,7 +7,9 @@ from collections.abc import Callable
 from agent.conversation.statements import find_statements, topic_of
 from agent.question import ASKED_EARLIER
 from rag.safety.masking import mask_secrets
+from rag.search.bm25 import rank_texts
 from rag.text.subjects import subject_words
+from rag.text.terms import terms
 from rag.text.words import content_stems, share, strip_invisible
 from storage.conversations.memories import (
     erase_memories,
@@ -59,9 +61,13 @@ class Memory:
 
     def recall(self, user: str, question: str) -> tuple[str, ...]:
         """Facts, the related and the new ones first, then related earlier questions."""
-        asked = content_stems(question)
-        facts = sorted(self.facts(user), key=lambda fact: -len(content_stems(fact) & asked))
-        subject = _subject(question)
+        facts = self.facts(user)
+        ranked = [facts[position] for position in rank_texts(terms(question), facts)]
+        return (*ranked[:_RECALLED_FACTS], *self._related_exchanges(user, question))
+
+    def _related_exchanges(self, user: str, question: str) -> list[str]:
+        """By the share of words in common: unlike a BM25 score, it can have a fixed threshold."""
+        asked, subject = content_stems(question), _subject(question)
         exchanges = []
         for exchange in read_memories(self._database, user, "exchange"):
             earlier = content_stems(exchange.text)
@@ -70,7 +76,7 @@ class Memory:
             if strength >= _FAINTEST and earlier != asked and subject & _subject(exchange.text):
                 exchanges.append((strength, ASKED_EARLIER + exchange.text))
         strongest = sorted(exchanges, reverse=True)[:_RECALLED_EXCHANGES]
-        return (*facts[:_RECALLED_FACTS], *(text for _, text in strongest))
+        return [text for _, text in strongest]
 
     def facts(self, user: str) -> list[str]:
         """Newest first."""

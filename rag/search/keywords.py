@@ -1,6 +1,6 @@
 """BM25 over chunks and over whole pages.
 
-Libraries such as bm25s fix each term's weight when they index. Here it is worked out for each
+Libraries such as rank-bm25 fix each term's weight when they index. Here it is worked out for each
 query from what the audience may see, so a restricted page leaves no trace in a score, and an
 edit does not have the whole wiki tokenized again.
 """
@@ -12,10 +12,8 @@ from itertools import chain
 
 import numpy as np
 
+from rag.search.bm25 import K1, B, idf
 from rag.text.terms import search_tokens, token_terms
-
-K1 = 1.2
-B = 0.75
 
 
 class Vocabulary:
@@ -127,7 +125,7 @@ class Keywords:
         return len(self.postings(term)[0])
 
     def rarity(self, term: str) -> float:
-        return _idf(self.frequency(term), self.chunk_count)
+        return idf(self.frequency(term), self.chunk_count)
 
     def score(self, weights: Mapping[str, float]) -> KeywordScores:
         chunks = np.zeros(len(self._damping))
@@ -135,12 +133,12 @@ class Keywords:
         most, page_most = 1e-9, 1e-9
         for term, weight in weights.items():
             rows, counts = self.postings(term)
-            rarity = weight * _idf(len(rows), self.chunk_count)
+            rarity = weight * idf(len(rows), self.chunk_count)
             chunks[rows] += rarity * counts / (counts + self._damping[rows])
             most += rarity
 
             page_counts = np.bincount(self._page_of[rows], counts, len(pages))
-            rarity = weight * _idf(int(np.count_nonzero(page_counts)), self._page_count)
+            rarity = weight * idf(int(np.count_nonzero(page_counts)), self._page_count)
             pages += rarity * page_counts / (page_counts + self._page_damping)
             page_most += rarity
         return KeywordScores(chunks / most**0.5, pages / page_most**0.5)
@@ -149,7 +147,3 @@ class Keywords:
 def _damping(lengths: np.ndarray, count: int) -> np.ndarray:
     mean = max(1.0, float(lengths.sum()) / max(1, count))
     return np.asarray(K1 * (1 - B + B * lengths / mean))
-
-
-def _idf(frequency: int, count: int) -> float:
-    return float(np.log1p((count - frequency + 0.5) / (frequency + 0.5)))

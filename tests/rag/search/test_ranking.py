@@ -1,27 +1,34 @@
+import math
 import os
 
-import bm25s
 import numpy as np
 import pytest
+from rank_bm25 import BM25Okapi
 
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
 from rag.search.acronyms import find_acronyms
-from rag.search.keywords import K1, B, KeywordIndex, TermCounts, Vocabulary
+from rag.search.bm25 import K1, B
+from rag.search.keywords import KeywordIndex, TermCounts, Vocabulary
 from rag.text.terms import terms
 from tests.shelf import Shelf, answer, paths
 from tests.support import WIKI
 
 
-def test_bm25_agrees_with_bm25s():
+def test_bm25_agrees_with_rank_bm25():
     texts = [*WIKI.values(), "hotel hotel hotel", "停车场在北门"]
     vocabulary = Vocabulary()
     counts = [TermCounts.of([text], vocabulary) for text in texts]
     index = KeywordIndex(counts, np.arange(len(texts)), vocabulary)
     query = terms("hotel allowance for parking 停车")
     ours = index.within(np.ones(len(texts), bool)).score(dict.fromkeys(query, 1))
-    reference = bm25s.BM25(k1=K1, b=B)
-    reference.index([terms(text) for text in texts], show_progress=False)
+    documents = [terms(text) for text in texts]
+    reference = BM25Okapi(documents, k1=K1, b=B)
+    # Lucene's IDF, in a form that is independent of ours.
+    reference.idf = {
+        term: math.log((len(texts) + 1) / (sum(term in each for each in documents) + 0.5))
+        for term in query
+    }
     theirs = reference.get_scores(query)
     assert ours.chunks / ours.chunks.max() == pytest.approx(theirs / theirs.max(), abs=1e-5)
     assert ours.pages == pytest.approx(ours.chunks)
