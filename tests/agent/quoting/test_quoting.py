@@ -173,6 +173,7 @@ def test_what_the_wiki_does_not_cover_is_declined(example, question):
 
 
 def test_an_unasked_answer_needs_more_confidence(example):
-    hits = example.retrieve("Who owns Ledger?")
-    assert weigh("Who owns Ledger?", hits, example).enough
-    assert not weigh("Who owns Ledger?", hits, example, strict=True).enough
+    question = "can I bring my dog to the office?"
+    hits = example.retrieve(question)
+    assert weigh(question, hits, example).enough
+    assert not weigh(question, hits, example, strict=True).enough
