@@ -10,6 +10,7 @@ from rag.text.language import guess_language
 
 _FOLDER = Path(__file__).with_name("locales")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+=-]|(?<=\d)[.)](?= )", re.M)
+_EMPTY_ITEM = re.compile(r"^(\d+)([.)])$", re.M)  # "1." alone on a line starts a list
 
 
 @cache
@@ -31,7 +32,7 @@ def markdown(key: str, language: str, /, **values: object) -> str:
 
 
 def escape(words: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", words)
+    return _EMPTY_ITEM.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", words))
 
 
 def language_of(message: str, locale: str = "") -> str:

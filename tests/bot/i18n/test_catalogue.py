@@ -1,7 +1,7 @@
 from string import Formatter
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -40,6 +40,7 @@ def test_the_language_follows_the_asker(message, locale, expected):
 
 
 @given(st.text("ab1 *_`[]()<>!#&;|~\\-+=.:", min_size=1).map(str.strip).filter(bool))
+@example("1.")
 def test_escaped_text_stays_text(words):
     opening, inline, _ = MarkdownIt().enable("strikethrough").parse(catalogue.escape(words))
     assert opening.type == "paragraph_open"
