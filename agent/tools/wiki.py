@@ -12,7 +12,7 @@ from rag.library import Hit, View
 from rag.pages.page import PageInfo
 from rag.safety.screening import is_suspicious
 from rag.text.terms import fold
-from rag.text.words import terms
+from rag.text.words import content_stems
 
 _MAX_PASSAGES = 4
 _MAX_LISTED_PAGES = 30
@@ -131,11 +131,11 @@ def _find_page(name: str, view: View) -> tuple[str, PageInfo] | None:
 
 
 def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> list[Hit]:
-    """The page's chunks that share the most terms with the question."""
+    """The page's chunks that share the most word stems with the question."""
     source, info = page
-    asked = terms(context.question.text)
+    asked = content_stems(context.question.text)
     chunks = context.view.chunks(source, info.path)
-    ranked = sorted(chunks, key=lambda chunk: -len(asked & terms(chunk.embedding_text(""))))
+    ranked = sorted(chunks, key=lambda chunk: -len(asked & content_stems(chunk.embedding_text(""))))
     return [Hit(source, info, chunk) for chunk in ranked[:count]]
 
 
