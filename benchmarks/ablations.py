@@ -22,7 +22,7 @@ def _gathering(change: Callable[[signals.Signals], signals.Signals]) -> list[Any
     return [patch.object(evidence, "gather", lambda *given: change(signals.gather(*given)))]
 
 
-def _unread(each: signals.Signals) -> signals.Signals:
+def _without_reader(each: signals.Signals) -> signals.Signals:
     return each if each.margin is None else replace(each, margin=each.margin * 0)
 
 
@@ -43,7 +43,7 @@ ANSWERING: dict[str, list[Any]] = {
     "whole": [],
     "no-typos": [patch.object(query, "_mended", lambda word, *_: word)],
     "no-acronyms": [patch.object(query, "_synonyms", lambda *_: [])],
-    "no-reader": _gathering(_unread),
+    "no-reader": _gathering(_without_reader),
     "reader-never-trusted": _gathering(lambda each: replace(each, is_factual=False)),
     "no-sentence-vectors": _gathering(lambda each: replace(each, closeness=each.match * 0)),
     "no-models": [NO_VECTORS],

@@ -52,7 +52,7 @@ async def indexed(question_set: QuestionSet, models: Models) -> AsyncIterator[Se
 
 
 async def score_product(services: Services, cases: Sequence[Case]) -> Scores:
-    """Answers count only beside questions that have none, so other sets are only searched."""
+    """Answers are scored only in sets with unanswerable questions. Others are only searched."""
     plan = Plan(LOCAL_USER, search_only=not any(case.unanswerable for case in cases))
     return _scores((await services.evaluator.evaluate(cases, plan)).results)
 

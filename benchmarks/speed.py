@@ -81,7 +81,7 @@ async def prepare_tenfold(original: QuestionSet, folder: Path) -> None:
 
 @asynccontextmanager
 async def serving(folder: Path) -> AsyncIterator[tuple[Server, httpx.Client, float]]:
-    """A real server, a client for it, and the seconds until its index was whole."""
+    """A real server, a client for it, and the seconds until its index was complete."""
     server = Server(folder, [])
     started = time.perf_counter()
     try:

@@ -1,4 +1,4 @@
-"""What review makes of a weak model's answers, beside the quoted answers to the same questions.
+"""How review treats a weak model's answers, compared with the quoted answers to the same questions.
 
 python -m benchmarks.weak_model SET_FOLDER WORK_FOLDER --base-url URL --model NAME
 """

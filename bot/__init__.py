@@ -1,1 +1,1 @@
-"""What is the same on every platform."""
+"""The bot's behaviour that is the same on every platform. It imports no platform's SDK."""

@@ -16,9 +16,9 @@ from storage.schema import all_tables, open_database
 
 
 def back_up(database: Database, file: Path) -> int:
-    """Write one consistent moment of a database that may be in use. Returns the row count."""
+    """Write a consistent snapshot of a database that may be in use. Returns the row count."""
     if file.exists() and not _is_backup(file):
-        raise ConfigError(f"{file} exists and is no wikibot backup. Name another file.")
+        raise ConfigError(f"{file} exists and is not a wikibot backup. Name another file.")
     if not database.shared and file.resolve() == Path(database.engine.url.database or "").resolve():
         raise ConfigError(f"{file} is the live database. Name another file.")
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +27,7 @@ def back_up(database: Database, file: Path) -> int:
             rows = _copy(database, copy)
         written = Path(folder, "wikibot.db")
         with closing(sqlite3.connect(written)) as connection:
-            connection.execute("PRAGMA journal_mode=DELETE")  # one file, with no log beside it
+            connection.execute("PRAGMA journal_mode=DELETE")  # one file, with no write-ahead log
         written.chmod(0o600)
         written.replace(file)
     return rows
@@ -37,7 +37,7 @@ def restore(database: Database, file: Path, *, replace: bool = False) -> int:
     if not file.is_file():
         raise ConfigError(f"There is no backup at {file}.")
     if not _is_backup(file):
-        raise WikiBotError(f"{file} is no wikibot backup, or is damaged. Nothing was changed.")
+        raise WikiBotError(f"{file} is not a wikibot backup, or is damaged. Nothing was changed.")
     with ExitStack() as stack:
         for name in ("leader", "index"):
             lock = Lock(database, name)
@@ -80,11 +80,11 @@ def _copy(origin: Database, target: Database) -> int:
                 sink.execute(table.insert(), [dict(row) for row in batch])
                 copied += len(batch)
             if target.shared:
-                _continue_numbering(sink, table)
+                _reset_sequence(sink, table)
     return copied
 
 
-def _continue_numbering(connection: Connection, table: Table) -> None:
+def _reset_sequence(connection: Connection, table: Table) -> None:
     if (column := table.autoincrement_column) is not None:
         sequence = func.pg_get_serial_sequence(table.name, column.name)
         following = select(func.coalesce(func.max(column), 0) + 1).scalar_subquery()

@@ -32,7 +32,7 @@ class Database:
             ) from error
         self.engine = _create_engine(url, data_dir)
         self.shared = self.engine.dialect.name == "postgresql"
-        # SQLite's own waiting is by ever longer sleeps, which can starve a writer for seconds.
+        # SQLite's busy handler sleeps for longer and longer, which can starve a writer for seconds.
         self._writing = nullcontext() if self.shared else threading.Lock()
         # Threads of its own, so that a query never queues behind model inference.
         self._threads = ThreadPoolExecutor(8, thread_name_prefix="database")
@@ -50,20 +50,21 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with self.explained(), Session(self.engine, expire_on_commit=False) as session:
+        with self.translating_errors(), Session(self.engine, expire_on_commit=False) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """Commit on leaving. On SQLite writers take turns from the start, as upgrading a
-        reading transaction fails at once when another has written."""
+        """Commit on leaving. On SQLite the write lock is taken at the start, because upgrading
+        a read transaction fails at once if another has written."""
         engine = self.engine.execution_options(writing=True)
         session = Session(engine, expire_on_commit=False)
-        with self._writing, self.explained(), session, session.begin():
+        with self._writing, self.translating_errors(), session, session.begin():
             yield session
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
+        """Turn a failure of the driver into a StorageError."""
         try:
             yield
         except (exc.IntegrityError, exc.ProgrammingError):
@@ -77,7 +78,7 @@ class Database:
             ) from error
 
     def insert(self, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
-        """An INSERT that can be told what to do on a conflict."""
+        """An INSERT that supports ON CONFLICT."""
         return postgresql.insert(table) if self.shared else sqlite.insert(table)
 
     def close(self) -> None:

@@ -1,8 +1,8 @@
-"""The errors that reach a person. They live in the lowest layer so that all may raise them."""
+"""Errors that are shown to users. They are in the lowest layer so that any layer can raise them."""
 
 
 class WikiBotError(Exception):
-    """A failure whose message names the cause and the cure, and holds no secret."""
+    """A failure whose message gives the cause and the fix, and holds no secret."""
 
 
 class ConfigError(WikiBotError):

@@ -11,7 +11,7 @@ from storage.database import Database
 
 
 def lock_for_transaction(session: Session, name: str) -> None:
-    """Wait for the other transactions that gave this name. SQLite has one writer anyway."""
+    """Hold a named lock until the transaction ends. SQLite has one writer anyway."""
     connection = session.connection()
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_key(name))))
@@ -32,7 +32,7 @@ class Lock:
             with suppress(Timeout):
                 self._file.acquire(blocking=False)
             return self._file.is_locked
-        with self._database.explained():
+        with self._database.translating_errors():
             connection = self._database.engine.connect()
             connection = connection.execution_options(isolation_level="AUTOCOMMIT")
             self._connection = connection
@@ -48,7 +48,7 @@ class Lock:
             return taken
 
     def held(self) -> bool:
-        """A PostgreSQL lock is lost with its connection, so long holders must ask."""
+        """A PostgreSQL lock is lost with its connection, so check this during long work."""
         if self._connection is None:
             return self._file.is_locked
         try:

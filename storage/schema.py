@@ -1,4 +1,4 @@
-"""Bringing a database to the current format."""
+"""Opening a database and migrating it to the current format."""
 
 from importlib import import_module
 from pathlib import Path

@@ -67,7 +67,7 @@ async def _serve(config: "LiveConfig") -> None:
             link = await asyncio.to_thread(services.tokens.admin_link, url)
             show(f"\n  Ask at   {url}\n  Admin    {link}  (works once)\n")
         await stop.wait()
-        logger.info("Finishing what is under way")
+        logger.info("Finishing the work in progress")
 
 
 def _check_wiki(config: "LiveConfig") -> None:

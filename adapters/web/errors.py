@@ -37,7 +37,7 @@ _NOT_JSON = "The body must be a JSON object in UTF-8, sent as Content-Type: appl
 class Problem(BaseModel):
     """Why a request failed."""
 
-    detail: str = Field(description="For people: the cause and the cure.")
+    detail: str = Field(description="For people: the cause and the fix.")
     reason: str = Field(description="For programs, such as `limited` or `not_ready`.")
 
 

@@ -43,7 +43,7 @@ class Server:
         self._process: asyncio.subprocess.Process | None = None
 
     async def start(self, seconds: float = 180) -> None:
-        """Return once the index is whole."""
+        """Return once the index is complete."""
         with self.log.open("ab") as log:
             self._process = await asyncio.create_subprocess_exec(
                 *command("serve"), cwd=self.folder, env=self._variables, stdout=log, stderr=log
@@ -133,7 +133,7 @@ class Quiz:
         return self.asked[name]
 
     def replies(self) -> list[tuple[str, Message]]:
-        """Each post that stands in the right thread, with the name of the page that it cites."""
+        """Each post that is in the right thread, with the name of the page that it cites."""
         cited = ((post.links[0].rpartition("/")[2], post) for post in self.chat.posts if post.links)
         named = ((link.partition("#")[0], post) for link, post in cited)
         return [

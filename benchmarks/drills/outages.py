@@ -1,4 +1,4 @@
-"""Two replicas on PostgreSQL and a Chroma server, with one thing after another taken away.
+"""Two replicas on PostgreSQL and a Chroma server, with each dependency stopped in turn.
 
     python -m benchmarks.drills.outages
 

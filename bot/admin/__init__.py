@@ -1,1 +1,1 @@
-"""What admins see and do: moderation, usage, oversight and `wikibot doctor`."""
+"""What admins see and do: moderation, usage, the audit log, maintenance and `wikibot doctor`."""

@@ -1,1 +1,1 @@
-"""The path of a chat message: inbox, workers, dispatch, streaming and delivery."""
+"""Handling a chat message: inbox, workers, dispatch, streaming and delivery."""

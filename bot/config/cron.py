@@ -1,4 +1,4 @@
-"""Crontab lines as cron reads them."""
+"""Turning a crontab line into an APScheduler trigger."""
 
 from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.combining import OrTrigger
@@ -8,7 +8,7 @@ _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 def cron_trigger(line: str, timezone: str) -> BaseTrigger:
-    """APScheduler's own reading counts weekdays from Monday, and needs both day fields to match
+    """APScheduler's own parser counts weekdays from Monday, and needs both day fields to match
     where cron needs either."""
     try:
         minute, hour, day, month, weekday = line.lower().split()
@@ -19,7 +19,7 @@ def cron_trigger(line: str, timezone: str) -> BaseTrigger:
         return OrTrigger([CronTrigger(day=day, **times), by_weekday])
     except (ValueError, IndexError):
         raise ValueError(
-            f"'{line}' is no cron line; give minute, hour, day, month and weekday, as in 0 3 * * *"
+            f"'{line}' is not a cron line; give minute, hour, day, month, weekday, as in 0 3 * * *"
         ) from None
 
 

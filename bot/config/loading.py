@@ -46,7 +46,7 @@ def load_config(path: str | Path | None = None, *, wiki: Path | None = None) -> 
 
 
 class LiveConfig:
-    """The config as its file now stands, so that taking access away needs no restart."""
+    """Reloads the config when its file changes, so that taking access away needs no restart."""
 
     def __init__(self, path: str | Path | None = None, *, wiki: Path | None = None) -> None:
         self.file = find_config(path)
@@ -63,7 +63,7 @@ class LiveConfig:
                 self._config, self.error = load_config(self.file, wiki=self._wiki), None
             except ConfigError as error:
                 self.error = str(error)
-                logger.error("The last good config stays in force. %s", error)
+                logger.error("The last good config stays in use. %s", error)
         return self._config
 
     def _file_stamp(self) -> tuple[int, int, int] | None:
@@ -149,7 +149,7 @@ def _override(data: dict[str, Any], name: str, value: str) -> None:
         else:
             place[key] = parsed
     except (ValueError, IndexError, TypeError, AttributeError):
-        raise ConfigError(f"{name} names no place in the config.") from None
+        raise ConfigError(f"{name} does not name a config key.") from None
 
 
 def _validate(data: dict[str, Any], folder: Path, origin: str) -> Config:

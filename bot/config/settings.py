@@ -40,7 +40,9 @@ class ReindexSettings(Settings):
         try:
             ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"'{name}' is no time zone; use a name like Europe/Berlin") from None
+            raise ValueError(
+                f"'{name}' is not a time zone; use a name like Europe/Berlin"
+            ) from None
         return name
 
     @field_validator("cron")
@@ -147,13 +149,13 @@ class Config(Settings):
     telegram: TelegramSettings = Field(default_factory=TelegramSettings)
 
     @model_validator(mode="after")
-    def _names_fit(self) -> Self:
+    def _check_names(self) -> Self:
         if self.notices.weekly_digest and not self.admin_channel:
             raise ValueError("notices.weekly_digest needs an admin_channel to post in")
         names = [source.name for source in self.sources]
         for source in self.sources:
             if source.name == ADDED:
-                raise ValueError(f"sources: the name '{ADDED}' is kept for `/wiki add`")
+                raise ValueError(f"sources: the name '{ADDED}' is reserved for `/wiki add`")
             if names.count(source.name) > 1:
                 raise ValueError(f"sources: two are named '{source.name}'; rename one")
             if source.visible_to:

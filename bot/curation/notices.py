@@ -107,7 +107,7 @@ class Notices:
     async def _correction(
         self, turn: Turn, fresh: Changes, view: View
     ) -> tuple[Answer, Answer] | None:
-        """Returns the answer as it now stands, and the part of it to show."""
+        """Returns the updated answer, and the part of it to show."""
         old = Answer.model_validate(turn.answer)
         hidden = await self._database.call(controls.hidden)
         parts, kept, shown = [], [], []

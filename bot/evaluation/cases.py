@@ -28,7 +28,7 @@ class Case(BaseModel, frozen=True):
 
     @property
     def searchable(self) -> bool:
-        """Search is scored only on questions that stand on their own."""
+        """Search is scored only on questions that need no history."""
         return bool(self.pages) and not self.history
 
     @property

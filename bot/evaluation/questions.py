@@ -113,7 +113,7 @@ def _table_records(text: str) -> Iterator[Record]:
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """A title or notes may stand above the header, and the delimiter depends on the locale."""
+    """A title or notes may come above the header, and the delimiter depends on the locale."""
     found = []
     for delimiter in ",;\t|":
         for line, row in enumerate(text.split("\n", 50)[:50], 1):
@@ -128,7 +128,7 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # The last line shows whether a quote was left open and has swallowed the rest.
+    # The last line shows whether a quote was left open and has consumed the rest of the file.
     reader = csv.reader(io.StringIO(f"{text}\n\x1a"), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:

@@ -1,4 +1,4 @@
-"""Building an indexer from the config as it now stands."""
+"""Building an indexer from the current config."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

@@ -1,1 +1,1 @@
-"""Platform-neutral messages and replies, and the `Platform` protocol."""
+"""Platform-neutral messages, replies and posts, and the `Platform` protocol."""

@@ -1,4 +1,4 @@
-"""Flags, hidden pages and the log of admin actions."""
+"""Flags, hidden pages, the log of admin actions, and tool calls that wait for an admin."""
 
 import time
 
@@ -64,7 +64,7 @@ def request_call(database: Database, request: ToolRequest) -> None:
 
 
 def take_call(database: Database, turn_id: str) -> ToolRequest | None:
-    """Hand a request out once, so that one approval never makes two calls."""
+    """Return a request and delete it, so that one approval never makes two calls."""
     with database.write() as session:
         request = session.get(ToolRequest, turn_id, with_for_update=True)
         if request:

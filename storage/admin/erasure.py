@@ -1,4 +1,4 @@
-"""Deleting what people said: on request, and with age."""
+"""Deleting users' data, on request and when the retention period ends."""
 
 import time
 
@@ -41,9 +41,9 @@ def erase_older(database: Database, before: float) -> None:
         _erase_replies(session, col(Outbox.created_at) < before)
         in_use = exists().where(col(Turn.session_id) == ChatSession.id)
         session.exec(delete(ChatSession).where(col(ChatSession.updated_at) < before, ~in_use))
-        # The title is the first question, which has aged out.
-        begun = update(ChatSession).where(col(ChatSession.created_at) < before)
-        session.exec(begun.values(title=""))
+        # The title is the first question, which has expired.
+        old_sessions = update(ChatSession).where(col(ChatSession.created_at) < before)
+        session.exec(old_sessions.values(title=""))
         counted = col(Inbox.created_at) < min(before, time.time() - _DAY)
         session.exec(delete(Inbox).where(counted, ~col(Inbox.pending)))
         session.exec(delete(ToolRequest).where(col(ToolRequest.created_at) < before))

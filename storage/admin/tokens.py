@@ -1,4 +1,4 @@
-"""Tokens and sign-in links, known only by their digests."""
+"""Tokens and sign-in links, stored only as digests."""
 
 import time
 
@@ -22,7 +22,7 @@ def find(database: Database, digest: str) -> Token | None:
 
 
 def take_link(database: Database, digest: str) -> Token | None:
-    """Hand a link out once, however many ask at the same moment."""
+    """Return a link and delete it. Of concurrent callers, only one gets it."""
     query = select(Token).where(Token.digest == digest, Token.kind == "link", _unexpired())
     with database.write() as session:
         link = session.exec(query.with_for_update()).first()

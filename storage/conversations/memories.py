@@ -1,4 +1,4 @@
-"""Keeping, reading and erasing users' memories."""
+"""Storing, reading and erasing users' memories."""
 
 from sqlmodel import col, delete, select
 

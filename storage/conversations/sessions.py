@@ -1,4 +1,4 @@
-"""Sessions."""
+"""Starting, finding and ending chat sessions."""
 
 import time
 from uuid import uuid4
@@ -51,7 +51,7 @@ def listen_to(database: Database, session_id: str, user: str | None) -> None:
 
 
 def end(database: Database, key: str, owner: str) -> None:
-    """Detach a thread's session and all of a user's private ones, so that each starts afresh."""
+    """Detach a thread's session and all of a user's private ones, so that new ones start."""
     with database.write() as session:
         these = (col(ChatSession.key) == key) | (col(ChatSession.owner) == owner)
         session.exec(update(ChatSession).where(these).values(key=None))

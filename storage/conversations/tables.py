@@ -15,7 +15,7 @@ class ChatSession(SQLModel, table=True):
     key: str | None = Field(unique=True)
     owner: str | None = Field(index=True)  # None for a thread that several people can read
     title: str = ""
-    # Whose next message there is a follow-up even without a mention.
+    # The user whose next message in the thread is a follow-up, even without a mention.
     listening_to: str | None = None
     created_at: float
     updated_at: float
@@ -30,13 +30,13 @@ class Turn(SQLModel, table=True):
     user: str = Field(index=True)
     private: bool
     shared: bool = False  # its author lets the editors read this private question
-    notice: bool = False  # the bot came back with it unasked
-    superseded: bool = False  # a notice has followed it
+    notice: bool = False  # a notice that the bot sent after the wiki changed
+    superseded: bool = False  # a notice has replaced it, or its tool call waits for an admin
     language: str
     question: str
     query: str
     answer: dict[str, Any] = Field(sa_type=JSON)
-    consulted: list[list[str]] = Field(sa_type=JSON)  # the pages that its trace tells of
+    consulted: list[list[str]] = Field(sa_type=JSON)  # the pages named in its trace
     # The restricted sources that its conversation could see. Even a question may repeat them.
     needs: list[str] = Field(default_factory=list, sa_type=JSON)
     status: str

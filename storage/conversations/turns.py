@@ -18,7 +18,7 @@ def put(session: Session, turn: Turn) -> None:
         chat.title = chat.title or turn.question[:80]
     session.add(turn)
     cited = {(each["source"], each["path"]) for each in turn.answer["sources"]}
-    if turn.answer["mode"] == "approved":  # a person's words cite nothing, but rest on pages
+    if turn.answer["mode"] == "approved":  # a correction cites nothing, but depends on pages
         cited.update((source, path) for source, path in turn.consulted)
     for source, path in cited:
         session.add(Citation(turn_id=turn.id, source=source, path=path))
@@ -55,7 +55,7 @@ def citation_counts(database: Database) -> Counter[tuple[str, str]]:
 
 
 def standing(database: Database, status: str, since: float, limit: int) -> list[Turn]:
-    """Recent turns that no notice has followed, newest first."""
+    """Recent turns that are not superseded, newest first."""
     query = select(Turn).where(Turn.status == status, Turn.created_at > since)
     query = query.where(~col(Turn.superseded)).order_by(col(Turn.created_at).desc())
     with database.read() as session:

@@ -25,7 +25,7 @@ def add(database: Database, row: StoredDraft) -> None:
 
 def advance(database: Database, row: StoredDraft, path: str, page: AddedPage | None) -> bool:
     """Store the draft's next revision, and leave `page` or nothing at its path. Returns False,
-    and changes nothing, if someone else got there first."""
+    and changes nothing, if someone else has stored that revision already."""
     previous = update(StoredDraft).where(
         col(StoredDraft.id) == row.id, col(StoredDraft.revision) == row.revision - 1
     )

@@ -13,14 +13,14 @@ class SectionNotes(SQLModel, table=True):
 
     digest: str = Field(primary_key=True)
     model: str
-    notes: dict[str, Any] = Field(sa_type=JSON)  # empty if that model's reply was no use
+    notes: dict[str, Any] = Field(sa_type=JSON)  # empty if that model's reply was unusable
 
 
 class StoredDraft(SQLModel, table=True):
     __tablename__ = "draft"
 
     id: str = Field(primary_key=True)
-    revision: int  # raised by every change, so that two admins cannot both decide
+    revision: int  # incremented by every change, so that two admins cannot both decide
     state: str = Field(index=True)
     draft: dict[str, Any] = Field(sa_type=JSON)
     checkpoint: bytes  # of the workflow, where it waits for a person
@@ -34,7 +34,7 @@ class Approval(SQLModel, table=True):
     question: str
     text: str  # Markdown
     sources: list[dict[str, Any]] = Field(sa_type=JSON)
-    # The source, path and content hash of each page that it rests on.
+    # The source, path and content hash of each page that it depends on.
     rests_on: list[list[str]] = Field(sa_type=JSON)
     # The restricted sources that its conversation could see. People's own words may repeat them.
     needs: list[str] = Field(sa_type=JSON)

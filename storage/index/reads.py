@@ -20,7 +20,7 @@ from storage.index.tables import (
 
 @dataclass(frozen=True)
 class IndexState:
-    """What a question pins: the active version, and the pages that no version may show."""
+    """Read once per question: the active version, and the pages that no version may show."""
 
     version: Version | None
     hidden: frozenset[tuple[str, str]]  # source and path
@@ -41,7 +41,7 @@ _HIDDEN = select(HiddenPage.source, HiddenPage.path)
 _IN_VERSION = exists().where(
     col(VersionPage.revision_id) == Revision.id, col(VersionPage.version_id) == bindparam("version")
 )
-# Of every version, since the one before may still answer while the active one loads.
+# Covers every version, since the previous one may still answer while the active one loads.
 _WITHDRAWN = select(Revision.id, Revision.source, Revision.path, _IN_VERSION).where(
     col(Revision.withdrawn)
 )

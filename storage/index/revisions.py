@@ -61,12 +61,12 @@ def lacking_vectors(database: Database, model: str) -> dict[str, set[str]]:
     embedded = exists().where(
         col(Vector.model) == model, col(Vector.text_hash) == StoredChunk.text_hash
     )
-    lacking: dict[str, set[str]] = {}
+    missing: dict[str, set[str]] = {}
     with database.read() as session:
         query = select(StoredChunk.revision_id, StoredChunk.text_hash).where(~embedded)
         for revision_id, text_hash in session.exec(query):
-            lacking.setdefault(revision_id, set()).add(text_hash)
-    return lacking
+            missing.setdefault(revision_id, set()).add(text_hash)
+    return missing
 
 
 def save_vectors(database: Database, model: str, vectors: Iterable[tuple[str, bytes]]) -> None:

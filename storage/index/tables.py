@@ -54,7 +54,7 @@ class VersionPage(SQLModel, table=True):
 
 
 class PageChange(SQLModel, table=True):
-    """When readers last saw a page appear, change or vanish."""
+    """When a page was last added, changed or removed in the active index."""
 
     __tablename__ = "page_change"
 
@@ -86,7 +86,7 @@ class AddedPage(SQLModel, table=True):
     source: str = Field(primary_key=True)
     path: str = Field(primary_key=True)
     page: str  # JSON
-    # The source and path of each page that it was written from. It vanishes with any of them.
+    # The source and path of each page that it was written from. It is hidden if any of them is.
     rests_on: list[list[str]] = Field(sa_type=JSON)
     added_by: str
     added_at: float

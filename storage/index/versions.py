@@ -93,7 +93,7 @@ def discard(database: Database, number: int) -> None:
 
 def keep_only(database: Database, numbers: Collection[int]) -> None:
     with database.write() as session:
-        # The newest row stays, so that a number is never given out twice.
+        # The newest row stays, so that a number is never reused.
         numbers = [*numbers, session.exec(select(func.max(Version.id))).one()]
         session.exec(delete(VersionPage).where(col(VersionPage.version_id).not_in(numbers)))
         session.exec(delete(Version).where(col(Version.id).not_in(numbers)))

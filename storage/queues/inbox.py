@@ -16,7 +16,7 @@ from storage.queues.tables import Inbox, Outbox, Posted
 
 class Limited(NamedTuple):
     until: float
-    told: bool  # the user has heard of this limit already
+    told: bool  # the user has been told of this limit already
 
 
 def record(database: Database, row: Inbox, replies: Sequence[Outbox] = ()) -> int | None:
@@ -90,7 +90,7 @@ def conversation_of(database: Database, platform: str, channel: str, message_id:
 
 
 def knows(database: Database, platform: str, conversation: str) -> bool:
-    """Tell whether someone has turned to the bot in a conversation in the last 30 days."""
+    """Tell whether someone has addressed the bot in a conversation in the last 30 days."""
     query = select(Inbox.id).where(
         Inbox.platform == platform,
         Inbox.conversation == conversation,

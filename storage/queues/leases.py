@@ -13,7 +13,7 @@ from storage.queues.tables import Queued
 Row = TypeVar("Row", bound=Queued)
 
 LEASE_SECONDS = 10
-# A row that keeps failing stops holding up its conversation.
+# A row that keeps failing stops blocking its conversation.
 _ATTEMPTS_IN_ORDER = 5
 
 
@@ -25,7 +25,7 @@ def claim(
     limit: int,
     only: int | None = None,
 ) -> list[Row]:
-    """Lease the first waiting row of up to `limit` conversations, or `only` one out of turn."""
+    """Lease the first waiting row of up to `limit` conversations, or row `only` out of order."""
     now = time.time()
     earlier = aliased(table)
     behind = exists().where(

@@ -43,7 +43,7 @@ def add_notice(database: Database, about: str, notice: Turn | None, rows: Sequen
 
 
 def replace(database: Database, turn_ids: Collection[str], reply: dict[str, Any]) -> int:
-    """Have the replies that show these answers rewritten. Returns how many can be."""
+    """Queue edits of the replies that show these answers. Returns how many can be edited."""
     with database.write() as session:
         editable = select(Posted.outbox_id).where(col(Posted.message_id).is_not(None))
         these = update(Outbox).where(col(Outbox.turn_id).in_(turn_ids))

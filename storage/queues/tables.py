@@ -31,17 +31,17 @@ class Inbox(Queued, table=True):
     message_id: str
     incoming: dict[str, Any] = Field(sa_type=JSON)  # emptied once handled
     charged: bool = False
-    limited_until: float = 0  # the user was told to come back then
+    limited_until: float = 0  # when the rate limit that the user was told of ends
 
 
 class Outbox(Queued, table=True):
     __table_args__ = (Index("ix_outbox_pending", "pending", "platform", "conversation"),)
 
-    key: str = Field(unique=True)  # names the occasion, so that nothing is said twice
+    key: str = Field(unique=True)  # an idempotency key, so that nothing is posted twice
     address: dict[str, Any] = Field(sa_type=JSON)
     reply: dict[str, Any] = Field(sa_type=JSON)
     turn_id: str | None = Field(default=None, index=True)  # the answer that it shows
-    edition: int = 0  # grows when the reply is replaced
+    edition: int = 0  # incremented when the reply is replaced
     error: str | None = None
 
 

@@ -63,7 +63,7 @@ async def test_replicas_share_everything_and_take_over(start_bot, tmp_path, post
         await until(found)
 
 
-async def test_people_are_told_of_a_database_outage_and_it_mends_itself(start_chat):
+async def test_people_are_told_of_a_database_outage_and_the_bot_recovers(start_chat):
     require(programs(), "PostgreSQL's server programs are not installed")
     with closing(Postgres()) as server:
         chat = await start_chat(database_url=server.new_database())

@@ -51,7 +51,7 @@ async def test_restoring_never_destroys_by_accident(tmp_path, start_bot):
         backups.restore(database, file)
     (tmp_path / "cut.db").write_bytes(file.read_bytes()[:20_000])
     for bad in ("cut.db", "config.yaml"):
-        with pytest.raises(WikiBotError, match="no wikibot backup"):
+        with pytest.raises(WikiBotError, match="not a wikibot backup"):
             backups.restore(database, tmp_path / bad, replace=True)
     for precious in ("config.yaml", "data/wikibot.db"):
         with pytest.raises(WikiBotError, match="another file"):

@@ -43,7 +43,7 @@ class Fact(BaseModel):
 
 @router.get("/me")
 async def who_am_i(caller: User, config: ConfigDep, access: AccessDep) -> Me:
-    """Who the server takes the caller to be."""
+    """The caller's identity and permissions."""
     settings = config.current
     return Me(
         user=caller.user,

@@ -30,7 +30,7 @@ class RenderedAsked(Asked):
 
 class Questions(BaseModel):
     questions: list[RenderedAsked]
-    withheld: int = Field(description="How many in this stretch the caller may not read.")
+    withheld: int = Field(description="How many in this batch the caller may not read.")
     next: float | None = Field(description="Pass as `before` for older ones.")
 
 

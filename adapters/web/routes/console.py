@@ -21,7 +21,9 @@ class ConsoleFiles(StaticFiles):
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["Cache-Control"] = "no-cache"  # so that an upgrade mixes no versions
+        response.headers["Cache-Control"] = (
+            "no-cache"  # so that no old file is used after an upgrade
+        )
         return response
 
 

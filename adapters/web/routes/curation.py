@@ -106,7 +106,7 @@ async def accept_draft(
 async def reject_draft(
     id: Name, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
 ) -> None:
-    """Turn a draft down, or withdraw one that was accepted."""
+    """Reject a draft, or withdraw one that was accepted."""
     await drafts.reject(view, caller.user, id)
     await audit.record(caller.user, "reject draft", id)
 
@@ -115,7 +115,7 @@ async def reject_draft(
 async def revise_draft(
     id: Name, body: Revision, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
 ) -> ShownDraft:
-    """Have it written again, as the note asks."""
+    """Rewrite a draft as the note asks."""
     draft = await drafts.revise(view, caller.user, id, body.note)
     await audit.record(caller.user, "revise draft", id)
     return _shown(draft, caller.language)

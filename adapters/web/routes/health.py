@@ -17,7 +17,7 @@ class Health(BaseModel):
 
 class Readiness(BaseModel):
     ready: bool = Field(description="Search answers.")
-    complete: bool = Field(description="The index is whole: every page is read and embedded.")
+    complete: bool = Field(description="The index is complete: every page is read and embedded.")
 
 
 @router.head("/health", include_in_schema=False)
@@ -30,7 +30,7 @@ async def health() -> Health:
 @router.head("/ready", include_in_schema=False)
 @router.get("/ready", responses={503: {"model": Readiness}})
 async def ready(bot: RunningBot, response: Response) -> Readiness:
-    """200 once search answers, and 503 before that or while the database is away."""
+    """200 once search answers, and 503 before that or while the database is down."""
     answers, complete = await bot.readiness()
     response.status_code = 200 if answers else 503
     return Readiness(ready=answers, complete=complete)

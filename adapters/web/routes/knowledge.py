@@ -100,6 +100,6 @@ async def approve(
 async def remove_approved(
     id: Name, caller: Admin, view: AdminView, approved: ApprovedDep, audit: AuditDep
 ) -> None:
-    """Remove an approved answer, or turn a proposal down."""
+    """Remove an approved answer, or reject a proposal."""
     await approved.remove(id, view)
     await audit.record(caller.user, "remove approved", id)

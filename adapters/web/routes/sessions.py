@@ -30,7 +30,7 @@ class Exchange(BaseModel):
     created_at: float
     helpful: bool | None = Field(description="The caller's vote.")
     shared: bool = Field(description="The editors may read it.")
-    notice: bool = Field(description="The bot came back with it after the wiki changed.")
+    notice: bool = Field(description="The bot sent it after the wiki changed.")
 
 
 class SessionWithTurns(Session):

@@ -116,7 +116,7 @@ def test_bad_input_names_its_cause(cli, tmp_path, config, arguments, code, messa
     assert (found, message in out + err) == (code, True), err
 
 
-def test_a_model_that_will_not_download_names_the_cure(tmp_path):
+def test_a_model_that_will_not_download_says_how_to_fix_it(tmp_path):
     write_wiki(tmp_path / "wiki", WIKI)
     write_config(tmp_path, models={"folder": "models"})
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
@@ -136,7 +136,7 @@ def test_chat_follows_up_and_prints_no_terminal_escapes(tmp_path):
     assert "\x1b" not in result.stdout
 
 
-async def test_serve_answers_refuses_a_twin_and_stops_cleanly(tmp_path):
+async def test_serve_answers_refuses_a_second_server_and_stops_cleanly(tmp_path):
     write_wiki(tmp_path / "notes", WIKI)
     port = free_port()
     variables = environment(WIKIBOT_SERVER__PORT=str(port))

@@ -150,7 +150,7 @@ async def test_text_arrives_early_and_the_answer_outlives_its_caller(start_site,
     assert "115 EUR" in turn["answer"]["answer"]
 
 
-async def test_a_crash_is_an_error_that_tells_nothing(site, monkeypatch, caplog):
+async def test_a_crash_is_an_error_that_reveals_nothing(site, monkeypatch, caplog):
     async def crash(*_):
         raise RuntimeError("the parking gate is on Elm Street")
 

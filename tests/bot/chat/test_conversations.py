@@ -29,7 +29,7 @@ async def test_quick_messages_of_a_thread_are_answered_in_order(start_chat):
     assert "140 EUR" in first and "115 EUR" in second
 
 
-async def test_it_stays_out_of_peoples_talk(start_chat):
+async def test_it_ignores_messages_between_people(start_chat):
     chat = await start_chat()
     quiet = {"thread": "t", "addressed": False}
     assert await chat.say(BERLIN, **quiet) == ""
@@ -143,7 +143,7 @@ def dump(database, but):
         return repr([session.connection().execute(select(table)).all() for table in tables])
 
 
-async def test_old_talk_ages_out(start_chat, database_url):
+async def test_old_conversations_expire(start_chat, database_url):
     from bot.jobs import chores
 
     chat = await start_chat(database_url=database_url, privacy={"retention_days": 1e-9})

@@ -35,15 +35,15 @@ def load(tmp_path):
         ),
         ("sources: [{name: a, path: a}, {name: a, path: b}]", "two are named 'a'"),
         ("channels: {'slack:C1': {sources: [hr]}}", "no source is named 'hr'"),
-        ("reindex: {cron: nightly}", "no cron line"),
-        ("reindex: {cron: 0 25 * * *}", "no cron line"),
-        ("reindex: {timezone: Mars/Base}", "no time zone"),
+        ("reindex: {cron: nightly}", "not a cron line"),
+        ("reindex: {cron: 0 25 * * *}", "not a cron line"),
+        ("reindex: {timezone: Mars/Base}", "not a time zone"),
         ("admins: []\nadmins: []", "line 2: 'admins' is given twice"),
         ("limits:\n\tqueue: 1", "line 2"),
         ("- just\n- a list", "must hold keys"),
     ],
 )
-def test_a_mistake_is_named_with_its_cure(load, text, message):
+def test_a_mistake_is_named_with_its_fix(load, text, message):
     with pytest.raises(ConfigError) as raised:
         load(text)
     assert message in str(raised.value)
@@ -79,7 +79,7 @@ def test_the_environment_overrides_any_key(load):
         load("sources: [{name: a, path: a}]")
 
 
-def test_yaml_habits_mean_what_they_say(load):
+def test_yaml_blanks_and_off_are_read_as_intended(load):
     config = load(
         "admins:\nllm: {model: null}\ntelegram: {allow: [-100123, 'telegram:5']}\n"
         "channels: {'slack:C1': {mode: off}}\nsources:\n- name: hr\n  path: hr\n  visible_to:\n"

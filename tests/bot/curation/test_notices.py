@@ -23,7 +23,7 @@ async def edit(chat, tmp_path, pages):
     return chat.texts()[before:]
 
 
-def test_only_a_change_of_substance_counts(open_services, tmp_path):
+def test_only_a_change_of_meaning_counts(open_services, tmp_path):
     services = open_services()
     cases = [
         (

@@ -60,7 +60,7 @@ def test_right_reads_three_sources_and_700_characters():
     assert not is_right(wanted, answered("30 days", "d"))
 
 
-def test_markup_is_ignored_but_a_mark_is_no_figure():
+def test_markup_is_ignored_but_a_citation_mark_is_not_a_figure():
     assert holds(
         r"Use the [travel desk](https://t.example.com) for \*.log [1]", "travel desk for *.log"
     )

@@ -14,7 +14,7 @@ def fields(template):
     return {name for _, name, _, _ in Formatter().parse(template) if name}
 
 
-def test_chinese_has_every_message_with_the_same_blanks():
+def test_chinese_has_every_message_with_the_same_placeholders():
     english, chinese = (catalogue.languages()[code] for code in ("en", "zh"))
     assert {k: fields(v) for k, v in chinese.items()} == {k: fields(v) for k, v in english.items()}
 

@@ -30,7 +30,7 @@ async def test_an_edit_in_a_watched_folder_goes_live(start_bot, tmp_path):
     await until(lambda: "watch" in triggers(bot))
 
 
-async def test_a_night_that_was_slept_through_is_made_up(start_bot, monkeypatch):
+async def test_a_missed_nightly_run_happens_late(start_bot, monkeypatch):
     overdue = DateTrigger(datetime(2020, 1, 1, tzinfo=UTC))
     monkeypatch.setattr(reindexing, "cron_trigger", lambda line, zone: overdue)
     bot = await start_bot()
