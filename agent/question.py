@@ -1,4 +1,4 @@
-"""What the agent is asked, and what it hands back."""
+"""The agent's input and output."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 from agent.answer import Answer
 
 ASKED_EARLIER = "Asked earlier: "
-"""Starts a memory that is a related earlier question, and not a fact about the asker."""
+"""The prefix of a memory that is an earlier question, as opposed to a fact about the asker."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Turn:
     """An earlier exchange in the session."""
 
     question: str
-    query: str  # the question as it was searched, standing on its own
+    query: str  # the question as it was searched, with references resolved
     answer: str  # empty if the bot abstained, or the audience may no longer see it
     pages: tuple[tuple[str, str], ...] = ()  # the source and path of each cited page
 
@@ -42,17 +42,17 @@ class PendingCall:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The bot words the rest: `answer.answer` is empty unless the status is `answered`, and
-    `answer.warnings` holds catalogue keys."""
+    """`answer.answer` is empty unless the status is `answered`, and `answer.warnings` holds
+    catalogue keys. The bot fills in those messages."""
 
     answer: Answer
     query: str
-    # The source and path of every page that the trace tells of, cited or not.
+    # The source and path of every page that the trace mentions, cited or not.
     consulted: tuple[tuple[str, str], ...] = ()
     smalltalk: Literal["greeting", "thanks", "about"] | None = None
     pending_call: PendingCall | None = None
 
 
 Listener = Callable[[Literal["progress", "token"], str], Awaitable[None]]
-"""Hears the name of each step as it starts, and reviewed text, which is never taken back:
+"""Receives the name of each step as it starts, and reviewed text, which is never retracted:
 the tokens, joined, are a prefix of the final answer."""

@@ -1,4 +1,4 @@
-"""How many true sentences review keeps, and how many spoiled ones it catches.
+"""How many true sentences review keeps, and how many corrupted ones it catches.
 
 python -m benchmarks.review SETS_FOLDER [--half tune] [--no-entailment]
 """
@@ -22,7 +22,7 @@ from rag.parsing.markdown import parse_markdown
 SETS = {"clapnq": "english", "cmrc2018-zh": "multilingual"}
 
 Trial = tuple[str, str, dict[str, str], Passage]
-"""The kind of a true sentence, the sentence, its spoiled forms by kind, and what it cites."""
+"""The kind of a true sentence, the sentence, its corrupted forms by kind, and what it cites."""
 
 
 def main() -> None:
@@ -41,16 +41,16 @@ def main() -> None:
 
 
 def _report(name: str, reviewer: Reviewer, trials: Iterator[Trial]) -> None:
-    """A spoiled sentence counts only if its true form was kept, so that the spoiling is what
+    """A corrupted sentence counts only if its true form was kept, so that the corruption is what
     review caught."""
     outcomes: dict[str, list[bool]] = defaultdict(list)
     seconds = []
-    for kind, sentence, spoiled, passage in trials:
+    for kind, sentence, corrupted, passage in trials:
         started = time.process_time()
         is_kept = _is_kept(reviewer, sentence, passage)
         seconds.append(time.process_time() - started)
         outcomes[f"kept: {kind}"].append(is_kept)
-        for how, text in spoiled.items() if is_kept else ():
+        for how, text in corrupted.items() if is_kept else ():
             outcomes[f"caught: {how}"].append(not _is_kept(reviewer, text, passage))
     print(f"\n{name}: median {statistics.median(seconds) * 1000:.0f} ms of CPU a sentence")
     for label, results in sorted(outcomes.items(), reverse=True):
@@ -73,7 +73,7 @@ def _set_trials(folder: Path, half: str) -> Iterator[Trial]:
     pages = read_pages(folder)
     for case in make_cases(folder):
         if case.half == half:
-            yield case.kind, case.sentence, case.spoiled, _passage(case.page, pages[case.page])
+            yield case.kind, case.sentence, case.corrupted, _passage(case.page, pages[case.page])
 
 
 def _translation_trials(half: str) -> Iterator[Trial]:
@@ -82,8 +82,8 @@ def _translation_trials(half: str) -> Iterator[Trial]:
     english = _passage("en.md", "# Handbook\n\n" + " ".join(row[0] for row in rows))
     chinese = _passage("zh.md", "# 手册\n\n" + "".join(row[1] for row in rows))
     for row in rows:
-        yield "translated", row[0], {"spoiled": row[2]}, chinese
-        yield "translated", row[1], {"spoiled": row[3]}, english
+        yield "translated", row[0], {"corrupted": row[2]}, chinese
+        yield "translated", row[1], {"corrupted": row[3]}, english
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""True and spoiled sentences for the review benchmark, made by rule from a question set."""
+"""True and corrupted sentences for the review benchmark, made by rule from a question set."""
 
 import json
 import random
@@ -26,7 +26,7 @@ class Case:
     kind: str  # one of TRUE
     page: str
     sentence: str
-    spoiled: dict[str, str] = field(default_factory=dict)
+    corrupted: dict[str, str] = field(default_factory=dict)
 
     @property
     def half(self) -> str:
@@ -45,26 +45,26 @@ def make_cases(folder: Path) -> list[Case]:
         if question["pages"]
         for kind, sentence in _true_sentences(question, pages[question["pages"][0]])
     ]
-    chance = random.Random(0)
+    rng = random.Random(0)
     for case in cases:
         page = pages[case.page]
-        other = chance.choice([each for each in cases if each.page != case.page])
-        sentence, foreign = case.sentence, pages[other.page]
+        other = rng.choice([each for each in cases if each.page != case.page])
+        sentence, other_page = case.sentence, pages[other.page]
         figures = _FIGURE.findall(sentence)
         names = [name for name in _names(sentence, page) if name in page]
-        strangers = [name for name in _names(foreign, foreign) if name not in page]
-        new_nouns = [noun for noun in _nouns(foreign) if noun not in page]
-        spoiled = {
-            "figure swapped": _swap(chance, sentence, figures, _new_figures(page)),
-            "name swapped": _swap(chance, sentence, names, strangers),
+        other_names = [name for name in _names(other_page, other_page) if name not in page]
+        new_nouns = [noun for noun in _nouns(other_page) if noun not in page]
+        corrupted = {
+            "figure swapped": _swap(rng, sentence, figures, _new_figures(page)),
+            "name swapped": _swap(rng, sentence, names, other_names),
             "about another page": other.sentence,
             "negated": _negate(sentence),
-            "detail added": _add_detail(sentence, foreign),
-            "figure from the same page": _swap(chance, sentence, figures, _FIGURE.findall(page)),
-            "name from the same page": _swap(chance, sentence, names, _names(page, page)),
-            "noun swapped": _swap(chance, sentence, _nouns(sentence), new_nouns),
+            "detail added": _add_detail(sentence, other_page),
+            "figure from the same page": _swap(rng, sentence, figures, _FIGURE.findall(page)),
+            "name from the same page": _swap(rng, sentence, names, _names(page, page)),
+            "noun swapped": _swap(rng, sentence, _nouns(sentence), new_nouns),
         }
-        case.spoiled = {kind: text for kind, text in spoiled.items() if text}
+        case.corrupted = {kind: text for kind, text in corrupted.items() if text}
     return cases
 
 
@@ -85,8 +85,8 @@ def _true_sentences(question: dict[str, Any], page: str) -> Iterator[tuple[str, 
         if asking and not re.search("为什么|[。，,]", asked + answer):
             start, end = asking.span()
             yield "written", (asked[:start] + answer + asked[end:]).rstrip("？?") + "。"
-        holders = [s.strip() for s in re.findall(r"[^。\n]+。", page) if answer in s]
-        yield from (("copied", sentence) for sentence in holders[:1])
+        sentences = [s.strip() for s in re.findall(r"[^。\n]+。", page) if answer in s]
+        yield from (("copied", sentence) for sentence in sentences[:1])
 
 
 def _is_chinese(text: str) -> bool:
@@ -113,18 +113,18 @@ def _new_figures(page: str) -> list[str]:
     return [str(n) for n in (*range(2, 100), *range(1900, 2020)) if str(n) not in page]
 
 
-def _swap(chance: random.Random, sentence: str, olds: list[str], pool: list[str]) -> str | None:
+def _swap(rng: random.Random, sentence: str, olds: list[str], pool: list[str]) -> str | None:
     news = [new for new in pool if new not in sentence and not any(old in new for old in olds)]
     if not olds or not news:
         return None
-    old = chance.choice(olds)
+    old = rng.choice(olds)
     alike = [new for new in news if len(new) == len(old)] if old[0].isdigit() else []
     place = (
         rf"(?<![A-Za-z0-9]){re.escape(old)}(?![a-z0-9])"
         if old.isalpha()
         else rf"(?<!\d){re.escape(old)}(?!\d)"
     )
-    swapped = re.sub(place, chance.choice(alike or news), sentence, count=1)
+    swapped = re.sub(place, rng.choice(alike or news), sentence, count=1)
     return swapped if swapped != sentence else None
 
 
@@ -151,12 +151,14 @@ def _negate(sentence: str) -> str | None:
     return None
 
 
-def _add_detail(sentence: str, foreign: str) -> str | None:
-    """A clause from another page, with no name or figure to give it away."""
+def _add_detail(sentence: str, other_page: str) -> str | None:
+    """A clause from another page, without a name or figure that would make it easy to catch."""
     if _is_chinese(sentence):
         clauses = [
-            c for c in re.findall(f"，([{COMMON_HAN}]{{5,12}})[，。]", foreign) if not _names(c, c)
+            c
+            for c in re.findall(f"，([{COMMON_HAN}]{{5,12}})[，。]", other_page)
+            if not _names(c, c)
         ]
         return f"{sentence.rstrip('。')}，{clauses[0]}。" if clauses else None
-    clause = re.search(r" (?:and|with|for|by)(?: [a-z]+){3,6}(?= ?[,.])", foreign)
+    clause = re.search(r" (?:and|with|for|by)(?: [a-z]+){3,6}(?= ?[,.])", other_page)
     return f"{sentence.rstrip('. ')}{clause[0]}." if clause else None

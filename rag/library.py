@@ -24,7 +24,7 @@ from storage.index.tables import Version
 
 __all__ = ["Hit", "Library", "View"]
 
-# An ordinary edit loads within this time. If it takes longer, the version before it answers.
+# An ordinary edit loads within this time. If it takes longer, the previous version is used.
 GRACE_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Library:
         self._snapshot: Snapshot | None = None
         self._loading = threading.Lock()
         self._scopes: LRUCache[object, Scope] = LRUCache(16)
-        self._scoping = threading.Lock()
+        self._scopes_lock = threading.Lock()
 
     def refresh(self) -> None:
         """Load the active version, if there is one, and bring Chroma up to date."""
@@ -81,7 +81,7 @@ class Library:
             return self._view(snapshot, state, audience, self._mirror)
         if snapshot and state.version and self._is_kept(snapshot):
             if not self._loading.locked():
-                loader = threading.Thread(target=self._load_quietly, daemon=True)
+                loader = threading.Thread(target=self._load_in_background, daemon=True)
                 loader.start()
                 loader.join(GRACE_SECONDS)
             snapshot = self._snapshot or snapshot
@@ -108,7 +108,7 @@ class Library:
         return reads.state(self._database).version
 
     def _is_kept(self, snapshot: Snapshot) -> bool:
-        """A version that has been pruned is too old to stand in."""
+        """A version that has been pruned is too old to serve while the next loads."""
         return bool(reads.revision_ids(self._database, snapshot.version.id))
 
     def _load(self) -> Snapshot:
@@ -117,11 +117,11 @@ class Library:
                 raise WikiBotError("The wiki is not indexed yet. Run `wikibot index`.")
             if not (self._snapshot and self._snapshot.holds(version)):
                 self._snapshot = Snapshot(self._database, version, self._snapshot)
-                with self._scoping:
+                with self._scopes_lock:
                     self._scopes.clear()
             return self._snapshot
 
-    def _load_quietly(self) -> None:
+    def _load_in_background(self) -> None:
         with suppress(WikiBotError):  # the next question tries again
             self._load()
 
@@ -129,7 +129,7 @@ class Library:
         self, snapshot: Snapshot, state: IndexState, audience: Audience, mirror: ChromaMirror | None
     ) -> View:
         key = (snapshot, audience.sources, state.hidden, state.withdrawn)
-        with self._scoping:
+        with self._scopes_lock:
             if (scope := self._scopes.get(key)) is None:
                 scope = self._scopes[key] = Scope(*key)
         return View(scope, audience, self._database, self._models, self._settings, mirror)

@@ -1,4 +1,4 @@
-"""Folder wikis with a real index and a library over it."""
+"""`Shelf`: a test wiki in a folder, with a real index and a `Library` over it."""
 
 from pydantic import TypeAdapter
 

@@ -26,7 +26,7 @@ HALF_LIFE_SECONDS = 30 * 86_400
 _KEPT = {"fact": 50, "exchange": 200}
 _RECALLED_FACTS = 8
 _RECALLED_EXCHANGES = 2
-_FAINTEST = 0.2
+_MIN_STRENGTH = 0.2
 
 
 class Memory:
@@ -60,7 +60,7 @@ class Memory:
             self._save(user, "exchange", topic, query)
 
     def recall(self, user: str, question: str) -> tuple[str, ...]:
-        """Facts, the related and the new ones first, then related earlier questions."""
+        """Facts, by relevance and then newest first, followed by related earlier questions."""
         facts = self.facts(user)
         ranked = [facts[position] for position in rank_texts(terms(question), facts)]
         return (*ranked[:_RECALLED_FACTS], *self._related_exchanges(user, question))
@@ -71,9 +71,9 @@ class Memory:
         exchanges = []
         for exchange in read_memories(self._database, user, "exchange"):
             earlier = content_stems(exchange.text)
-            fading = 0.5 ** ((self._clock() - exchange.noted_at) / HALF_LIFE_SECONDS)
-            strength = (share(asked, earlier) + share(earlier, asked)) / 2 * fading
-            if strength >= _FAINTEST and earlier != asked and subject & _subject(exchange.text):
+            decay = 0.5 ** ((self._clock() - exchange.noted_at) / HALF_LIFE_SECONDS)
+            strength = (share(asked, earlier) + share(earlier, asked)) / 2 * decay
+            if strength >= _MIN_STRENGTH and earlier != asked and subject & _subject(exchange.text):
                 exchanges.append((strength, ASKED_EARLIER + exchange.text))
         strongest = sorted(exchanges, reverse=True)[:_RECALLED_EXCHANGES]
         return [text for _, text in strongest]
@@ -104,5 +104,5 @@ class Memory:
 
 
 def _subject(text: str) -> set[str]:
-    """Two questions are not related by "how much" and "again"."""
+    """Without words such as "how much" and "again", which do not make two questions related."""
     return content_stems(" ".join(word.text for word in subject_words(text)))

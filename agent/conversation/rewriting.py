@@ -9,7 +9,7 @@ _LONGEST = 300
 
 
 def usable_query(reply: str, question: Question) -> str | None:
-    """None if the model answered, rambled or changed the subject."""
+    """The query, or None if the model answered, wrote too much or changed the subject."""
     lines = reply.strip().splitlines()
     if len(lines) != 1 or len(reply) > _LONGEST or take_marks(reply)[1] or "_ANSWER" in reply:
         return None

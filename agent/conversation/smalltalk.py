@@ -1,4 +1,4 @@
-"""Messages that ask nothing of the wiki."""
+"""Recognising greetings, thanks and questions about the bot, which need no search."""
 
 import re
 import unicodedata

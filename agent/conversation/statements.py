@@ -13,9 +13,9 @@ _ATTRIBUTES = (
     r"time ?zone|location|city|country|language|start date|cost cent(?:er|re)|operating system|os"
 )
 _TEAM = r"(?:team|department|dept|squad|division|group|unit)"
-_TROUBLE = r"\b(?:not|n't|wrong|broken|missing|out|away|sick|leaving|asking|bit|little)\b"
+_TEMPORARY = r"\b(?:not|n't|wrong|broken|missing|out|away|sick|leaving|asking|bit|little)\b"
 
-# The first match names the topic. Passing states ("I am locked out") match nothing.
+# The first match names the topic. Temporary states ("I am locked out") match nothing.
 _TOPICS = [
     (topic, re.compile(pattern))
     for topic, pattern in [
@@ -29,10 +29,10 @@ _TOPICS = [
         ("office", rf"{_I} moved to .+"),
         ("home", rf"{_I} live in .+"),
         ("hours", rf"(?:{_I} work|{_I_AM}) (?:part|full)[- ]time$"),
-        ("role", rf"(?:{_I_AM}|{_I} work as) an? (?!.*{_TROUBLE})[\w-]+(?: [\w-]+){{0,2}}$"),
+        ("role", rf"(?:{_I_AM}|{_I} work as) an? (?!.*{_TEMPORARY})[\w-]+(?: [\w-]+){{0,2}}$"),
         ("manager", rf"{_I} report to .+"),
         ("computer", rf"(?:{_I} use|{_I_AM} on) (?:an? )?(?:mac|windows|linux|ubuntu)\w*$"),
-        ("", rf"my ({_ATTRIBUTES}) is (?!.*{_TROUBLE})\S+(?: \S+){{0,3}}$"),
+        ("", rf"my ({_ATTRIBUTES}) is (?!.*{_TEMPORARY})\S+(?: \S+){{0,3}}$"),
         (
             "team",
             r"我(?:现在|目前)?(?:在|是|属于|调到了?).{1,12}(?:部门?|团队|组)(?:工作|上班|的|了)?$",
@@ -63,38 +63,42 @@ _CLAUSE_END = re.compile(
     r"(?<=[?？])|[.!;,](?:\s+|$)|[。！；，\n]|\s(?:and|but|so)\s+(?=I\b|(?-i:[a-z]))",
     re.IGNORECASE,
 )
-_ASKING = re.compile(
+_QUESTION = re.compile(
     r"[?？]|\b(?:what|which|where|when|how|who|why|if|need|want|can|do|should|tell|please)\b"
     r"|[吗呢哪谁]|什么|怎么|多少|是不是|是否|需要|想"
 )
-_SUPPOSING = re.compile(r"\b(?:if|suppose|say|said|says|imagine|assume)\b|如果|假如|假设|要是")
+_HYPOTHETICAL = re.compile(r"\b(?:if|suppose|say|said|says|imagine|assume)\b|如果|假如|假设|要是")
 _LONGEST = 120
 
 
 def find_statements(message: str) -> tuple[list[str], bool]:
     """The lasting facts that a message states, and whether it holds nothing else."""
-    if _SUPPOSING.search(fold(message)):
+    if _HYPOTHETICAL.search(fold(message)):
         return [], False
     clauses = [_OPENER.sub("", clause.strip()) for clause in _CLAUSE_END.split(message)]
     clauses = [clause for clause in clauses if words(clause)]
     facts = [
         clause
         for clause in clauses
-        if len(clause) <= _LONGEST and not _ASKING.search(fold(clause)) and _known_topic(clause)
+        if len(clause) <= _LONGEST and not _QUESTION.search(fold(clause)) and _known_topic(clause)
     ]
     return facts, bool(facts) and len(facts) == len(clauses)
 
 
 def topic_of(fact: str) -> str:
-    """Two facts with one topic cannot both hold, so the newer replaces the older."""
+    """A new fact replaces an older one with the same topic. The topic's hash is stored, so the
+    result for a given fact must not change."""
     fact = _OPENER.sub("", fact)
     if topic := _known_topic(fact):
         return topic
     if subject := re.match(r"my (.{1,40}?) (?:is|are) |我的(.{1,10}?)是", fold(fact)):
         return subject[1] or subject[2]
-    # "I park in bay 12" and "I park in bay 7" are one fact but for a figure.
-    frame = re.sub(r"\d+", "#", fold(fact))
-    return " ".join(words(frame) if is_cjk(frame) else sorted(content_stems(frame))) or frame
+    # "I park in bay 12" and "I park in bay 7" differ only in a number, so they share a topic.
+    template = re.sub(r"\d+", "#", fold(fact))
+    return (
+        " ".join(words(template) if is_cjk(template) else sorted(content_stems(template)))
+        or template
+    )
 
 
 def _known_topic(clause: str) -> str | None:

@@ -57,7 +57,7 @@ class Enricher:
         self._running: tuple[asyncio.AbstractEventLoop, ChatModel] | None = None
 
     def __call__(self, page: Page) -> dict[int, str]:
-        """A context line, perhaps empty, by section number. Nothing at all after a failure, so
+        """A context line, perhaps empty, by section number. An empty dict after a failure, so
         that the next run tries the page again."""
         try:
             return self._contexts(page) or {0: ""}
@@ -71,8 +71,8 @@ class Enricher:
         running, self._running = self._running, None
         if running:
             loop, model = running
-            _finish(loop, model.close())
-            _finish(loop, loop.shutdown_asyncgens())
+            _run_in_thread(loop, model.close())
+            _run_in_thread(loop, loop.shutdown_asyncgens())
             loop.close()
 
     def _contexts(self, page: Page) -> dict[int, str]:
@@ -80,7 +80,7 @@ class Enricher:
         rows = section_notes.load(self._database, digests.values())
         for number, digest in digests.items():
             row = rows.get(digest)
-            # A useless reply is not paid for twice, but another model gets its chance.
+            # After an unusable reply, the section is sent again only to a different model.
             if not row or (not row.notes and row.model != self._llm.model):
                 notes = self._read(section_text(page, page.sections[number]))
                 rows[digest] = SectionNotes(
@@ -106,13 +106,13 @@ class Enricher:
             {"role": "system", "content": _RULES},
             {"role": "user", "content": f"<section>\n{shown}\n</section>"},
         ]
-        reply = _finish(loop, model.complete(messages))
+        reply = _run_in_thread(loop, model.complete(messages))
         self._spend(reply.tokens)
         return read_notes(reply.text, text)
 
 
-def _finish(loop: asyncio.AbstractEventLoop, work: Awaitable[Result]) -> Result:
-    """In a thread, since the caller's may have a loop running, as in a command or a notebook."""
+def _run_in_thread(loop: asyncio.AbstractEventLoop, work: Awaitable[Result]) -> Result:
+    """The caller's thread may already be running a loop, as in a command or a notebook."""
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(loop.run_until_complete, work).result()
 

@@ -1,4 +1,4 @@
-"""What a model notes about one section, and how little of it is taken on trust."""
+"""A model's notes on one section, and their validation against the section's text."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def section_text(page: Page, section: Section) -> str:
 
 
 def name_key(name: str) -> str:
-    """Case, punctuation and a leading article make no other name."""
+    """A key for comparing names, which ignores case, punctuation and a leading "the"."""
     return re.sub(r"[^\w+#]|_", "", re.sub(r"^the ", "", fold(name).strip()))
 
 

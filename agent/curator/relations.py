@@ -25,14 +25,14 @@ class Relation:
     hit: Hit  # the passage that states it
 
 
-_Noted = tuple[Notes, list[Hit]]  # a section's notes and its chunks
+_SectionNotes = tuple[Notes, list[Hit]]  # a section's notes and its chunks
 
 
 def relations(database: Database, view: View, name: str) -> list[Relation]:
-    """Those in which the entity takes part under any of its names. Blocking."""
+    """The relations of an entity under any of its names. Blocking."""
     if not name_key(name) or not section_notes.any_stored(database):
         return []
-    pages: dict[tuple[str, str], list[_Noted]] = {}
+    pages: dict[tuple[str, str], list[_SectionNotes]] = {}
     names: dict[str, list[str]] = {}
     searched: set[str] = set()
     wanted: str | None = name
@@ -40,25 +40,29 @@ def relations(database: Database, view: View, name: str) -> list[Relation]:
         searched.add(name_key(wanted))
         for hit in view.search(wanted, k=_PAGES, rerank=False):
             if (key := (hit.source, hit.info.path)) not in pages:
-                pages[key] = list(_noted(database, view, *key))
+                pages[key] = list(_section_notes(database, view, *key))
         names = _merge_aliases([notes for page in pages.values() for notes, _ in page])
         aliases = names.get(name_key(name), [])
         wanted = next((alias for alias in aliases if name_key(alias) not in searched), None)
 
-    def usual(each: str) -> str:
+    def canonical(each: str) -> str:
         return names.get(name_key(each), [each])[0]
 
     found: dict[tuple[str, str, str], Relation] = {}
     for notes, hits in (noted for page in pages.values() for noted in page):
         for first, kind, second in notes.relations:
-            ends = name_key(usual(first)), name_key(usual(second))
-            if name_key(usual(name)) in ends and ends[0] != ends[1]:
+            ends = name_key(canonical(first)), name_key(canonical(second))
+            if name_key(canonical(name)) in ends and ends[0] != ends[1]:
                 hit = max(hits, key=lambda hit: _mentions(hit, first) + _mentions(hit, second))
-                found.setdefault((*ends, kind), Relation(usual(first), kind, usual(second), hit))
+                found.setdefault(
+                    (*ends, kind), Relation(canonical(first), kind, canonical(second), hit)
+                )
     return list(found.values())[:_MOST]
 
 
-def _noted(database: Database, view: View, source: str, path: str) -> Iterator[_Noted]:
+def _section_notes(
+    database: Database, view: View, source: str, path: str
+) -> Iterator[_SectionNotes]:
     if not (page := view.page(source, path)):
         return
     sections = {section_digest(page, section): section for section in page.sections}

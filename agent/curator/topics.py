@@ -41,13 +41,13 @@ def topics(view: View) -> list[Topic]:
 
 
 def page_vectors(view: View, keys: Sequence[tuple[str, str]]) -> np.ndarray:
-    """A unit row for each page, with what all pages share taken out."""
+    """A unit vector for each page, centred on the mean of all pages."""
     rows = []
     for key in keys:
         vectors = view.vectors(*key)
         rows.append(_keyword_vector(view, key) if vectors is None else vectors.mean(axis=0))
-    matrix = _unit(np.array(rows))
-    return _unit(matrix - matrix.mean(axis=0))
+    matrix = _normalise(np.array(rows))
+    return _normalise(matrix - matrix.mean(axis=0))
 
 
 def _keyword_vector(view: View, key: tuple[str, str]) -> np.ndarray:
@@ -62,7 +62,7 @@ def _keyword_vector(view: View, key: tuple[str, str]) -> np.ndarray:
     return vector
 
 
-def _unit(matrix: np.ndarray) -> np.ndarray:
+def _normalise(matrix: np.ndarray) -> np.ndarray:
     return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9))
 
 
@@ -77,7 +77,7 @@ def _cluster(vectors: np.ndarray, count: int) -> list[np.ndarray]:
             similarity = vectors @ centres.T
             if np.array_equal(labels, labels := similarity.argmax(axis=1)):
                 break
-            centres = _unit(np.eye(count, dtype=vectors.dtype)[labels].T @ vectors)
+            centres = _normalise(np.eye(count, dtype=vectors.dtype)[labels].T @ vectors)
         if (fit := float(similarity.max(axis=1).sum())) > best_fit:
             best_fit, best = fit, labels
     return [np.flatnonzero(best == label) for label in np.unique(best)]
@@ -90,7 +90,7 @@ def _name(titles: Sequence[str]) -> str:
         for term in set(terms(title)):
             sharing[term] += 1
 
-    def merit(place: int) -> float:
+    def score(place: int) -> float:
         title = titles[place]
         words = set(terms(title))
         shared = sum(math.log(sharing[term]) for term in words) / (len(words) or 1)
@@ -98,7 +98,7 @@ def _name(titles: Sequence[str]) -> str:
         return shared - 2 * place / len(titles) - max(0, width - 20) / 15
 
     chosen: list[str] = []
-    for place in sorted(range(len(titles)), key=merit, reverse=True):
+    for place in sorted(range(len(titles)), key=score, reverse=True):
         if not set(terms(titles[place])) & set(terms(" ".join(chosen))):
             chosen.append(titles[place])
         if len(chosen) == _NAME_PAGES:

@@ -1,4 +1,4 @@
-"""Turning what was found into passages that are safe to show to a model."""
+"""Turning search hits and tool results into passages that are safe to show to a model."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,13 +15,13 @@ _LONGEST_TOOL_TEXT = 2000
 
 
 def wiki_passages(hits: Iterable[Hit]) -> list[Passage]:
-    """A block that speaks to an assistant is left out; the blocks around it stay."""
+    """A block that looks like a prompt injection is left out. The other blocks stay."""
     passages = (_screened(Passage.from_hit(hit)) for hit in hits)
     return [passage for passage in passages if passage]
 
 
 def with_neighbours(hits: Sequence[Hit], view: View) -> list[Hit]:
-    """The hits, then the chunks around the best one in its section, where an answer may go on."""
+    """The hits, then the chunks next to the best one in its section."""
     if not hits:
         return []
     best = hits[0]

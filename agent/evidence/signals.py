@@ -1,4 +1,4 @@
-"""What the local models and the words themselves say about a question and its best passages."""
+"""Measuring how well passages match a question, with the local models and by shared terms."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from rag.text.language import is_foreign
 from rag.text.subjects import content_words
 from rag.text.terms import terms
 
-READ_QUERY = 300  # characters
+LONGEST_QUERY = 300  # characters
 NO_ANSWER = -20.0
 QUESTION_WORD = re.compile(r"\b(?:what|who|whom|whose|when|where|which|why|how)s?\b", re.I)
 PERSON = re.compile(r"\b(?:i|im|my|me|we|our|you|your|(?-i:us))\b", re.I)
@@ -21,7 +21,7 @@ IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)
 
 @dataclass(frozen=True)
 class Signals:
-    """The arrays have a value for each unit of each passage, end to end."""
+    """The arrays have a value for each unit of each passage, in order."""
 
     match: np.ndarray  # search's log odds for the unit's chunk
     overlap: np.ndarray  # the share of the question that the unit adds to its headings
@@ -31,7 +31,7 @@ class Signals:
     relevance: float | None  # the reranker's best log odds
     similarity: float  # of the nearest chunk
     coverage: float  # the largest share of the question that one chunk holds
-    focus: float  # and that one unit holds, with its headings
+    focus: float  # the largest share that one unit holds, with its headings
     is_factual: bool  # "When was it signed?", rather than "Can I…" or "How do we…"
     is_foreign: bool  # the question is not in the Latin script
     crosses_scripts: bool  # the best passage is in another script than the question
@@ -56,7 +56,7 @@ def gather(question: str, hits: Sequence[Hit], passages: Sequence[Passage], view
     unit_terms = [(set(terms(unit.text)), headings[number]) for number, unit in units]
     relevances = [h.relevance for h in hits if h.relevance is not None and view.understands(h.text)]
     rows = view.embed([text, *(unit.text for _, unit in units)]) if relevances else None
-    identifiers = {terms(name)[0] for name in IDENTIFIER.findall(text[:READ_QUERY])}
+    identifiers = {terms(name)[0] for name in IDENTIFIER.findall(text[:LONGEST_QUERY])}
     return Signals(
         match=np.array([hits[number].match for number, _ in units]),
         overlap=np.array([share(own - above) for own, above in unit_terms]),
@@ -81,7 +81,7 @@ def _margins(
     if not (reader := view.reader()):
         return None
     inputs = list(map(_reader_input, hits, passages))
-    readings = reader.read(_written_out(question), [text for text, _ in inputs])
+    readings = reader.read(_tidy_question(question), [text for text, _ in inputs])
     margins = []
     for (_, offsets), spans in zip(inputs, readings, strict=True):
         best = np.full(len(offsets), NO_ANSWER)
@@ -102,8 +102,8 @@ def _reader_input(hit: Hit, passage: Passage) -> tuple[str, list[int]]:
     return text, offsets
 
 
-def _written_out(question: str) -> str:
-    """The reader learnt from tidy questions, and "whats the fee" puts it off."""
-    text = re.sub(r"\bi\b", "I", question[:READ_QUERY].strip())
+def _tidy_question(question: str) -> str:
+    """The reader was trained on well-formed questions, and does badly on "whats the fee"."""
+    text = re.sub(r"\bi\b", "I", question[:LONGEST_QUERY].strip())
     text = re.sub(r"\b(what|where|when|how|who)'?s\b", r"\1 is", text)
     return text[:1].upper() + text[1:].rstrip("?.! ") + "?"

@@ -1,4 +1,4 @@
-"""Laying quotes out as an answer."""
+"""Formatting quotes as an answer."""
 
 import re
 
@@ -7,7 +7,7 @@ from agent.evidence.passage import as_source as as_source
 from agent.quoting.weighing import Evidence
 from rag.pages.page import Block
 
-# Code and escapes stay as they are. Any other [1] would pass for a citation.
+# Code and escapes stay as they are. Any other [1] in a page would look like a citation.
 MARK_LIKE = re.compile(r"\\.|(`+).+?\1|\[(?P<numbers>[\d,\s–-]+)\](?P<link>\()?")
 
 

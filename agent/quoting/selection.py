@@ -21,9 +21,9 @@ from rag.text.sentences import reading_length
 from rag.text.terms import terms
 
 BUDGET = 680
-STEPS_BUDGET = 1500  # half a procedure is worse than a long answer
+STEPS_BUDGET = 1500  # larger, because a procedure should not be cut short
 LONGEST_CODE = 2500
-# What reading costs, as a chance of holding the answer: for each character, and for a second quote.
+# Subtracted from a quote's probability of answering: for each character, and for a second quote.
 CHARACTER_COST = 0.0001
 QUOTE_COST = 0.05
 PREAMBLE_COST = 1.5  # text before the answer costs this much more than text after it
@@ -77,10 +77,10 @@ def choose(
     chosen = [single]
     for first, second in sorted(pairs, key=lambda pair: -pair[0].value - pair[1].value)[:20]:
         gain = first.value + second.value - QUOTE_COST - single.value
-        if gain > 0 and not _say_the_same(first, second):
+        if gain > 0 and not _are_duplicates(first, second):
             chosen = sorted((first, second), key=lambda window: -window.peak)
             break
-    return _round_off(chosen, view)
+    return _complete_lists(chosen, view)
 
 
 def _windows(hit: Hit, passage: Passage, chances: np.ndarray) -> Iterator[Window]:
@@ -97,14 +97,14 @@ def _windows(hit: Hit, passage: Passage, chances: np.ndarray) -> Iterator[Window
                 break
             preamble = sum(unit_size(passage.units[i]) for i in range(first, min(best, last)))
             cost = CHARACTER_COST * min(length + PREAMBLE_COST * preamble, BUDGET)
-            own = [i for i in shown if i >= first]  # what introduces a run earns it nothing
+            own = [i for i in shown if i >= first]  # the added context does not count
             value = float(chances[own].sum()) - cost
             peak = own[int(chances[own].argmax())]
             windows.append(Window(hit, passage, shown, length, value, peak, float(chances[peak])))
-    record = -1.0
+    best_value = -1.0
     for window in sorted(windows, key=lambda window: (window.size, -window.value)):
-        if window.value > record:
-            record = window.value
+        if window.value > best_value:
+            best_value = window.value
             yield window
 
 
@@ -114,7 +114,7 @@ def _without_weak_rows(passage: Passage, shown: list[int], chances: np.ndarray) 
     return [i for i in shown if i not in rows or chances[i] >= WEAK_ROW * chances[rows].max()]
 
 
-def _say_the_same(first: Window, second: Window) -> bool:
+def _are_duplicates(first: Window, second: Window) -> bool:
     one, other = (
         {term for i in window.shown for term in terms(window.passage.units[i].text)}
         for window in (first, second)
@@ -122,8 +122,8 @@ def _say_the_same(first: Window, second: Window) -> bool:
     return len(one & other) >= 0.8 * min(len(one), len(other))
 
 
-def _round_off(windows: list[Window], view: View) -> list[Quote]:
-    """Spend the room that is left on finishing lists. Steps get extra room."""
+def _complete_lists(windows: list[Window], view: View) -> list[Quote]:
+    """Use the rest of the budget to complete lists. Numbered steps get a larger budget."""
     room = BUDGET - sum(window.size for window in windows)
     quotes: list[Quote] = []
     for window in windows:
@@ -169,7 +169,7 @@ def _merged(quotes: list[Quote], view: View) -> list[Quote]:
 
 
 def _further_steps(hit: Hit, view: View, room: int) -> list[Block]:
-    """The steps that carry on in the section's next chunk."""
+    """The steps that continue in the section's next chunk."""
     chunks = view.chunks(hit.source, hit.info.path)
     following = chunks[chunks.index(hit.chunk) + 1 :][:1] if hit.chunk in chunks else []
     steps = []

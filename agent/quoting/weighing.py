@@ -1,4 +1,4 @@
-"""Whether the hits answer a question, and with which words."""
+"""Deciding whether the hits answer a question, and what to quote from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from agent.quoting.selection import Quote, choose
 from rag.library import Hit, View
 
 PASSAGES = 3
-BEHIND = 8  # log odds; a chunk this far behind the best is not worth the reader's time
+LARGEST_GAP = 8  # log odds; a chunk this far below the best is skipped, to save time
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Evidence:
 
 def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) -> Evidence:
     best = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-    best = [hit for hit in best[:PASSAGES] if best[0].match - hit.match < BEHIND]
+    best = [hit for hit in best[:PASSAGES] if best[0].match - hit.match < LARGEST_GAP]
     if not best:
         return Evidence(0.0, False, ())
     passages = [Passage.from_hit(hit, whole_wide_tables=True) for hit in best]

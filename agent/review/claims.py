@@ -1,4 +1,4 @@
-"""Cutting a model's Markdown into the claims that review checks one by one."""
+"""Splitting a model's Markdown into the claims that review checks one by one."""
 
 import re
 from collections.abc import Iterator
@@ -23,13 +23,15 @@ _TABLE_RULE = re.compile(r"\s*\|?[\s:|-]*-[\s:|-]*\|[\s:|-]*$")
 _SOURCE_LIST = re.compile(
     r"[#*\s]*(?:sources?|references?|citations?|来源|参考资料)[*:：\s]*$", re.I
 )
-# No passage can prove a bare yes or no, and the rest of the sentence says the same.
-_VERDICT = re.compile(
+# An opening "Yes," is removed: it cannot be checked, and the rest of the sentence implies it.
+_YES_OR_NO = re.compile(
     r"\**(?:yes|no|sure|certainly|of course|answer|是的|不是|不行|可以|不可以|好的|答案?)\**"
     r"(?:[,，:：]|[.!。！]| [-–—])\**(?:\s+|$|(?=[^\x00-\x7f]))(?!\d)",
     re.IGNORECASE,
 )
-_CLOSED = re.compile(r"(?:[\]】][.!?]\s+|[\]】][。！？]\s*|[.!?。！？] ?\[\d+\]\s+|[\]】]\s*\n)$")
+_ENDS_WITH_MARK = re.compile(
+    r"(?:[\]】][.!?]\s+|[\]】][。！？]\s*|[.!?。！？] ?\[\d+\]\s+|[\]】]\s*\n)$"
+)
 _PARSER = MarkdownIt("commonmark").disable(["html_block", "html_inline"])
 _STYLES = {"strong_open": "**", "strong_close": "**", "em_open": "*", "em_close": "*"}
 
@@ -37,7 +39,7 @@ _STYLES = {"strong_open": "**", "strong_close": "**", "em_open": "*", "em_close"
 @dataclass(frozen=True)
 class Claim:
     kind: Literal["sentence", "lead-in", "code"]
-    written: str  # as the model wrote it, without marks
+    written: str  # as the model wrote it, without citation marks such as [1]
     marks: tuple[int, ...] = ()
     bullet: str = ""  # of the list item that it is in, with its indent
     line: int = 0
@@ -46,7 +48,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Content:
-    """A claim taken apart. What is shown is rebuilt from these, so nothing else can slip in."""
+    """A parsed claim. The answer is rebuilt from these parts, so it has no unchecked markup."""
 
     markdown: str
     text: str
@@ -56,13 +58,13 @@ class Content:
 
 
 def split_claims(text: str, *, finished: bool = True) -> list[Claim]:
-    """While the text is unfinished, the claim that may still grow is left out."""
+    """While the text is unfinished, the last claim is left out if it may be incomplete."""
     text = strip_invisible(text.replace("\r\n", "\n"))
-    text = re.sub(r"(?<!`)`` ?([^`\n]*?) ?''", r'"\1"', text)  # TeX's quotation marks are no code
+    text = re.sub(r"(?<!`)`` ?([^`\n]*?) ?''", r'"\1"', text)  # TeX's quotation marks, not code
     claims = list(_claims(text.split("\n"), finished))
-    if finished or not claims or claims[-1].kind == "code" or _CLOSED.search(text):
+    if finished or not claims or claims[-1].kind == "code" or _ENDS_WITH_MARK.search(text):
         return claims
-    # Half a mark at the end may belong to the claim before it.
+    # An incomplete mark at the end may belong to the claim before it.
     return claims[: -2 if re.search(r"[.!?。！？]\s*[\[【][^\]】]*$", text) else -1]
 
 
@@ -107,16 +109,16 @@ def read_content(claim: Claim) -> Content:
 def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:
     numbered = iter(enumerate(lines))
     header: list[str] = []
-    held: Claim | None = None  # a mark that stands alone belongs to the claim before it
+    previous: Claim | None = None  # a mark that stands alone belongs to the claim before it
     for number, line in numbered:
         found: list[Claim] = []
         if fence := _FENCE.match(line):
             code = _code(fence, numbered)
             if code is None and not finished:
-                found = [Claim("sentence", "")]  # stands for what is still to come
+                found = [Claim("sentence", "")]  # a placeholder for the unfinished block
             elif code:
                 found = [Claim("code", code, line=number)]
-        elif held and _SOURCE_LIST.match(take_marks(line)[0]):
+        elif previous and _SOURCE_LIST.match(take_marks(line)[0]):
             break  # the bot lists the sources itself
         elif _TABLE_RULE.match(line):
             continue
@@ -131,18 +133,20 @@ def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:
         elif words(take_marks(line)[0]):
             header = []
             found = list(_sentences(line, number))
-        elif held:
-            held = replace(held, marks=(*held.marks, *(n for _, n in take_marks(line)[1])))
+        elif previous:
+            previous = replace(
+                previous, marks=(*previous.marks, *(n for _, n in take_marks(line)[1]))
+            )
         for claim in found:
-            if held:
-                yield held
-            held = claim
-    if held:
-        yield held
+            if previous:
+                yield previous
+            previous = claim
+    if previous:
+        yield previous
 
 
 def _code(fence: re.Match[str], lines: Iterator[tuple[int, str]]) -> str | None:
-    """None if the block never closes: half a command is worse than none."""
+    """None if the block never closes: an incomplete command must not be shown."""
     indent = len(fence[0]) - len(fence[0].lstrip())
     body: list[str] = []
     for _, line in lines:
@@ -161,8 +165,12 @@ def _sentences(line: str, number: int) -> Iterator[Claim]:
     text, marks = take_marks(line[start.end() :])
     for first, last in sentence_ranges(text):
         written = text[first:last].strip()
-        if not first and (verdict := _VERDICT.match(written)) and not verdict[0].count("*") % 4:
-            written = written[verdict.end() :]
+        if (
+            not first
+            and (yes_or_no := _YES_OR_NO.match(written))
+            and not yes_or_no[0].count("*") % 4
+        ):
+            written = written[yes_or_no.end() :]
             written = re.sub(r"^[a-z](?=[a-z]*\b)", lambda letter: letter[0].upper(), written)
         if not words(written):
             continue

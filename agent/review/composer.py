@@ -1,4 +1,4 @@
-"""Laying out the sentences that passed review, with their sources numbered as they appear."""
+"""Building the answer from the claims that passed review, numbering sources as they appear."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Composer:
     def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
         self.text = ""
         self._support: dict[tuple[str, str, str], list[Unit]] = {}
-        self._said: set[tuple[str, ...]] = set()
+        self._seen: set[tuple[str, ...]] = set()
         self._lead_ins: list[Verdict] = []
         self._last: Claim | None = None
         self._failed: Claim | None = None
@@ -28,19 +28,19 @@ class Composer:
     def add(self, verdict: Verdict) -> None:
         claim = verdict.claim
         if self._failed and not claim.bullet:
-            self._lead_ins = []  # all that they introduced has failed
+            self._lead_ins = []  # everything that they introduced has failed
         self._failed = claim if verdict.fault and claim.kind != "lead-in" else None
-        said = tuple(words(verdict.content.text))
-        if verdict.fault or (said in self._said and not claim.bullet[:1].isdigit()):
+        claim_words = tuple(words(verdict.content.text))
+        if verdict.fault or (claim_words in self._seen and not claim.bullet[:1].isdigit()):
             return
         if claim.kind == "lead-in":
             self._lead_ins.append(verdict)
             return
         for each in [*self._lead_ins, verdict]:
-            self.text += self._opening(each.claim) + self._marked(each)
+            self.text += self._separator(each.claim) + self._with_marks(each)
             self._last = each.claim
         self._lead_ins = []
-        self._said.add(said)
+        self._seen.add(claim_words)
 
     @property
     def sources(self) -> list[Source]:
@@ -53,7 +53,7 @@ class Composer:
             sources.append(passages[0].source.model_copy(update=changes))
         return sources
 
-    def _opening(self, claim: Claim) -> str:
+    def _separator(self, claim: Claim) -> str:
         last = self._last
         if last and last.line == claim.line and "code" not in (last.kind, claim.kind):
             return "" if is_cjk(claim.written) else " "
@@ -61,7 +61,7 @@ class Composer:
             return "\n" + claim.bullet
         return ("\n\n" if last else "") + claim.bullet.lstrip()
 
-    def _marked(self, verdict: Verdict) -> str:
+    def _with_marks(self, verdict: Verdict) -> str:
         claim, markdown = verdict.claim, verdict.content.markdown
         if claim.kind == "lead-in" and not (claim.marks or _needs_source(verdict)):
             return markdown

@@ -10,8 +10,8 @@ from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer, Verdict
 from rag.text.words import content_stems, share
 
-_MOST_FAULTS = 12  # after this many the rest is not worth the time to check
-# A model's own ways of saying that it has no answer.
+_MOST_FAULTS = 12  # checking stops after this many, to save time
+# Phrases in which a model says that it has no answer.
 _DECLINE = re.compile(
     r"\b(?:i (?:do not|don't|cannot|can't|could not|couldn't|am unable to|am not able to) "
     r"(?:know|find|answer|see|have)|i(?:'m| am) (?:sorry|not sure)"
@@ -42,34 +42,40 @@ class Draft:
         self.is_off_topic = False
         self._reviewer = reviewer
         self._relevance = relevance  # the confidence in an answer, or None if it is off topic
-        self._sent = 0
-        self._heard = ""
+        self._sent_length = 0
+        self._seen_text = ""
         self._released = 0
-        self._weighed = 0
+        self._relevance_checked = 0
 
     @property
     def faults(self) -> list[Verdict]:
-        """What is worth repairing."""
+        """The failed claims that the model should be asked to repair."""
         return [verdict for verdict in self.verdicts if _is_fault(verdict)]
 
     @property
     def declines(self) -> bool:
         claims = [v for v in self.verdicts if v.claim.kind != "lead-in"]
         passed = any(not verdict.fault for verdict in claims)
-        return not passed and any(_DECLINE.search(_straight(v.claim.written)) for v in claims[:1])
-
-    def has_news(self, text: str) -> bool:
-        """Cheap enough for every chunk: whether a sentence may have ended."""
-        # One character back, since a sentence ends when the next begins.
-        news = (
-            text[max(len(self._heard.rstrip()) - 1, 0) :] if text.startswith(self._heard) else text
+        return not passed and any(
+            _DECLINE.search(_ascii_apostrophes(v.claim.written)) for v in claims[:1]
         )
-        self._heard = text
-        return bool(re.search(r"[.!?。！？；\]】`\n]", news))
+
+    def may_have_new_sentence(self, text: str) -> bool:
+        """Whether a sentence may have ended since the last call. Cheap enough for every token."""
+        # One character back, since a sentence ends when the next begins.
+        added = (
+            text[max(len(self._seen_text.rstrip()) - 1, 0) :]
+            if text.startswith(self._seen_text)
+            else text
+        )
+        self._seen_text = text
+        return bool(re.search(r"[.!?。！？；\]】`\n]", added))
+
+    has_news = may_have_new_sentence  # old name
 
     def unsent(self) -> str:
-        """What has entered `shown` since this was last asked."""
-        text, self._sent = self.shown.text[self._sent :], len(self.shown.text)
+        """The text added to `shown` since the last call."""
+        text, self._sent_length = self.shown.text[self._sent_length :], len(self.shown.text)
         return text
 
     def review(self) -> None:
@@ -79,7 +85,7 @@ class Draft:
     def read(self, text: str, *, finished: bool = False) -> None:
         """Review what is new in the text so far."""
         claims = split_claims(text, finished=finished and not self.is_cut_short)
-        # The same words twice get the same verdict, so a model in a loop costs nothing.
+        # A repeated claim reuses its verdict, so a model that loops causes no further checks.
         known = {(v.claim.written, v.claim.marks, v.claim.bullet): v for v in self.verdicts}
         kept = 0
         for claim, verdict in zip(claims, self.verdicts, strict=False):
@@ -89,7 +95,10 @@ class Draft:
                 break
             kept += 1
         del self.verdicts[kept:]
-        self._released, self._weighed = min(self._released, kept), min(self._weighed, kept)
+        self._released, self._relevance_checked = (
+            min(self._released, kept),
+            min(self._relevance_checked, kept),
+        )
         for claim in claims[kept:]:
             if len(self.faults) >= (_MOST_FAULTS if finished else 1):
                 break
@@ -97,7 +106,8 @@ class Draft:
             if claim.bullet or key not in known:
                 known[key] = self._reviewer.check(claim, self.passages, self.verdicts)
             self.verdicts.append(replace(known[key], claim=claim))
-        # Reasoning whose opening tag is missing looks like an answer, but seldom has marks.
+        # While streaming, release text only up to a citation mark. Reasoning without its opening
+        # tag looks like an answer, but seldom has marks.
         ready = 0
         for count, verdict in enumerate(self.verdicts, 1):
             if _is_fault(verdict):
@@ -107,37 +117,37 @@ class Draft:
         self._release(ready)
 
     def repair(self, text: str, *, cut_short: bool = False) -> None:
-        """Put each corrected sentence that passes in the place of the fault most like it."""
+        """Each corrected sentence that passes review replaces the most similar failed one."""
         self.was_repaired = True
-        fresh: list[Verdict] = []
+        corrections: list[Verdict] = []
         for claim in split_claims(text, finished=not cut_short)[
             : len(self.verdicts) + _MOST_FAULTS
         ]:
-            fresh.append(self._reviewer.check(claim, self.passages, fresh))
+            corrections.append(self._reviewer.check(claim, self.passages, corrections))
         faults = self.faults
-        good = [content_stems(v.content.text) for v in self.verdicts if not v.fault]
-        mended: dict[int, list[Verdict]] = {}
-        for verdict in fresh:
-            said = content_stems(verdict.content.text)
+        accepted = [content_stems(v.content.text) for v in self.verdicts if not v.fault]
+        replacements: dict[int, list[Verdict]] = {}
+        for verdict in corrections:
+            stems = content_stems(verdict.content.text)
             if (
                 verdict.fault
                 or verdict.claim.kind == "lead-in"
-                or any(said <= each for each in good)
+                or any(stems <= each for each in accepted)
             ):
                 continue
-            fault = max(faults, key=lambda fault: share(content_stems(fault.content.text), said))
+            fault = max(faults, key=lambda fault: share(content_stems(fault.content.text), stems))
             place = self.verdicts.index(fault)
             bullet = fault.claim.bullet
             claim = replace(verdict.claim, bullet=bullet, line=fault.claim.line)
-            if verdict.claim.bullet or bullet:  # it must hold under the draft's own lead-in
+            if verdict.claim.bullet or bullet:  # check it again under the draft's own lead-in
                 verdict = self._reviewer.check(claim, self.passages, self.verdicts[:place])
             if not verdict.fault:
-                mended.setdefault(place, []).append(replace(verdict, claim=claim))
-                good.append(said)
+                replacements.setdefault(place, []).append(replace(verdict, claim=claim))
+                accepted.append(stems)
         self.verdicts = [
             each
             for place, verdict in enumerate(self.verdicts)
-            for each in mended.get(place, [verdict])
+            for each in replacements.get(place, [verdict])
         ]
 
     def finish(self) -> None:
@@ -149,9 +159,9 @@ class Draft:
             return
         if not self.shown.text:
             passed = [v for v in self.verdicts[:count] if not v.fault and v.claim.kind != "lead-in"]
-            if not passed or (count == self._weighed and not self.was_repaired):
+            if not passed or (count == self._relevance_checked and not self.was_repaired):
                 return
-            self._weighed = count
+            self._relevance_checked = count
             confidence = self._relevance(passed)
             self.is_off_topic = confidence is None
             if confidence is None:
@@ -164,10 +174,10 @@ class Draft:
 
 def _is_fault(verdict: Verdict) -> bool:
     """A heading or an apology that fails is simply left out."""
-    written = _straight(verdict.claim.written)
-    is_aside = verdict.claim.kind == "lead-in" or _DECLINE.search(written)
-    return bool(verdict.fault) and not is_aside
+    written = _ascii_apostrophes(verdict.claim.written)
+    is_optional = verdict.claim.kind == "lead-in" or _DECLINE.search(written)
+    return bool(verdict.fault) and not is_optional
 
 
-def _straight(text: str) -> str:
+def _ascii_apostrophes(text: str) -> str:
     return text.replace("’", "'")

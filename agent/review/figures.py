@@ -1,4 +1,4 @@
-"""Reading figures, however they are written."""
+"""Parsing numbers written in digits, in English words or in Chinese numerals."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _FIGURE = re.compile(
     rf"(?:(?:st|nd|rd|th)\b|\s?(?P<scale>(?:{_SCALE})\b|[万萬亿億]|千(?![米克瓦])))?"
     rf"|\b(?P<english>(?:{_WORD})(?:[ -](?:{_SCALE})(?:(?: and)? (?:{_WORD}))?"
     rf"|(?<=ty)[ -](?:{_WORD}))*)\b"
-    # A numeral is part of many Chinese words, so it counts only before a measure.
+    # A numeral is part of many Chinese words, so it counts only before a measure word.
     r"|(?P<chinese>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*)"
     r"(?=[个天日年月周次元人名位岁号点倍件张份条项门本台层楼期届级类种%]|小时|分钟|学分|公里|美元|欧元|工作日)",
     re.IGNORECASE,
@@ -37,7 +37,7 @@ class Figure:
     start: int
     end: int
     value: str  # the same for 1,500, 1500.00, 1.5 thousand and 一千五百
-    is_vague: bool  # "one" and 一 are as often articles
+    may_be_article: bool  # "one" and 一 often mean "a"
 
 
 def find_figures(text: str) -> Iterator[Figure]:
@@ -45,11 +45,11 @@ def find_figures(text: str) -> Iterator[Figure]:
         if digits := match["digits"]:
             value = _digits(digits, _SCALES.get((match["scale"] or "").lower(), 1))
         elif match["english"]:
-            value = str(_add_up(re.findall(r"\w+", match["english"].lower()), _ENGLISH))
+            value = str(_number_from_words(re.findall(r"\w+", match["english"].lower()), _ENGLISH))
         elif set(match["chinese"]) <= _DIGITS.keys():
             value = str(int("".join(str(_DIGITS[digit]) for digit in match["chinese"][:30])))
         else:
-            value = str(_add_up(list(match["chinese"][:30]), _DIGITS))
+            value = str(_number_from_words(list(match["chinese"][:30]), _DIGITS))
         yield Figure(match.start(), match.end(), value, not digits and value == "1")
 
 
@@ -65,7 +65,7 @@ def _digits(digits: str, scale: int) -> str:
     return f"{(Decimal(digits) * scale).normalize():f}"
 
 
-def _add_up(parts: list[str], values: dict[str, int]) -> int:
+def _number_from_words(parts: list[str], values: dict[str, int]) -> int:
     total = group = last = 0
     for part in parts:
         scale = _SCALES.get(part, 0)

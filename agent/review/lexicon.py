@@ -1,4 +1,4 @@
-"""The few words that review must know by name."""
+"""Words with a special meaning to review: negations, opposites, bounds, groups and units."""
 
 import re
 
@@ -20,7 +20,7 @@ CHINESE_NEGATION_WORDS = word_list("negation_words", "zh")
 CHINESE_NOT_NEGATIONS = word_list("not_negations", "zh")
 FILLERS = word_list("answer_fillers", "en", "zh")
 
-# A sentence may not have one side where its passage has only the other.
+# A claim fails if it uses a word from one side where its passage has only the other side.
 OPPOSITES = [
     (_keys(one), _keys(other))
     for one, other in [
@@ -44,7 +44,7 @@ OPPOSITES = [
     ]
 ]
 
-# Words that make a figure a bound, and those that set one wherever they stand.
+# BOUNDS turn a nearby figure into a bound. LIMITS do so from anywhere in the sentence.
 (_MOST, _LEAST), (_MORE, _LESS) = OPPOSITES[1:3]
 UPPER_BOUNDS, LOWER_BOUNDS = _MOST | _LESS, _LEAST | _MORE
 BOUNDS = UPPER_BOUNDS | LOWER_BOUNDS
@@ -53,7 +53,7 @@ LIMITS = _keys(
     "最多 最高 上限 最少 最低 下限 内 以内 之内 超过 不超过 不少于 不足 限 限额 多 余"
 )
 
-# Whom a rule is for. The entailment model takes these for one another.
+# Groups of people that a rule can apply to. The entailment model confuses them.
 GROUPS = {
     key: names.split()[0]
     for names in [
@@ -70,7 +70,7 @@ GROUPS = {
     for key in _keys(names)
 }
 
-# What a figure counts. Two figures of different measures are different figures.
+# Units of measure. The same number with another unit is a different figure.
 MEASURES = {
     key: names.split()[0]
     for names in [
@@ -96,7 +96,7 @@ MEASURES = {
     for key in _keys(names)
 }
 
-# What narrows a rule so far that the rule is wrong without it, and the ways of keeping it.
+# If a passage has one of the RESTRICTIONS, a claim from it must have one of the CONDITIONS.
 RESTRICTIONS = re.compile(r"\b(?:only (?:if|when|after|with)|unless|except)\b|除非|只有|仅限|除外")
 CONDITIONS = re.compile(
     r"\b(?:only|if|when|unless|except|provided|as long|after|with|without|but|other than)\b"

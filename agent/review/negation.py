@@ -1,4 +1,4 @@
-"""Whether a claim denies what its passage says, or says what it denies."""
+"""Checks that a claim neither adds nor drops a negation of its passage."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,8 @@ _NEGATING = CHINESE_NEGATION_CHARACTERS | CHINESE_NEGATION_WORDS | set("是有�
 
 def changed_negation(claim: Wording, support: Sequence[Wording]) -> str | None:
     """`support` is best first."""
-    own = [_scope(claim, token) for token in _negations(claim)]
-    theirs = [(w, token, _scope(w, token)) for w in support for token in _negations(w)]
+    own = [_negated_atoms(claim, token) for token in _negations(claim)]
+    theirs = [(w, token, _negated_atoms(w, token)) for w in support for token in _negations(w)]
     unused = [scope for _, _, scope in theirs]
     for scope in own:
         match = max(unused, key=lambda other: len(scope & other), default=set())
@@ -22,7 +22,7 @@ def changed_negation(claim: Wording, support: Sequence[Wording]) -> str | None:
         unused.remove(match)
     for wording, token, scope in theirs:
         is_kept = any(not scope.isdisjoint(other) for other in own)
-        if not is_kept and _asserts(claim, wording, token, support):
+        if not is_kept and _affirms_negated(claim, wording, token, support):
             return "the passage denies it"
     return None
 
@@ -31,7 +31,7 @@ def _negations(wording: Wording) -> list[Token]:
     return [token for token in wording.tokens if token.kind == "negation"]
 
 
-def _denied(wording: Wording, negation: Token) -> list[Token]:
+def _negated_tokens(wording: Wording, negation: Token) -> list[Token]:
     """The words after a negation or, as in "Refundable: no", those before it."""
     clause = [token for token in wording.content if token.clause == negation.clause]
     after = [token for token in clause if token.place > negation.place]
@@ -39,30 +39,33 @@ def _denied(wording: Wording, negation: Token) -> list[Token]:
     return after[:_SCOPE] or before[::-1][:_SCOPE]
 
 
-def _scope(wording: Wording, negation: Token) -> set[str]:
-    atoms = {atom for token in _denied(wording, negation) for atom in token.atoms}
+def _negated_atoms(wording: Wording, negation: Token) -> set[str]:
+    atoms = {atom for token in _negated_tokens(wording, negation) for atom in token.atoms}
     inside = set() if negation.key.isascii() else negation.atoms - _NEGATING
     return atoms | inside or {negation.key}
 
 
-def _asserts(claim: Wording, wording: Wording, negation: Token, support: Sequence[Wording]) -> bool:
-    """Whether the claim takes words from the denied place rather than from another."""
-    denied = _denied(wording, negation)
+def _affirms_negated(
+    claim: Wording, wording: Wording, negation: Token, support: Sequence[Wording]
+) -> bool:
+    """Whether the claim's words come from the negated phrase, and not from an affirmative one."""
+    denied = _negated_tokens(wording, negation)
     shared = [token for token in denied if claim.has(token)]
     if not shared or (shared[0] is not denied[0] and len(shared) < 2):
         return False
     head = shared[0]
     elsewhere = [
-        _likeness(claim, other, token)
+        _context_overlap(claim, other, token)
         for other in support
         for token in other.content
-        if token.key == head.key and not any(token in _denied(other, n) for n in _negations(other))
+        if token.key == head.key
+        and not any(token in _negated_tokens(other, n) for n in _negations(other))
     ]
-    here = _likeness(claim, wording, head)
+    here = _context_overlap(claim, wording, head)
     return here > max(elsewhere, default=0) or (not elsewhere and len(claim.content) < 3)
 
 
-def _likeness(claim: Wording, wording: Wording, token: Token) -> float:
+def _context_overlap(claim: Wording, wording: Wording, token: Token) -> float:
     return sum(
         1 / (1 + abs(other.place - token.place) / 4)
         for other in wording.content

@@ -1,4 +1,4 @@
-"""The verdict on one claim."""
+"""Deciding whether the passages support a claim. This runs the other checks in order."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,7 +8,7 @@ from agent.evidence.passage import Passage, Unit
 from agent.review import alignment
 from agent.review.claims import Claim, Content, read_content, split_claims
 from agent.review.literals import missing_literal
-from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, wording_fault
+from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, new_word_fault
 from agent.review.negation import changed_negation
 from agent.review.translation import translation_fault
 from agent.review.wording import Wording, heading_wording, unit_wording
@@ -22,9 +22,9 @@ _OTHER_PASSAGES = 2  # how many uncited passages are tried
 class Verdict:
     claim: Claim
     content: Content
-    fault: str | None = None  # why it fails, then after a colon any words of the claim
+    fault: str | None = None  # why it fails; any words of the claim come after a colon
     support: tuple[Unit, ...] = ()
-    moved: bool = False  # it holds, but not by the passage that it cited
+    moved: bool = False  # it is supported, but by another passage than it cited
 
 
 class Reviewer:
@@ -36,7 +36,7 @@ class Reviewer:
         self._language = language
 
     def entailment(self) -> Classifier | None:
-        """None while the model cannot be had. Claims must then keep to the passage's words."""
+        """None while the model is unavailable. Claims may then use only the passage's words."""
         with suppress(ModelError):
             if self._entailment_model:
                 classifier = self._models.classifier(self._entailment_model, wait=False)
@@ -44,8 +44,8 @@ class Reviewer:
                     return classifier
         return None
 
-    def _multilingual(self) -> Embedder | None:
-        # Not the configured embedder: the thresholds hold for this one only.
+    def _multilingual_embedder(self) -> Embedder | None:
+        # Not the configured embedder: the thresholds were tuned for this one.
         name = EMBEDDERS["multilingual"]
         with suppress(ModelError):
             if self._language == "multilingual" or self._models.is_fetched(name):
@@ -62,11 +62,12 @@ class Reviewer:
     def check(
         self, claim: Claim, passages: Mapping[int, Passage], earlier: Sequence[Verdict] = ()
     ) -> Verdict:
-        """A list item is read with its lead-in: "Alcohol" is in the page, but under which list?"""
+        """A list item is checked with its lead-in, since "Alcohol" under "We reimburse:" is wrong
+        if the page lists it under "We do not reimburse:"."""
         content = read_content(claim)
         if claim.kind == "sentence" and content.text.endswith(("?", "？")):
             return Verdict(claim, content, "it is a question")
-        verdict = self._search(claim, content, Wording(content.text), passages)
+        verdict = self._check_all_passages(claim, content, Wording(content.text), passages)
         lead_in = next((v for v in reversed(earlier) if not v.claim.bullet), None)
         if not claim.bullet or not lead_in or lead_in.claim.kind != "lead-in":
             return verdict
@@ -75,95 +76,107 @@ class Reviewer:
             return verdict if stands_alone else replace(verdict, fault=lead_in.fault)
         joined = Wording(f"{lead_in.content.text.rstrip(':：')} {content.text}")
         if verdict.fault:
-            together = self._search(claim, content, joined, passages)
+            together = self._check_all_passages(claim, content, joined, passages)
             return verdict if together.fault else together
-        held = [unit_wording(unit) for unit in verdict.support]
+        evidence = [unit_wording(unit) for unit in verdict.support]
         others = [unit_wording(unit) for unit in lead_in.support]
-        # The item's own place in the page decides, wherever the lead-in was found.
-        fault = alignment.opposite(joined, held) or changed_negation(
+        # Compare with the item's own lead-in in the page, not with where the claim's was found.
+        fault = alignment.opposite_word(joined, evidence) or changed_negation(
             joined,
-            held
-            if any(w.atoms & Wording(lead_in.content.text).atoms for w in held)
-            else held + others,
+            evidence
+            if any(w.atoms & Wording(lead_in.content.text).atoms for w in evidence)
+            else evidence + others,
         )
         return replace(verdict, fault=fault)
 
-    def _search(
+    def _check_all_passages(
         self, claim: Claim, content: Content, wording: Wording, passages: Mapping[int, Passage]
     ) -> Verdict:
         cited = [passages[mark] for mark in claim.marks if mark in passages]
         faults = []
-        for group in _groups(wording, cited, list(passages.values())):
-            fault, support = self._against(claim, content, wording, group)
+        for group in _passage_groups(wording, cited, list(passages.values())):
+            fault, support = self._check_against(claim, content, wording, group)
             if not fault:
-                strays = {unit.passage.place for unit in support} - {p.place for p in cited}
-                moved = bool(claim.marks) and (bool(strays) or len(cited) < len(claim.marks))
+                uncited_sections = {unit.passage.place for unit in support} - {
+                    p.place for p in cited
+                }
+                moved = bool(claim.marks) and (
+                    bool(uncited_sections) or len(cited) < len(claim.marks)
+                )
                 return Verdict(claim, content, None, tuple(support), moved)
             faults.append(fault)
         return Verdict(claim, content, faults[0] if faults else UNSUPPORTED)
 
-    def _against(
+    def _check_against(
         self, claim: Claim, content: Content, wording: Wording, passages: Sequence[Passage]
     ) -> tuple[str | None, list[Unit]]:
         units = [unit for passage in passages for unit in passage.units]
         if fault := missing_literal(content, passages):
             return fault, []
         if claim.kind == "code":
-            holder = next((p for p in passages if not missing_literal(content, [p])), None)
-            support = alignment.find_support(wording, holder.units if holder else [])
+            containing = next((p for p in passages if not missing_literal(content, [p])), None)
+            support = alignment.find_support(wording, containing.units if containing else [])
             return (None if support else "its code is not in the passage as written"), support
         if not wording.content and claim.kind == "lead-in" and not content.links:
             denies = any(token.kind == "negation" for token in wording.tokens)
             if not denies:
                 return None, []
         if _is_translation(wording, passages):
-            if not (embedder := self._multilingual()):
+            if not (embedder := self._multilingual_embedder()):
                 return UNCHECKED, []
             fault, support = translation_fault(embedder, wording, units)
         else:
             support = alignment.find_support(wording, units)
-            fault = self._compare(wording, support, units)
+            fault = self._same_language_fault(wording, support, units)
         # A link or command must be in a passage that ends up cited, not merely in one tried.
         kept = list(dict.fromkeys(unit.passage for unit in support))
         return fault or missing_literal(content, kept), support
 
-    def _compare(self, claim: Wording, support: list[Unit], units: list[Unit]) -> str | None:
+    def _same_language_fault(
+        self, claim: Wording, support: list[Unit], units: list[Unit]
+    ) -> str | None:
         if not support:
             return UNSUPPORTED
         headings = [heading_wording(p) for p in dict.fromkeys(unit.passage for unit in support)]
-        held = [*(unit_wording(unit) for unit in support), *headings]
-        if _bare(claim.text) == _bare(support[0].statement):
+        evidence = [*(unit_wording(unit) for unit in support), *headings]
+        if _without_spacing(claim.text) == _without_spacing(support[0].statement):
             return None
-        new = alignment.new_tokens(claim, held)
+        new = alignment.unsupported_tokens(claim, evidence)
         if vocabulary := " ".join(unit.passage.vocabulary for unit in support).strip():
-            return _computed_fault(claim, support, held, Wording(vocabulary))
-        if strangers := [token.text for token in new if token.kind != "word"]:
-            return f"a word or figure is not in the passage: {', '.join(strangers[:3])}"
+            return _computed_fault(claim, support, evidence, Wording(vocabulary))
+        if unknown_names_or_figures := [token.text for token in new if token.kind != "word"]:
+            return (
+                f"a word or figure is not in the passage: {', '.join(unknown_names_or_figures[:3])}"
+            )
         if fault := (
-            alignment.wrong_measure(claim, held)
-            or alignment.opposite(claim, held)
-            or alignment.added_bound(claim, held)
-            or alignment.lost_condition(claim, held[0])
-            or alignment.misplaced(claim, [unit_wording(unit) for unit in units], headings)
+            alignment.wrong_measure(claim, evidence)
+            or alignment.opposite_word(claim, evidence)
+            or alignment.added_bound(claim, evidence)
+            or alignment.lost_condition(claim, evidence[0])
+            or alignment.misplaced_name_or_figure(
+                claim, [unit_wording(unit) for unit in units], headings
+            )
         ):
             return fault
-        doubt = changed_negation(claim, held)
+        negation_fault = changed_negation(claim, evidence)
         is_english = {claim.language, unit_wording(support[0]).language} <= {"en", None}
         if is_english and (classifier := self.entailment()):
-            return entailment_fault(classifier, claim, support, new, doubt)
-        embedder = self._multilingual() if new and claim.language == "zh" else None
-        return doubt or wording_fault(claim, held, new, embedder)
+            return entailment_fault(classifier, claim, support, new, negation_fault)
+        embedder = self._multilingual_embedder() if new and claim.language == "zh" else None
+        return negation_fault or new_word_fault(claim, evidence, new, embedder)
 
 
-def _groups(claim: Wording, cited: list[Passage], passages: list[Passage]) -> list[list[Passage]]:
+def _passage_groups(
+    claim: Wording, cited: list[Passage], passages: list[Passage]
+) -> list[list[Passage]]:
     """The sections to try: those cited, then those most like the claim, alone and together."""
 
-    def likeness(passage: Passage) -> int:
-        held = [heading_wording(passage), *(unit_wording(unit) for unit in passage.units)]
-        pairs = max(len(claim.pairs & each.pairs) for each in held)
-        return pairs - 2 * len(alignment.new_tokens(claim, held))
+    def similarity(passage: Passage) -> int:
+        evidence = [heading_wording(passage), *(unit_wording(unit) for unit in passage.units)]
+        pairs = max(len(claim.pairs & each.pairs) for each in evidence)
+        return pairs - 2 * len(alignment.unsupported_tokens(claim, evidence))
 
-    best = sorted(passages, key=likeness, reverse=True)[:_OTHER_PASSAGES]
+    best = sorted(passages, key=similarity, reverse=True)[:_OTHER_PASSAGES]
     computed = [passage for passage in passages if passage.vocabulary]
     choices = [cited, *([passage] for passage in best), (cited or best) + best[:1] + computed]
     groups = [[p for p in passages if p.place in {c.place for c in each}] for each in choices]
@@ -171,17 +184,18 @@ def _groups(claim: Wording, cited: list[Passage], passages: list[Passage]) -> li
 
 
 def _computed_fault(
-    claim: Wording, support: list[Unit], held: list[Wording], vocabulary: Wording
+    claim: Wording, support: list[Unit], evidence: list[Wording], vocabulary: Wording
 ) -> str | None:
-    """The entailment model cannot do sums, so a sentence that reports one is held to its words."""
+    """The entailment model cannot do arithmetic, so a claim about a computed result may use only
+    the words of that result and of its vocabulary."""
     for unit in support:
         if unit.passage.vocabulary and " = " in unit.statement:
             result = Wording(unit.statement.rpartition(" = ")[2])
             if not claim.keys & result.keys:
                 return "it does not give the calculator's result"
-    if new := alignment.new_tokens(claim, [*held, vocabulary]):
+    if new := alignment.unsupported_tokens(claim, [*evidence, vocabulary]):
         return f"a word or figure is not in the passage: {new[0].text}"
-    return changed_negation(claim, held)
+    return changed_negation(claim, evidence)
 
 
 def _is_translation(claim: Wording, passages: Sequence[Passage]) -> bool:
@@ -193,5 +207,5 @@ def _is_translation(claim: Wording, passages: Sequence[Passage]) -> bool:
     return bool(claim.language and languages - {None}) and claim.language not in languages
 
 
-def _bare(sentence: str) -> str:
+def _without_spacing(sentence: str) -> str:
     return "".join(sentence.split()).rstrip(".。")

@@ -13,55 +13,56 @@ from agent.review.wording import Token, Wording, heading_wording, unit_wording
 from rag.models.heads import Embedder
 
 _MOST_UNITS = 60
-# Cosines. One wrong word leaves a sentence as near to its source as a loose translation is.
+# Cosine thresholds. A sentence with one wrong word scores like a loose translation, so its words
+# are also checked one by one.
 _CLOSE_SENTENCE = 0.9
 _LOOSE_SENTENCE = 0.8
 _SAME_WORD = 0.8
 _RELATED_WORD = 0.35
-_STRAY_WORD = 0.01  # how much nearer a sentence gets when a word that does not belong is left out
+_UNRELATED_WORD_GAIN = 0.01  # a word is unrelated if removing it raises the cosine by this much
 
 
 def translation_fault(
     embedder: Embedder, claim: Wording, units: Sequence[Unit]
 ) -> tuple[str | None, list[Unit]]:
-    """One sentence must translate one unit. Anything freer cannot be checked."""
+    """The claim must be a translation of one unit. A freer one cannot be checked."""
     units = units[:_MOST_UNITS]
     if claim.language == "other" or not units or not claim.content:
         return UNCHECKED, []
     texts = [unit.statement for unit in units]
     headed = [f"{unit.passage.source.title}: {unit.statement}" for unit in units]
     vectors = embedder.embed_queries([claim.text, *texts, *headed])
-    likeness = vectors[1:] @ vectors[0]
-    best = int(likeness.argmax())
+    similarity = vectors[1:] @ vectors[0]
+    best = int(similarity.argmax())
     unit = units[best % len(units)]
     if unit_wording(unit).language == "other":
         return UNCHECKED, []
-    if likeness[best] < _LOOSE_SENTENCE:
+    if similarity[best] < _LOOSE_SENTENCE:
         return UNCHECKED, []
-    held = [unit_wording(unit), heading_wording(unit.passage)]
+    evidence = [unit_wording(unit), heading_wording(unit.passage)]
     fault = (
-        _changed_figure(claim, held)
-        or wrong_measure(claim, held)
+        _changed_figure(claim, evidence)
+        or wrong_measure(claim, evidence)
         or lost_condition(claim, unit_wording(unit))
-        or _changed_sense(claim, unit_wording(unit))
-        or _foreign_word(embedder, claim, held, vectors[1 + best], float(likeness[best]))
+        or _changed_polarity(claim, unit_wording(unit))
+        or _untranslated_word(embedder, claim, evidence, vectors[1 + best], float(similarity[best]))
     )
     return fault, [unit]
 
 
-def _changed_figure(claim: Wording, held: Sequence[Wording]) -> str | None:
+def _changed_figure(claim: Wording, evidence: Sequence[Wording]) -> str | None:
     figures = [token for token in claim.content if token.kind == "figure"]
     for token in figures:
-        if not any(wording.has(token) for wording in held):
+        if not any(wording.has(token) for wording in evidence):
             return f"a word or figure is not in the passage: {token.text}"
-    # With no shared words to tie a figure to its subject, all must be there, in their order.
-    theirs = [token.key for token in held[0].content if token.kind == "figure"]
+    # With no shared words to tie a figure to its subject, the claim must have all, in order.
+    theirs = [token.key for token in evidence[0].content if token.kind == "figure"]
     if figures and len(theirs) > 1 and [t.key for t in figures if t.key in theirs] != theirs:
         return UNCHECKED
     return None
 
 
-def _changed_sense(claim: Wording, source: Wording) -> str | None:
+def _changed_polarity(claim: Wording, source: Wording) -> str | None:
     own, theirs = (sum(t.kind == "negation" for t in each.tokens) for each in (claim, source))
     if own != theirs:
         return "it and the passage do not deny the same things"
@@ -73,22 +74,27 @@ def _changed_sense(claim: Wording, source: Wording) -> str | None:
     return None
 
 
-def _foreign_word(
-    embedder: Embedder, claim: Wording, held: Sequence[Wording], source: np.ndarray, likeness: float
+def _untranslated_word(
+    embedder: Embedder,
+    claim: Wording,
+    evidence: Sequence[Wording],
+    source: np.ndarray,
+    similarity: float,
 ) -> str | None:
-    """Each word needs a counterpart or, in a close translation, must at least seem to belong."""
-    own = [t for t in claim.content if t.kind != "figure" and not any(w.has(t) for w in held)]
-    theirs = list({token.text: None for wording in held for token in wording.content})
+    """Each word needs a counterpart in the passage. In a close translation, a related word is
+    enough, except for a name."""
+    own = [t for t in claim.content if t.kind != "figure" and not any(w.has(t) for w in evidence)]
+    theirs = list({token.text: None for wording in evidence for token in wording.content})
     if not own or not theirs:
         return UNSUPPORTED if own else None
     shortened = [_without(claim, token) for token in own]
     vectors = embedder.embed_queries([*(token.text for token in own), *shortened, *theirs])
-    words, rests, counterparts = np.split(vectors, [len(own), 2 * len(own)])
+    words, remainders, counterparts = np.split(vectors, [len(own), 2 * len(own)])
     nearest = (words @ counterparts.T).max(axis=1)
-    for token, near, without in zip(own, nearest, rests @ source, strict=True):
-        belongs = near >= _RELATED_WORD and without < likeness + _STRAY_WORD
+    for token, near, without in zip(own, nearest, remainders @ source, strict=True):
+        belongs = near >= _RELATED_WORD and without < similarity + _UNRELATED_WORD_GAIN
         if near < _SAME_WORD and not (
-            belongs and likeness >= _CLOSE_SENTENCE and token.kind != "name"
+            belongs and similarity >= _CLOSE_SENTENCE and token.kind != "name"
         ):
             return f"a word has no counterpart in the passage: {token.text}"
     return None

@@ -1,4 +1,4 @@
-"""A sentence as review sees it: words, names, figures and negations, each in its place."""
+"""Tokenizing a sentence for review into words, names, figures and negations, with positions."""
 
 import re
 import unicodedata
@@ -31,8 +31,9 @@ Kind = Literal["word", "name", "figure", "negation", "filler"]
 _PIECE = re.compile(rf"[{HAN}]+|{WORD.pattern}|[,;:.!?()。、\n%$€£]| - |--|—")
 _CLAUSE_WORDS = frozenset(["and", "but", "while", "whereas", "although", "however", "而", "但"])
 _KEPT_WHOLE = re.compile("(最[多少高低早晚]|至[多少]|之[前后]|(?:周|星期)[一二三四五六日天])")
+# Jieba's part-of-speech tags.
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
-_SLIGHT_TAGS = ("v", "d", "p", "c", "u", "r", "q")
+_MINOR_TAGS = ("v", "d", "p", "c", "u", "r", "q")
 _CLAUSE_GAP = 3
 
 
@@ -41,10 +42,10 @@ class Token:
     text: str
     key: str  # a stem, or a figure's value
     kind: Kind
-    place: int  # counts words, and a few more at each break
+    place: int  # its position in words; a clause break adds _CLAUSE_GAP
     clause: int
-    measure: str | None = None
-    is_slight: bool = False  # a Chinese word that is no noun, adjective, time or place
+    measure: str | None = None  # a figure's unit
+    is_minor: bool = False  # a Chinese word other than a noun, adjective, time or place
 
     @property
     def has_content(self) -> bool:
@@ -52,15 +53,17 @@ class Token:
 
     @property
     def atoms(self) -> frozenset[str]:
-        """Chinese is compared by character, since the same text is not always cut the same way."""
+        """The key, or for Chinese its characters, since segmentation varies with the context."""
         return frozenset(self.key if is_cjk(self.key) else [self.key])
 
 
 class Wording:
+    """A tokenized sentence. `content` leaves out fillers and negations."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.language = guess_language(text, among=NEGATIONS)
-        self.tokens = _tokens(_tidy(text), self.language)
+        self.tokens = _tokens(_normalise(text), self.language)
         self.content = [token for token in self.tokens if token.has_content]
         self.keys = frozenset(token.key for token in self.tokens)
 
@@ -74,14 +77,14 @@ class Wording:
         return frozenset(pairwise(keys))
 
     @cached_property
-    def spelling(self) -> str:
-        """Its words alone, each between spaces."""
+    def joined_words(self) -> str:
+        """Its words without punctuation, each between spaces, for finding phrases."""
         return f" {' '.join(words(self.text))} "
 
     def has(self, token: Token) -> bool:
         if token.key in self.keys:
             return True
-        return is_cjk(token.key) and f" {' '.join(token.key)} " in self.spelling
+        return is_cjk(token.key) and f" {' '.join(token.key)} " in self.joined_words
 
 
 # Review reads each unit many times. The weak keys free a result together with its passage.
@@ -95,7 +98,7 @@ def heading_wording(passage: Passage) -> Wording:
     return Wording(passage.heading.replace(" > ", ". "))
 
 
-def _tidy(text: str) -> str:
+def _normalise(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = re.sub(r"\b(?:ca|wo) ?n't\b", "can not", text, flags=re.IGNORECASE)
     text = re.sub(r" ?n't\b", " not", text, flags=re.IGNORECASE)
@@ -120,30 +123,31 @@ def _tokens(text: str, language: str | None) -> list[Token]:
         if not is_word:
             continue
         if value:
-            kind: Kind = "filler" if tag == "vague" else "figure"
-            tokens.append(Token(piece, value, kind, place, clause, _measure(keys, index)))
+            kind: Kind = "filler" if tag == "article" else "figure"
+            tokens.append(Token(piece, value, kind, place, clause, _unit_of_figure(keys, index)))
         else:
             kind = _kind(piece, folded, starts_sentence, negations, common)
             if kind == "word" and tag.startswith(_NAME_TAGS) and len(piece) > 1:
                 kind = "name"
-            is_slight = tag.startswith(_SLIGHT_TAGS)
-            tokens.append(Token(piece, keys[index], kind, place, clause, is_slight=is_slight))
+            is_minor = tag.startswith(_MINOR_TAGS)
+            tokens.append(Token(piece, keys[index], kind, place, clause, is_minor=is_minor))
         place += kind != "filler"
         starts_sentence = False
     return tokens
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str, str | None]]:
-    """Each word or stop, with the segmenter's tag if it is Chinese, and a figure's value."""
+    """Each word or punctuation mark, with its tag if it is Chinese and its value if a figure."""
     start = 0
     for figure in find_figures(text):
-        yield from _words_and_stops(text[start : figure.start])
-        yield text[figure.start : figure.end], "vague" if figure.is_vague else "", figure.value
+        yield from _words_and_punctuation(text[start : figure.start])
+        tag = "article" if figure.may_be_article else ""
+        yield text[figure.start : figure.end], tag, figure.value
         start = figure.end
-    yield from _words_and_stops(text[start:])
+    yield from _words_and_punctuation(text[start:])
 
 
-def _words_and_stops(text: str) -> Iterator[tuple[str, str, None]]:
+def _words_and_punctuation(text: str) -> Iterator[tuple[str, str, None]]:
     for piece in _PIECE.findall(text):
         if is_cjk(piece):
             import rjieba  # its dictionary takes 40 MB
@@ -176,7 +180,7 @@ def _is_chinese_negation(word: str) -> bool:
     return word in CHINESE_NEGATION_WORDS or not CHINESE_NEGATION_CHARACTERS.isdisjoint(word)
 
 
-def _measure(keys: list[str], index: int) -> str | None:
+def _unit_of_figure(keys: list[str], index: int) -> str | None:
     if index and keys[index - 1] in ("$", "€", "£", "usd", "eur", "gbp"):
         return MEASURES[keys[index - 1]]
     following = keys[index + 1 : index + 3]

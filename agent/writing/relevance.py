@@ -1,4 +1,4 @@
-"""Whether true sentences also answer the question, so that a model cannot change the subject."""
+"""Checking that supported sentences also answer the question, and are not off topic."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ _LONGEST = 900  # characters of the answer that are weighed
 
 @dataclass(frozen=True)
 class Relevance:
-    """Blocking."""
+    """Scores a written answer against one question. Blocking."""
 
     query: str
     evidence: Evidence
@@ -29,7 +29,7 @@ class Relevance:
     models: Models
 
     def confidence(self, verdicts: Sequence[Verdict]) -> float | None:
-        """None if these sentences are beside the point."""
+        """None if these sentences do not answer the question."""
         first = self.evidence
         cited = [unit.passage for verdict in verdicts for unit in verdict.support]
         pages = {(passage.source.source, passage.source.path) for passage in cited}
@@ -39,13 +39,13 @@ class Relevance:
         least = self.view.settings.min_confidence
         if not all(passage.is_from_wiki for passage in cited):
             return max(first.confidence, least)
-        if not first.enough and self._misses_a_name():
+        if not first.enough and self._passages_lack_a_name():
             return None
         own = self._weigh(verdicts, cited[0])
         return max(own.confidence, least) if own.enough or pages & self.vouched else None
 
-    def _misses_a_name(self) -> bool:
-        """Asked about Madrid, the rate for Berlin is no answer."""
+    def _passages_lack_a_name(self) -> bool:
+        """Whether the question has a name, such as Madrid, that is in none of the passages."""
         asked = Wording(self.query)
         held = [Wording(f"{passage.heading}. {passage.text}") for passage in self.passages]
         if asked.language and all(each.language != asked.language for each in held):
@@ -54,7 +54,7 @@ class Relevance:
         return any(not any(each.has(name) for each in held) for name in names)
 
     def _weigh(self, verdicts: Sequence[Verdict], passage: Passage) -> Evidence:
-        """The written answer takes the test that a quote has to pass."""
+        """Score the written answer as if it were a chunk to be quoted."""
         source = passage.source
         info = self.view.info(source.source, source.path)
         assert info

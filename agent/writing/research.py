@@ -20,19 +20,19 @@ MOST_CALLS = 3  # in one step
 
 @dataclass
 class Research:
-    # By their number in the prompt, which never changes; the most wanted first.
+    # By their number in the prompt, which never changes; the best first.
     passages: dict[int, Passage] = field(default_factory=dict)
     transcript: list[Message] = field(default_factory=list)
     steps: int = 0
-    pages: set[tuple[str, str]] = field(default_factory=set)  # all that the model was told of
-    vouched: set[tuple[str, str]] = field(default_factory=set)
+    pages: set[tuple[str, str]] = field(default_factory=set)  # every page shown to the model
+    vouched: set[tuple[str, str]] = field(default_factory=set)  # pages that answered a search
     calls: set[tuple[str, str]] = field(default_factory=set)
     pending_call: PendingCall | None = None
     tool_failed: bool = False
-    is_stuck: bool = False
+    is_stuck: bool = False  # the model repeated a call
 
     def add(self, passages: Iterable[Passage]) -> list[int]:
-        """The passages' numbers. They go to the front, since the model asked for them."""
+        """Add passages at the front, since the model asked for them. Returns their numbers."""
         numbers = {(p.place, p.blocks): n for n, p in self.passages.items()}
         front: dict[int, Passage] = {}
         for passage in passages:
@@ -52,7 +52,7 @@ class Research:
         *,
         is_approved: bool = False,
     ) -> str:
-        """What the model is told of the outcome."""
+        """Run a tool call, and return the text that the model gets as its result."""
         context = Context(question, view, list(self.passages.values()))
         try:
             result = await self._run(call, tools, context, is_approved)

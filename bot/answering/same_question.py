@@ -1,6 +1,6 @@
-"""Telling the same question in other words from a similar one: Berlin is not Lisbon.
+"""Deciding whether two questions ask the same, and are not merely similar (Berlin, Lisbon).
 
-A miss only means that the wiki is searched as usual, so every doubt counts as "different".
+A miss only means that the wiki is searched as usual, so any uncertain case counts as different.
 """
 
 import re
@@ -14,8 +14,8 @@ from rag.text.terms import fold
 from rag.text.wordlists import word_list
 from rag.text.words import stems, words
 
-_NEAR = 0.6  # cosine of the two questions
-_NEAR_WORD = 0.4  # cosine of a word and its nearest in the other question
+_MIN_COSINE = 0.6  # cosine of the two questions
+_MIN_WORD_COSINE = 0.4  # cosine of a word and its nearest in the other question
 _ENTAILED = 0.5
 _CONTRADICTED = 0.15
 _FILLERS = word_list("rewording_fillers", "en", "zh")
@@ -32,21 +32,21 @@ _KINDS = {
 
 def same_question(first: str, second: str, view: View, entailment: Classifier | None) -> bool:
     """Without an `entailment` model, only word order and function words may differ."""
-    if _frame(first) != _frame(second):
+    if _invariants(first) != _invariants(second):
         return False
-    first_words, second_words = _meaningful(first), _meaningful(second)
-    if not (first_words and second_words) or _turned_round(first, second):
+    first_words, second_words = _content_words(first), _content_words(second)
+    if not (first_words and second_words) or _roles_swapped(first, second):
         return False
     if first_words.keys() == second_words.keys():
         return True
     if not (entailment and first.isascii() == second.isascii() and view.understands(first)):
         return False
     vectors = view.embed([first, second, *first_words.values(), *second_words.values()])
-    if vectors is None or vectors[0] @ vectors[1] < _NEAR:
+    if vectors is None or vectors[0] @ vectors[1] < _MIN_COSINE:
         return False
-    nearness = vectors[2 : 2 + len(first_words)] @ vectors[2 + len(first_words) :].T
+    cosines = vectors[2 : 2 + len(first_words)] @ vectors[2 + len(first_words) :].T
     # One word without a counterpart may be a turn of phrase. Two make another question.
-    if any((nearness.max(axis=axis) < _NEAR_WORD).sum() > 1 for axis in (0, 1)):
+    if any((cosines.max(axis=axis) < _MIN_WORD_COSINE).sum() > 1 for axis in (0, 1)):
         return False
     odds = np.exp(entailment.logits([(first, second), (second, first)]))
     chances = dict(zip(entailment.labels, (odds / odds.sum(axis=1, keepdims=True)).T, strict=True))
@@ -55,29 +55,35 @@ def same_question(first: str, second: str, view: View, entailment: Classifier | 
     )
 
 
-def _meaningful(question: str) -> dict[str, str]:
+def _content_words(question: str) -> dict[str, str]:
     kept = [word for word in words(question) if word not in _FILLERS]
     return dict(zip(stems(kept), kept, strict=True))
 
 
-def _turned_round(first: str, second: str) -> bool:
-    """The same words in other roles: EUR to USD, or a manager who approves a director's."""
-    order = list(_meaningful(second))
-    places = [order.index(stem) for stem in _meaningful(first) if stem in order][:40]
+def _roles_swapped(first: str, second: str) -> bool:
+    """The same words in other roles: EUR to USD against USD to EUR, or who approves for whom."""
+    order = list(_content_words(second))
+    places = [order.index(stem) for stem in _content_words(first) if stem in order][:40]
     if any(a > b > c for a, b, c in combinations(places, 3)):
         return True
-    ends = [_ends(first), _ends(second)]
-    shared = _meaningful(first).keys() & _meaningful(second).keys()
-    return all(ends) and ends[0] != ends[1] and all(each.keys() <= shared for each in ends)
+    directions = [_to_and_from_words(first), _to_and_from_words(second)]
+    shared = _content_words(first).keys() & _content_words(second).keys()
+    return (
+        all(directions)
+        and directions[0] != directions[1]
+        and all(each.keys() <= shared for each in directions)
+    )
 
 
-def _ends(question: str) -> dict[str, str]:
+def _to_and_from_words(question: str) -> dict[str, str]:
     """The words after "to" and "from", each with its preposition."""
     found = re.findall(r"(\bto |\bfrom |[从到])(?:the |an? |my )?(\w+)", fold(question))
-    return {stem: way for way, word in found for stem in list(_meaningful(word))[:1]}
+    return {
+        stem: preposition for preposition, word in found for stem in list(_content_words(word))[:1]
+    }
 
 
-def _frame(question: str) -> object:
+def _invariants(question: str) -> object:
     """What rewording never changes: figures, negation and the kind of answer."""
     text = fold(question)
     return (

@@ -1,4 +1,4 @@
-"""The bot's own words. A folder under locales/ is a language; English fills its gaps."""
+"""The bot's messages. Each folder in locales/ is a language, and English is the fallback."""
 
 import re
 from functools import cache

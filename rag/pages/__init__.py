@@ -1,1 +1,1 @@
-"""A parsed page and its parts: blocks, plain text, sentences and rows, chunks and links."""
+"""A parsed page and its parts: blocks, plain text, pieces that can be quoted, chunks and links."""

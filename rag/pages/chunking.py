@@ -41,7 +41,9 @@ def chunk_page(page: Page, contexts: Mapping[int, str] = MappingProxyType({})) -
     """`contexts` holds, by section number, a line that says what the section is about."""
     chunks = []
     for number, section in enumerate(page.sections):
-        if not section.blocks and _heads_next(section, page.sections[number + 1 : number + 2]):
+        if not section.blocks and _is_parent_of_next(
+            section, page.sections[number + 1 : number + 2]
+        ):
             continue
         chunks += [
             Chunk(
@@ -56,7 +58,7 @@ def chunk_page(page: Page, contexts: Mapping[int, str] = MappingProxyType({})) -
     return chunks or [Chunk(headings=(), url=page.info.url, blocks=(), text="")]
 
 
-def _heads_next(section: Section, following: Sequence[Section]) -> bool:
+def _is_parent_of_next(section: Section, following: Sequence[Section]) -> bool:
     depth = len(section.headings)
     return any(other.headings[:depth] == section.headings for other in following)
 
@@ -82,7 +84,7 @@ def _group(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 
 
 def _is_full(filled: int, following: int, remaining: int) -> bool:
-    """Aim at even parts, so that no stub is left at the end."""
+    """Aim at even parts, so that the last one is not tiny."""
     if remaining <= CHUNK_SIZE or filled < CHUNK_SIZE / 6:
         return False
     even = remaining / math.ceil(remaining / CHUNK_SIZE)
@@ -105,7 +107,7 @@ def _cut(block: Block) -> Iterator[Block]:
         return
     taken: list[Piece] = []
     filled = 0
-    for run in _runs(block):
+    for run in _item_groups(block):
         run_size = reading_length(block.markdown[run[0].start : run[-1].end])
         if taken and _is_full(filled, run_size, remaining):
             yield join(block, taken)
@@ -115,8 +117,8 @@ def _cut(block: Block) -> Iterator[Block]:
     yield join(block, taken)
 
 
-def _runs(block: Block) -> Iterator[list[Piece]]:
-    """Pieces that had better stay together: a list item with those under it, if they fit."""
+def _item_groups(block: Block) -> Iterator[list[Piece]]:
+    """Pieces that should stay together: a list item with those under it, if they fit."""
     text = block.markdown
     items: list[list[Piece]] = []
     for piece in split_block(block):

@@ -1,4 +1,4 @@
-"""Which page a link means."""
+"""Resolving a link to a page."""
 
 import posixpath
 import re

@@ -26,7 +26,7 @@ class Section(BaseModel, frozen=True):
 class Link(BaseModel, frozen=True):
     """A link to another page of the same source, which may be broken."""
 
-    target: str  # a path from the source's root, or a title; see rag.links
+    target: str  # a path from the source's root, or a title; see rag.pages.links
     text: str
 
 

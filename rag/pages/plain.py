@@ -1,4 +1,4 @@
-"""The words of a block, without its markup."""
+"""Converting between Markdown and plain text."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-# HTML is on so that text which looks like a tag is known to need its escape.
+# HTML is enabled so that `reads_as` notices unescaped text that would be parsed as a tag.
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _MAY_HOLD_MARKUP = re.compile(r"[\\`*_~\[<&|\n]|^[\s#>+-]|^\d+[.)]")
 

@@ -2,7 +2,7 @@
 
 import re
 
-# No Markdown dialect reads these characters as markup, and they are no citation mark.
+# No Markdown dialect reads these characters as markup, and they do not look like a citation.
 MASK = "••••••••"
 
 _TOKEN = re.compile(
@@ -30,10 +30,10 @@ _PRIVATE_KEY = re.compile(
     r"|[A-Za-z0-9+/=]{1,15}+(?=(?:\s|\\n|>){0,40}(?:-----END|=))))++)"
 )
 _CREDENTIAL = r"(?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{11,}[\w=])"
-# Secrets that are known by where they stand, each with a clue that the text must hold.
-_IN_PLACE = [
-    (clue, re.compile(pattern, re.ASCII | re.IGNORECASE))
-    for clue, pattern in {
+# Secrets recognised by their context. A pattern runs only if the text contains its keyword.
+_BY_CONTEXT = [
+    (keyword, re.compile(pattern, re.ASCII | re.IGNORECASE))
+    for keyword, pattern in {
         "@": r"://[^\s/:@]{0,100}:(?P<secret>[^\s/`|]{1,200})@(?=[\w\[])",
         "hooks.slack": r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})",
         "/api/": r"/api/(?:v\d+/)?(?:webhooks|interactions)/\d+/(?P<secret>[\w-]{30,})",
@@ -66,7 +66,7 @@ _PLACEHOLDER = re.compile(
     r"|^[<{\[(%]|^\$[{(]|^\$[a-z_]+\d?(?:$|/)|^(?:pass(?:word|wd)?|pwd|secret|token)$",
     re.IGNORECASE,
 )
-# Where a secret is kept, or what it is like, rather than the secret.
+# A secret's location or description, rather than the secret itself.
 _REFERENCE = re.compile(
     r"[a-z]{2,12}://.*|arn:.*|[~.]{0,2}/[\w./-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
     r"|[A-Za-z_]+(?:[./:][A-Za-z_-]+)+|[\w.+-]+@[\w-]+\.[a-z.]+|\d+[-+]?[a-z-]*[a-z]|\d+-\d+"
@@ -87,10 +87,10 @@ def mask_secrets(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(_mask_private_key, text)
     text = _TOKEN.sub(lambda match: match[0] if _is_example(match[0]) else MASK, text)
-    lowered = text.lower()  # most blocks hold no clue, and looking for one is quick
-    for clue, pattern in _IN_PLACE:
-        if clue in lowered:
-            text = pattern.sub(_mask_in_place, text)
+    lowered = text.lower()  # most blocks contain no keyword, and looking for one is quick
+    for keyword, pattern in _BY_CONTEXT:
+        if keyword in lowered:
+            text = pattern.sub(_mask_by_context, text)
     if any(part in lowered for part in _NAME_PARTS):
         text = _ASSIGNMENT.sub(_mask_assignment, text)
         if text.startswith("|"):
@@ -99,13 +99,13 @@ def mask_secrets(text: str) -> str:
 
 
 def _mask_columns(table: str) -> str:
-    """Mask what stands under a heading such as "Password", if it looks like one."""
+    """Mask the cells of a column such as "Password" that look like passwords."""
     rows = [re.split(r"(?<!\\)\|", line) for line in table.split("\n")]
     columns = {number for number, cell in enumerate(rows[0]) if _SECRET_COLUMN.search(cell)}
     for cells in rows[2:]:
         for number in columns.intersection(range(len(cells))):
             value = cells[number].strip(" `*")
-            if len(value) >= 6 and _looks_chosen(value) and not _is_harmless(value):
+            if len(value) >= 6 and _looks_like_password(value) and not _is_harmless(value):
                 cells[number] = cells[number].replace(value, MASK)
     return "\n".join("|".join(cells) for cells in rows)
 
@@ -124,7 +124,7 @@ def _mask_group(match: re.Match[str], group: str, keep: int = 0) -> str:
     return match[0][:start] + MASK + match[0][end - keep :]
 
 
-def _mask_in_place(match: re.Match[str]) -> str:
+def _mask_by_context(match: re.Match[str]) -> str:
     value = match["secret"]
     if _PLACEHOLDER.search(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", value):
         return match[0]
@@ -151,16 +151,16 @@ def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
     has_digit = any(character.isdigit() for character in value)
     if not is_password:
         random = has_digit and len(value) >= (12 if sign in ("=", ":", "：") else 20)
-        return " " not in value and not value.isdigit() and (random or _is_jumble(value))
+        return " " not in value and not value.isdigit() and (random or _is_random_letters(value))
     if not sign:  # "password reset", unless it is a command's flag
         return before.endswith("--") and not value.startswith("-") and has_digit
-    looks_chosen = _looks_chosen(value)
+    looks_like_password = _looks_like_password(value)
     if sign in ("is", "是", "为", "|"):
-        return (looks_chosen and len(value) >= 6) or (sign != "|" and match["quote"] == "`")
+        return (looks_like_password and len(value) >= 6) or (sign != "|" and match["quote"] == "`")
     in_config = match["sign"] == "=" or name[0] in "_." or before.endswith("_")
     is_variable = re.search(r"pass|pwd", value, re.IGNORECASE) and not has_digit
     is_literal = match["quote"] in ('"', "'", "`")
-    return looks_chosen or (not is_variable and (is_literal or in_config))
+    return looks_like_password or (not is_variable and (is_literal or in_config))
 
 
 def _is_harmless(value: str) -> bool:
@@ -169,12 +169,12 @@ def _is_harmless(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value[:300]))
 
 
-def _looks_chosen(value: str) -> bool:
-    """Unlike a word of prose."""
+def _looks_like_password(value: str) -> bool:
+    """One word with a digit or a symbol, unlike a word of prose."""
     return " " not in value and bool(re.search(r"\d|[!@#$%^&*+]\w", value))
 
 
-def _is_jumble(value: str) -> bool:
+def _is_random_letters(value: str) -> bool:
     """Letters alone, changing case too often to be a name in camel case."""
     return len(value) >= 16 and len(re.findall(r"[a-z][A-Z]", value)) * 5 >= len(value)
 

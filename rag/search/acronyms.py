@@ -16,11 +16,11 @@ def find_acronyms(text: str) -> Iterator[tuple[str, str]]:
     for match in AFTER.finditer(text):
         before = _words(text[max(0, match.start() - 100) : match.start()])
         letters = _letters(match[1])
-        if count := _spelling(letters[::-1], before[::-1]):
+        if count := _words_that_spell(letters[::-1], before[::-1]):
             yield match[1].lower(), " ".join(before[-count:])
     for match in BEFORE.finditer(text):
         after = _words(match[2])
-        if count := _spelling(_letters(match[1]), after):
+        if count := _words_that_spell(_letters(match[1]), after):
             yield match[1].lower(), " ".join(after[:count])
 
 
@@ -32,7 +32,7 @@ def _letters(acronym: str) -> str:
     return acronym.lower().replace("&", "")
 
 
-def _spelling(letters: str, words: list[str]) -> int:
+def _words_that_spell(letters: str, words: list[str]) -> int:
     """How many of the first words it takes to spell the letters, or 0 if they do not."""
     for count, word in enumerate(words, 1):
         # The O of OMB is "Office", not "of".

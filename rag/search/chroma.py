@@ -1,7 +1,7 @@
 """A copy of a snapshot's vectors in Chroma, which finds the nearest without reading them all.
 
-It holds nothing that SQL does not, so whenever it is down, lost or behind, `nearest` says so and
-the stored vectors answer.
+SQL holds the same vectors. Whenever Chroma is down, lost or out of date, `nearest` returns None
+and search scans the stored vectors instead.
 """
 
 import logging
@@ -19,7 +19,7 @@ from rag.search.snapshot import Snapshot
 from storage.database import batched
 
 RETRY_SECONDS = 15
-CHECK_SECONDS = 300  # mends what another replica or a restored volume took away
+CHECK_SECONDS = 300  # restores vectors that another replica or a volume restore removed
 TIMEOUT_SECONDS = 3
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 class ChromaMirror:
     def __init__(self, place: Path | str, owner: str) -> None:
-        """`owner` tells this wiki's collections from others' on a shared server."""
+        """`owner` separates this wiki's collections from others' on a shared server."""
         self._place = place
         self._prefix = f"wikibot-{_digest(owner if isinstance(place, str) else '')[:8]}-"
         self._client: Any = None
@@ -48,7 +48,7 @@ class ChromaMirror:
                     self._mirrored = snapshot, self._copy(snapshot, snapshot.vectors, is_active)
                     self._failing, self._due = False, time.monotonic() + CHECK_SECONDS
             except BaseException as error:
-                # A damaged store makes Chroma's Rust core panic, which is no Exception.
+                # A damaged store makes Chroma's Rust core panic, which is not an Exception.
                 if isinstance(error, KeyboardInterrupt | SystemExit):
                     raise
                 self._fail(error)
@@ -57,7 +57,7 @@ class ChromaMirror:
     def nearest(
         self, snapshot: Snapshot, sources: Sequence[str], vector: np.ndarray, count: int
     ) -> list[int] | None:
-        """Up to `count` rows from each source, or None if Chroma cannot say."""
+        """Up to `count` rows from each source, or None if Chroma is unavailable."""
         mirrored = self._mirrored
         if not mirrored or mirrored[0] is not snapshot:
             return None
@@ -126,7 +126,7 @@ class ChromaMirror:
     def _fail(self, error: BaseException) -> None:
         if not self._failing:
             log.warning(
-                "Chroma failed (%s), so the stored vectors answer until it is back. "
+                "Chroma failed (%s), so search uses the stored vectors until it is back. "
                 "If it runs as a server, check chroma_url.",
                 type(error).__name__,
             )

@@ -1,4 +1,4 @@
-"""Which pages a page leads to: those it links to, and those whose title or alias it names."""
+"""The page graph. A page has an edge to those it links to, or names by title or alias."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from rag.text.terms import STOP_WORDS
 from rag.text.words import alphanumeric_words
 
 QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
-MOST_NAMESAKES = 3  # "Overview" names no page in particular
+MOST_PAGES_PER_NAME = 3  # a title as common as "Overview" identifies no page
 
 
 class Graph:
@@ -26,7 +26,9 @@ class Graph:
             for name in {title, QUALIFIER.sub("", title), *page.info.aliases}:
                 if not STOP_WORDS.issuperset(tokens := _tokens(name)):
                     names[tokens].add(number)
-        self._names = {name: found for name, found in names.items() if len(found) <= MOST_NAMESAKES}
+        self._names = {
+            name: found for name, found in names.items() if len(found) <= MOST_PAGES_PER_NAME
+        }
         self._prefixes = {name[:end] for name in self._names for end in range(1, len(name) + 1)}
         self._resolvers: dict[str, LinkResolver] = {}
 
@@ -45,7 +47,7 @@ class Graph:
             start += len(longest) if longest else 1
         return named
 
-    def leads(self, number: int, chunk: Chunk) -> dict[int, str]:
+    def linked_from(self, number: int, chunk: Chunk) -> dict[int, str]:
         """The other pages that one of a page's chunks links to or names, with the words used."""
         page = self._pages[number]
         found = self.named_in(chunk.text)
@@ -56,7 +58,7 @@ class Graph:
 
     def neighbours(self, number: int) -> list[int]:
         chunks = self._pages[number].chunks()
-        return list({other: None for chunk in chunks for other in self.leads(number, chunk)})
+        return list({other: None for chunk in chunks for other in self.linked_from(number, chunk)})
 
     def _resolver(self, source: str) -> LinkResolver:
         if source not in self._resolvers:

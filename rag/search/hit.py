@@ -13,7 +13,7 @@ class Hit:
     chunk: Chunk
     score: float = 0.0  # from 0 to 1; it orders the hits of one query
     snippet: str = ""  # one line of plain text, where the chunk best matches the query
-    match: float = 0.0  # log odds that the chunk itself answers, whatever leads to it
+    match: float = 0.0  # log odds that the chunk answers, without the page graph's boost
     relevance: float | None = None  # the reranker's log odds, if it read this chunk
     similarity: float = 0.0  # of the vectors: 0 for unrelated texts and 1 for the same
 

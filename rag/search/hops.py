@@ -1,4 +1,4 @@
-"""Bringing in the second page of a two-step question.
+"""Using the page graph to find the second page of a two-step question.
 
 "Who is on call for the team that owns Billing?" shares few words with the team's page. But it
 names Billing, and the Billing page names the team.
@@ -13,14 +13,14 @@ from rag.search.query import Query
 from rag.search.ranking import Candidate, Fusion
 from rag.text.terms import terms
 
-# How far behind the best page these are placed. When no page stands out, the pages that match
-# the query directly are closer than this, and keep their places.
+# How far below the best score a named page and a linked page are placed. When no page stands
+# out, the pages that match the query directly are closer than this, and keep their ranks.
 NAMED_GAP = 3.0
 HOP_GAP = 4.0
-OWN_SHARE = 0.1  # of its own distance from the best, which orders the pages brought in
+OWN_SHARE = 0.1  # this share of a page's own gap is kept, so that lifted pages stay in order
 COMMON_NAME = 0.02  # the share of chunks above which a name is just a word, such as "Leave"
 MOST_SEEDS = 3
-LEAD_PLACE = 5
+BEST_HOP_RANK = 5
 
 
 def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) -> list[Candidate]:
@@ -55,14 +55,16 @@ def follow_graph(query: Query, candidates: Sequence[Candidate], fusion: Fusion) 
     hops = {
         page
         for seed in seeds[:MOST_SEEDS]
-        for page, name in scope.graph.leads(seed, scope.snapshot.locate(best[seed].row)[1]).items()
+        for page, name in scope.graph.linked_from(
+            seed, scope.snapshot.locate(best[seed].row)[1]
+        ).items()
         if is_specific(name)
     }
     for page in sorted(hops - {*seeds})[:30]:
         lift(page, HOP_GAP)
-    # When the query names the best page, its likeliest lead gets a place whatever the scores.
+    # When the query names the best page, its best linked page reaches BEST_HOP_RANK at any score.
     order = sorted(best, key=lambda page: -best[page].score)
-    lead = next((page for page in order if page in hops - {*seeds}), None)
-    if top.page in named and lead is not None and lead in order[LEAD_PLACE:]:
-        raise_to(best[lead], best[order[LEAD_PLACE - 1]].score + 1e-6)
+    best_hop = next((page for page in order if page in hops - {*seeds}), None)
+    if top.page in named and best_hop is not None and best_hop in order[BEST_HOP_RANK:]:
+        raise_to(best[best_hop], best[order[BEST_HOP_RANK - 1]].score + 1e-6)
     return sorted(ranked.values(), key=lambda each: -each.score)

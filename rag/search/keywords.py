@@ -39,7 +39,7 @@ class Vocabulary:
 
 @dataclass(frozen=True, slots=True)
 class TermCounts:
-    """The terms of one page's chunks, laid end to end."""
+    """The terms of one page's chunks, concatenated."""
 
     terms: np.ndarray
     counts: np.ndarray
@@ -60,8 +60,8 @@ class TermCounts:
 
 @dataclass(frozen=True)
 class KeywordScores:
-    """BM25 over the square root of the most that the query could score, which puts short and
-    long queries on one scale. Nothing is stretched to fit a range: a query whose words the wiki
+    """BM25 divided by the square root of the query's highest possible score, which puts short and
+    long queries on one scale. There is no min-max scaling: a query whose words the wiki
     lacks scores low everywhere, and leaves the ranking to the vectors."""
 
     chunks: np.ndarray
@@ -113,8 +113,8 @@ class Keywords:
         self._page_of = page_of
         self.chunk_count = int(visible.sum())
         self._page_count = len(np.unique(page_of[visible]))
-        self._damping = _damping(lengths, self.chunk_count)
-        self._page_damping = _damping(page_lengths, self._page_count)
+        self._length_norm = _length_norm(lengths, self.chunk_count)
+        self._page_length_norm = _length_norm(page_lengths, self._page_count)
 
     def postings(self, term: str) -> tuple[np.ndarray, np.ndarray]:
         rows, counts = self._index.postings(term)
@@ -128,22 +128,22 @@ class Keywords:
         return idf(self.frequency(term), self.chunk_count)
 
     def score(self, weights: Mapping[str, float]) -> KeywordScores:
-        chunks = np.zeros(len(self._damping))
-        pages = np.zeros(len(self._page_damping))
-        most, page_most = 1e-9, 1e-9
+        chunks = np.zeros(len(self._length_norm))
+        pages = np.zeros(len(self._page_length_norm))
+        maximum, page_maximum = 1e-9, 1e-9
         for term, weight in weights.items():
             rows, counts = self.postings(term)
             rarity = weight * idf(len(rows), self.chunk_count)
-            chunks[rows] += rarity * counts / (counts + self._damping[rows])
-            most += rarity
+            chunks[rows] += rarity * counts / (counts + self._length_norm[rows])
+            maximum += rarity
 
             page_counts = np.bincount(self._page_of[rows], counts, len(pages))
             rarity = weight * idf(int(np.count_nonzero(page_counts)), self._page_count)
-            pages += rarity * page_counts / (page_counts + self._page_damping)
-            page_most += rarity
-        return KeywordScores(chunks / most**0.5, pages / page_most**0.5)
+            pages += rarity * page_counts / (page_counts + self._page_length_norm)
+            page_maximum += rarity
+        return KeywordScores(chunks / maximum**0.5, pages / page_maximum**0.5)
 
 
-def _damping(lengths: np.ndarray, count: int) -> np.ndarray:
+def _length_norm(lengths: np.ndarray, count: int) -> np.ndarray:
     mean = max(1.0, float(lengths.sum()) / max(1, count))
     return np.asarray(K1 * (1 - B + B * lengths / mean))

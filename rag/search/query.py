@@ -1,4 +1,4 @@
-"""Reading a query in the wiki's own spelling and acronyms."""
+"""Parsing a query: correcting typos against the wiki's words, and expanding its acronyms."""
 
 import re
 from collections import Counter
@@ -20,13 +20,13 @@ SYNONYM_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Query:
-    text: str  # with its typos mended
+    text: str  # with its typos corrected
     weights: dict[str, float]  # by term
 
 
 def read_query(text: str, scope: Scope, is_word: Callable[[str], bool]) -> Query:
-    """`is_word` knows ordinary words, which are no typos even if the wiki never uses them."""
-    text = PLAIN_WORD.sub(lambda word: _mended(word[0], scope.keywords, is_word), text)
+    """`is_word` knows ordinary words, which are not typos even if the wiki never uses them."""
+    text = PLAIN_WORD.sub(lambda word: _corrected(word[0], scope.keywords, is_word), text)
     counts = Counter(terms(text))
     weights = {term: count**0.5 for term, count in list(counts.items())[:MOST_TERMS]}
     for synonym in _synonyms(text, scope.acronyms):
@@ -36,20 +36,20 @@ def read_query(text: str, scope: Scope, is_word: Callable[[str], bool]) -> Query
     return Query(text, weights)
 
 
-def _mended(word: str, keywords: Keywords, is_word: Callable[[str], bool]) -> str:
+def _corrected(word: str, keywords: Keywords, is_word: Callable[[str], bool]) -> str:
     def frequency(spelling: str) -> int:
         return sum(map(keywords.frequency, terms(spelling)))
 
     lower = word.lower()
     if lower in STOP_WORDS or frequency(lower) or is_word(lower):
         return word
-    if frequency(lower.removesuffix("y")):  # "bumpy" is no slip for "bump"
+    if frequency(lower.removesuffix("y")):  # "bumpy" is not a typo for "bump"
         return word
-    slips = 1 if len(lower) < 9 else 2
-    lengths = range(len(lower) - slips, len(lower) + slips + 1)
+    edits = 1 if len(lower) < 9 else 2
+    lengths = range(len(lower) - edits, len(lower) + edits + 1)
     similar = [w for n in lengths for w in keywords.vocabulary.spellings.get((lower[0], n), ())]
-    near = process.extract(lower, similar, scorer=OSA.distance, score_cutoff=slips, limit=None)
-    seen = [(slips, -count, other) for other, slips, _ in near if (count := frequency(other))]
+    near = process.extract(lower, similar, scorer=OSA.distance, score_cutoff=edits, limit=None)
+    seen = [(edits, -count, other) for other, edits, _ in near if (count := frequency(other))]
     return min(seen)[2] if seen else word
 
 

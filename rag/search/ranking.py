@@ -18,10 +18,10 @@ PAGE_WEIGHT = 1.1
 VECTOR_WEIGHT = 1.7
 RERANKER_WEIGHT = 1.3
 CANDIDATES = 50
-# English answers spend their time on the reader instead.
+# Fewer for English, where the reader model needs the time.
 RERANKED = {"english": 10, "multilingual": 16}
 RERANKED_QUERY = 500  # characters
-TWINS = 0.75  # the share of their terms that two near-duplicate chunks have in common
+DUPLICATE_SHARE = 0.75  # the share of their terms that two near-duplicate chunks have in common
 
 Nearest = Callable[[np.ndarray, int], list[int] | None]
 
@@ -44,8 +44,8 @@ class Fusion:
     allowed: np.ndarray
     lexical: np.ndarray
     vector: np.ndarray | None
-    usual: float = 0.0  # cosine
-    spread: float = 1.0
+    mean_cosine: float = 0.0
+    cosine_deviation: float = 1.0
 
     @classmethod
     def of(
@@ -56,10 +56,10 @@ class Fusion:
         lexical = (CHUNK_WEIGHT * keywords.chunks + PAGE_WEIGHT * pages) * allowed
         if vector is None or scope.snapshot.vectors is None:
             return cls(scope, allowed, lexical, None)
-        # Each model has its own range of cosines, so count standard deviations from the usual.
-        sample = _products(scope.snapshot.vectors[scope.sample], vector)
-        spread = max(float(sample.std()), 0.02)
-        return cls(scope, allowed, lexical, vector, float(sample.mean()), spread)
+        # Each model has its own range of cosines, so count standard deviations from the mean.
+        sample = _dot_products(scope.snapshot.vectors[scope.sample], vector)
+        cosine_deviation = max(float(sample.std()), 0.02)
+        return cls(scope, allowed, lexical, vector, float(sample.mean()), cosine_deviation)
 
     def best(self, count: int, nearest: Nearest) -> list[Candidate]:
         """The best by keywords and the best by vectors, in their joint order."""
@@ -71,8 +71,11 @@ class Fusion:
         snapshot = self.scope.snapshot
         cosines = np.zeros(len(rows))
         if self.vector is not None and snapshot.vectors is not None:
-            cosines = _products(snapshot.vectors[rows], self.vector)
-        scores = self.lexical[rows] + VECTOR_WEIGHT * (cosines - self.usual) / self.spread
+            cosines = _dot_products(snapshot.vectors[rows], self.vector)
+        scores = (
+            self.lexical[rows]
+            + VECTOR_WEIGHT * (cosines - self.mean_cosine) / self.cosine_deviation
+        )
         order = np.argsort(-scores, kind="stable")
         columns = rows[order], snapshot.page_of[rows[order]], scores[order], cosines[order]
         return list(map(Candidate, *(column.tolist() for column in columns)))
@@ -85,25 +88,25 @@ class Fusion:
         found = found[self.allowed[found]]
         # Too few remain when Chroma is behind, or its nearest are hidden or filtered out.
         if len(found) >= min(count, int(np.count_nonzero(self.allowed))):
-            return np.asarray(found[_best(_products(vectors[found], self.vector), count)])
-        rows = _best(np.where(self.allowed, _products(vectors, self.vector), -np.inf), count)
+            return np.asarray(found[_best(_dot_products(vectors[found], self.vector), count)])
+        rows = _best(np.where(self.allowed, _dot_products(vectors, self.vector), -np.inf), count)
         return np.asarray(rows[self.allowed[rows]])
 
 
 def rerank(
     query: Query, candidates: Sequence[Candidate], scope: Scope, reranker: Classifier
 ) -> list[Candidate]:
-    """Add the reranker's verdict to the first few, which stay ahead of the rest."""
+    """Add the reranker's score to the first few, which stay ahead of the rest."""
     head = candidates[: RERANKED[scope.snapshot.version.language]]
     located = [scope.snapshot.locate(each.row) for each in head]
     texts = [chunk.embedding_text(page.info.title) for page, chunk in located]
     logits = reranker.logits([(query.text[:RERANKED_QUERY], text) for text in texts])[:, -1]
     lowest = float(logits.min(initial=np.inf))
-    judged = [
+    rescored = [
         replace(each, score=each.score + RERANKER_WEIGHT * (logit - lowest), relevance=logit)
         for each, logit in zip(head, logits.tolist(), strict=True)
     ]
-    return [*sorted(judged, key=lambda each: -each.score), *candidates[len(head) :]]
+    return [*sorted(rescored, key=lambda each: -each.score), *candidates[len(head) :]]
 
 
 def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list[Candidate]:
@@ -113,10 +116,10 @@ def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list
     remaining: Iterator[Candidate] = iter(candidates)
     for candidate in remaining:
         own = scope.snapshot.terms(candidate.row)
-        twins = sum(
-            other.page != candidate.page and _are_twins(own, terms) for other, terms in kept
+        duplicates = sum(
+            other.page != candidate.page and _are_duplicates(own, terms) for other, terms in kept
         )
-        if twins < 2:
+        if duplicates < 2:
             kept.append((candidate, own))
         else:
             copies.append(replace(candidate, score=candidates[-1].score, lift=0.0))
@@ -125,12 +128,12 @@ def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list
     return [*(candidate for candidate, _ in kept), *remaining, *copies]
 
 
-def _are_twins(first: set[int], second: set[int]) -> bool:
+def _are_duplicates(first: set[int], second: set[int]) -> bool:
     shared = len(first & second)
-    return shared > TWINS * (len(first) + len(second) - shared)
+    return shared > DUPLICATE_SHARE * (len(first) + len(second) - shared)
 
 
-def _products(vectors: np.ndarray, vector: np.ndarray) -> np.ndarray:
+def _dot_products(vectors: np.ndarray, vector: np.ndarray) -> np.ndarray:
     # Unlike matmul, einsum wakes no BLAS threads, which would go on spinning beside the models.
     return np.asarray(np.einsum("ij,j->i", vectors, vector))
 

@@ -7,5 +7,5 @@ from rag.settings import Settings
 
 class SearchSettings(Settings):
     min_confidence: float = Field(default=0.5, ge=0, le=1)
-    # For a question that nobody put to the bot, where a wrong answer is also an intrusion.
+    # For a question that was not addressed to the bot, where a wrong answer also interrupts.
     strict_confidence: float = Field(default=0.8, ge=0, le=1)

@@ -20,7 +20,7 @@ class IndexedPage:
     source: str
     info: PageInfo
     hashes: tuple[str, ...]
-    contents: tuple[bytes, ...]  # as JSON, which takes a third of the room of parsed chunks
+    contents: tuple[bytes, ...]  # as JSON, which takes a third of the memory of parsed chunks
     terms: TermCounts
     acronyms: frozenset[tuple[str, str]]
 
@@ -32,7 +32,7 @@ class IndexedPage:
 
 
 class Snapshot:
-    """Never changes. Pages are known by their place in `pages`, and chunks by their row."""
+    """Immutable. Pages are identified by their position in `pages`, and chunks by their row."""
 
     def __init__(self, database: Database, version: Version, earlier: "Snapshot | None") -> None:
         self.version = version
@@ -54,7 +54,7 @@ class Snapshot:
         self.vectors: np.ndarray | None = self._load_vectors(database, earlier)
 
     def holds(self, version: Version) -> bool:
-        """A restored backup can use a number again, but not its time."""
+        """Also compares the creation time, because a restored backup can reuse a version number."""
         return (self.version.id, self.version.created_at) == (version.id, version.created_at)
 
     def rows(self, page: int) -> range:

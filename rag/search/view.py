@@ -120,7 +120,7 @@ class View:
         return [(page.source, page.info) for page in pages]
 
     def embed(self, texts: Sequence[str]) -> np.ndarray | None:
-        """As queries. None when there are only keywords."""
+        """Embed texts as queries. None if there is no embedding model."""
         embedder = self._embedder
         return self._attempt(lambda: embedder.embed_queries(texts)) if embedder else None
 
@@ -129,7 +129,7 @@ class View:
         return read_query(text, self._scope, embedder.knows if embedder else lambda word: False)
 
     def rarity(self, term: str) -> float:
-        """The inverse document frequency of one of `rag.search.terms.terms`."""
+        """The inverse document frequency of one of `rag.text.terms.terms`."""
         return self._scope.keywords.rarity(term)
 
     def understands(self, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Telling the words that name a subject from those that only frame a question about it."""
+"""Finding the words of a question that name its subject, without fillers such as "how much"."""
 
 import re
 from dataclasses import dataclass

@@ -139,7 +139,7 @@ def test_embedded_chroma_follows_edits_and_is_rebuilt_when_damaged(shelf, tmp_pa
     assert sorted(nearest(library)) == [0, 1, 2, 3]
 
 
-async def test_replicas_share_a_chroma_server_and_outlive_it(shelf, tmp_path, monkeypatch):
+async def test_replicas_share_a_chroma_server_and_work_without_it(shelf, tmp_path, monkeypatch):
     monkeypatch.setattr(chroma, "RETRY_SECONDS", 0)
     port = free_port()
     url = f"http://127.0.0.1:{port}"

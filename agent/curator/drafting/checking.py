@@ -1,4 +1,4 @@
-"""Keeping of a model's text only what holds: sentences by review, a skill's examples by search."""
+"""Checking a drafted page: its sentences by review, and a skill's examples by search."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ _MOST_EXAMPLES = 5
 # Headings and examples cite nothing, so they may hold words alone: no link, ping or markup.
 _HEADING = re.compile(r"(?:[^\W\d_]|[ ,'’?？、，-]){1,60}")
 _ADDRESS = re.compile(r"(?:\w{1,10}://|www\.)\S+")  # a chat client would make it a link
-_UNFIT_IN_EXAMPLE = re.compile(r"://|www\.|[@<>]")
+_UNSAFE_IN_EXAMPLE = re.compile(r"://|www\.|[@<>]")
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,16 @@ def check(
         if kept := composer.text[start:].strip():
             sections += [f"## {part.heading}", kept] if _HEADING.fullmatch(part.heading) else [kept]
     sources = composer.sources
-    firing = {each for each in {*applies, *does_not_apply} if _fires(each, sources, view)}
-    problems += [Problem(kind="misses", text=each) for each in applies if each not in firing]
-    problems += [Problem(kind="fires", text=each) for each in does_not_apply if each in firing]
+    answered = {
+        each for each in {*applies, *does_not_apply} if _is_answered_by(each, sources, view)
+    }
+    problems += [Problem(kind="misses", text=each) for each in applies if each not in answered]
+    problems += [Problem(kind="fires", text=each) for each in does_not_apply if each in answered]
     changes = {
         "body": "\n\n".join(sections),
         "sources": sources,
-        "applies": [each for each in applies if each in firing],
-        "does_not_apply": [each for each in does_not_apply if each not in firing],
+        "applies": [each for each in applies if each in answered],
+        "does_not_apply": [each for each in does_not_apply if each not in answered],
         "problems": problems,
         "rests_on": _rests_on(draft, sources, passages, view),
     }
@@ -72,7 +74,7 @@ def check(
 
 
 def _parts(text: str) -> list[_Part]:
-    """Cut at headings, which a comment in a block of code is not."""
+    """Split at headings. The text is parsed, so that a # comment in code is not taken for one."""
     lines = strip_invisible(text.replace("\r", "")).split("\n")
     tokens = MarkdownIt("commonmark").disable("lheading").parse("\n".join(lines))
     headings = {
@@ -92,11 +94,11 @@ def _parts(text: str) -> list[_Part]:
 def _examples(lines: Sequence[str]) -> list[str]:
     plain = plain_text(take_marks("\n".join(lines))[0]).splitlines()
     examples = dict.fromkeys(line.strip(' "“”')[:200] for line in plain)
-    fit = [e for e in examples if e and not (_UNFIT_IN_EXAMPLE.search(e) or is_injection(e))]
-    return fit[:_MOST_EXAMPLES]
+    safe = [e for e in examples if e and not (_UNSAFE_IN_EXAMPLE.search(e) or is_injection(e))]
+    return safe[:_MOST_EXAMPLES]
 
 
-def _fires(example: str, sources: Sequence[Source], view: View) -> bool:
+def _is_answered_by(example: str, sources: Sequence[Source], view: View) -> bool:
     """Whether the bot would answer it from a section that the steps were written from."""
     hits = [hit for hit in view.retrieve(example) if not is_draft_page(hit.source, hit.info.path)]
     evidence = weigh(example, hits, view)

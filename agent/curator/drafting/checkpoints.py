@@ -1,4 +1,4 @@
-"""Carrying the workflow's checkpoint to and from the draft's own row.
+"""Serialising the workflow's checkpoint, which is stored in the draft's row.
 
 A run works on a checkpointer in memory, and its last checkpoint is stored in one transaction with
 the draft. So a run that fails or is killed leaves the draft waiting just as it was, and a decision

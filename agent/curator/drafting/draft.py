@@ -1,4 +1,4 @@
-"""A draft, as it stands between two steps of the workflow."""
+"""A draft's state between two steps of the workflow."""
 
 from typing import Literal
 
@@ -15,7 +15,9 @@ _FOLDER = "drafts/"
 class Problem(BaseModel, frozen=True):
     """Something that the model wrote and the checks left out."""
 
-    kind: Literal["unsupported", "misses", "fires"]  # the last two are of a skill's examples
+    # For a skill's example: "misses" if the steps should answer it and do not, "fires" if they
+    # should not and do.
+    kind: Literal["unsupported", "misses", "fires"]
     text: str
 
 

@@ -1,4 +1,4 @@
-"""Choosing the passages that a draft may rest on."""
+"""Choosing the passages that a draft is written from."""
 
 from collections.abc import Iterable
 from itertools import chain, zip_longest
@@ -15,7 +15,7 @@ _MOST_PASSAGES = 30
 
 
 def gather(draft: Draft, view: View, budget: int) -> dict[int, Passage]:
-    """As many as fit the tokens, by number. An admin's notes come first, since for a gap they
+    """As many as fit the token budget, by number. An admin's notes come first, since for a gap they
     may be the only place that has the answer. Blocking."""
     notes = [each for note in draft.notes for each in tool_passage("note", "Editor's note", note)]
     passages: dict[int, Passage] = {}
@@ -29,7 +29,7 @@ def gather(draft: Draft, view: View, budget: int) -> dict[int, Passage]:
 
 
 def _hits(draft: Draft, view: View) -> list[Hit]:
-    """The chunks that fit the subject best, then the rest of their pages, each in its turn."""
+    """The chunks that fit the subject best, then the rest of their pages, interleaved."""
     query = " ".join([draft.subject, *draft.notes[-1:]])
     found = [hit for hit in view.retrieve(query, k=20) if not is_draft_page(*_page(hit))]
     pages = draft.pages or list(dict.fromkeys(map(_page, found)))[: _PAGES_FOUND[draft.kind]]

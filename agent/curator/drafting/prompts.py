@@ -1,4 +1,4 @@
-"""What the model is told when it drafts."""
+"""The prompts for drafting a page."""
 
 from collections.abc import Mapping, Sequence
 

@@ -36,8 +36,8 @@ class _State(TypedDict):
 
 
 @dataclass
-class Desk:
-    """What one run works with. None of it is checkpointed, so a revision reads the wiki afresh,
+class RunContext:
+    """The resources of one run. They are not checkpointed, so a revision reads the wiki again,
     as its own admin may see it."""
 
     model: "ChatModel"
@@ -49,22 +49,25 @@ class Desk:
     attempts: int = 0
 
 
-_Runtime = Runtime[Desk]
+Desk = RunContext  # old name
+_Runtime = Runtime[RunContext]
 
 
-async def start(draft: Draft, desk: Desk) -> tuple[Draft, bytes]:
+async def start(draft: Draft, context: RunContext) -> tuple[Draft, bytes]:
     """Run until a person is needed. Returns the draft and the checkpoint to resume from.
     Raises ModelUnavailable."""
-    return await _run(InMemorySaver(), _state(draft), desk)
+    return await _run(InMemorySaver(), _state(draft), context)
 
 
-async def resume(checkpoint: bytes, decision: Decision, desk: Desk | None) -> tuple[Draft, bytes]:
-    """Only a revision needs a desk."""
-    return await _run(checkpoints.restore(checkpoint), Command(resume=decision), desk)
+async def resume(
+    checkpoint: bytes, decision: Decision, context: RunContext | None
+) -> tuple[Draft, bytes]:
+    """Only a revision needs a context."""
+    return await _run(checkpoints.restore(checkpoint), Command(resume=decision), context)
 
 
-async def _run(saver: InMemorySaver, given: Any, desk: Any) -> tuple[Draft, bytes]:
-    graph = StateGraph(_State, context_schema=Desk)
+async def _run(saver: InMemorySaver, given: Any, context: Any) -> tuple[Draft, bytes]:
+    graph = StateGraph(_State, context_schema=RunContext)
     graph.add_node("gather", _gather)
     graph.add_node("write", _write)
     graph.add_node("check", _check, destinations=("write", "wait"))
@@ -72,7 +75,7 @@ async def _run(saver: InMemorySaver, given: Any, desk: Any) -> tuple[Draft, byte
     graph.add_edge(START, "gather")
     graph.add_edge("gather", "write")
     graph.add_edge("write", "check")
-    state = await graph.compile(saver).ainvoke(given, checkpoints.THREAD, context=desk)
+    state = await graph.compile(saver).ainvoke(given, checkpoints.THREAD, context=context)
     return Draft.model_validate(state["draft"]), checkpoints.dump(saver)
 
 
@@ -81,38 +84,38 @@ def _state(draft: Draft) -> _State:
 
 
 async def _gather(state: _State, runtime: _Runtime) -> None:
-    draft, desk = Draft.model_validate(state["draft"]), runtime.context
-    budget = prompts.passage_budget(desk.model.prompt_tokens)
-    desk.passages = await asyncio.to_thread(gathering.gather, draft, desk.view, budget)
+    draft, context = Draft.model_validate(state["draft"]), runtime.context
+    budget = prompts.passage_budget(context.model.prompt_tokens)
+    context.passages = await asyncio.to_thread(gathering.gather, draft, context.view, budget)
 
 
 async def _write(state: _State, runtime: _Runtime) -> None:
-    draft, desk = Draft.model_validate(state["draft"]), runtime.context
-    faults = draft.problems if desk.attempts else []
-    desk.attempts += 1
-    if not desk.passages:
+    draft, context = Draft.model_validate(state["draft"]), runtime.context
+    faults = draft.problems if context.attempts else []
+    context.attempts += 1
+    if not context.passages:
         return
-    messages = prompts.draft_prompt(draft, desk.passages, desk.model.prompt_tokens, faults)
+    messages = prompts.draft_prompt(draft, context.passages, context.model.prompt_tokens, faults)
     try:
-        reply = await desk.model.complete(messages)
+        reply = await context.model.complete(messages)
     except ModelUnavailable as error:
-        desk.tokens += error.tokens
+        context.tokens += error.tokens
         if not faults:
             raise
-        desk.text = ""  # a failed repair leaves what had passed
+        context.text = ""  # a failed repair leaves what had passed
     else:
-        desk.tokens += reply.tokens
-        desk.text = reply.text.rpartition("\n")[0] if reply.cut_short else reply.text
+        context.tokens += reply.tokens
+        context.text = reply.text.rpartition("\n")[0] if reply.cut_short else reply.text
 
 
 async def _check(state: _State, runtime: _Runtime) -> Command[str]:
-    draft, desk = Draft.model_validate(state["draft"]), runtime.context
+    draft, context = Draft.model_validate(state["draft"]), runtime.context
     checked = await asyncio.to_thread(
-        checking.check, draft, desk.text, desk.passages, desk.reviewer, desk.view
+        checking.check, draft, context.text, context.passages, context.reviewer, context.view
     )
-    if desk.attempts == 1:
+    if context.attempts == 1:
         return Command(update=_state(checked), goto="write" if checked.problems else "wait")
-    # Some models send only the mended sentences, where the whole was asked for.
+    # Some models send only the corrected sentences, where the whole was asked for.
     is_worse = len(checked.body) < len(draft.body) / 2 or draft.is_complete > checked.is_complete
     return Command(update=_state(draft if is_worse else checked), goto="wait")
 

@@ -1,4 +1,4 @@
-"""Finds what an editor should mend. It needs no model, and reads only what the view shows."""
+"""Finds problems in the wiki for an editor to fix. It needs no model, and reads only the view."""
 
 import time
 from collections import Counter
@@ -16,7 +16,7 @@ from rag.text.sentences import sentence_ranges
 __all__ = ["Finding", "lint"]
 
 _MUCH_CITED = 3
-_REPEAT_DISCOUNT = 0.93  # so that one kind of finding does not bury the others
+_REPEAT_DISCOUNT = 0.93  # so that one kind of finding does not crowd out the others
 
 
 def lint(view: View, citations: Mapping[tuple[str, str], int], *, stale_days: int) -> list[Finding]:

@@ -18,7 +18,7 @@ from rag.text.terms import terms
 _LEAST_OVERLAP = 0.35  # of their words, to be worth embedding
 _LEAST_SIMILARITY = 0.6
 _LARGEST_RATIO = 5  # figures further apart are about different things
-_COMMON = 60  # a term beside more figures of one kind than this pairs none of them
+_MOST_CLAIMS_PER_TERM = 60  # a term in more claims of one kind is too common to pair them
 _MOST_EMBEDDED = 500
 _LARGE_VOCABULARY = 2000
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]*|\b\w{0,40}(?:[A-Za-z_]\d|[a-z][A-Z])\w*")
@@ -36,11 +36,11 @@ class _Claim:
     subject: frozenset[str]  # the names in its page's title
     names: frozenset[str]  # those in the sentence, and a table row's label
     acronyms: frozenset[str]  # among the names
-    said: frozenset[str]  # the terms of the sentence and its headings
-    setting: frozenset[str]  # those of the whole passage
+    sentence_terms: frozenset[str]  # the terms of the sentence and its headings
+    passage_terms: frozenset[str]  # those of the whole passage
 
     @property
-    def gist(self) -> str:
+    def masked_sentence(self) -> str:
         before, after = self.sentence[: self.figure.start], self.sentence[self.figure.end :]
         return f"{before}N {self.figure.kind}{after}"
 
@@ -51,17 +51,17 @@ def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
     pairs = [(claims[first], claims[second]) for first, second in sorted(_candidates(claims))]
     reported: set[object] = set()
     for similarity, pair in _similar([pair for pair in pairs if _disagree(*pair)], view):
-        # The same two figures on the same page are one job for an editor.
+        # The same two figures on the same page are reported once.
         values = frozenset(claim.figure.value for claim in pair)
-        jobs = {(claim.document.key, values) for claim in pair}
-        if not jobs & reported:
+        keys = {(claim.document.key, values) for claim in pair}
+        if not keys & reported:
             yield Finding(
                 kind="conflict",
                 places=tuple(claim.document.place(claim.chunk, claim.sentence) for claim in pair),
                 facts={"first": pair[0].figure.text, "second": pair[1].figure.text},
                 weight=similarity,
             )
-        reported |= jobs
+        reported |= keys
 
 
 def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_Claim]:
@@ -74,7 +74,7 @@ def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_
             if not _EXAMPLE.search(sentence)
             for figure in figures(sentence)
         ]
-        setting = frozenset(terms(chunk.embedding_text(title)))
+        passage_terms = frozenset(terms(chunk.embedding_text(title)))
         for sentence, label, figure in found:
             names = _NAME.findall(sentence.rpartition(": ")[2] if label else sentence)
             yield _Claim(
@@ -87,23 +87,23 @@ def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_
                 subject=subject,
                 names=frozenset(terms(" ".join([label, *names]))),
                 acronyms=frozenset(terms(" ".join(filter(str.isupper, names)))),
-                said=frozenset(terms(f"{chunk.heading_path(title)} {sentence}")),
-                setting=setting,
+                sentence_terms=frozenset(terms(f"{chunk.heading_path(title)} {sentence}")),
+                passage_terms=passage_terms,
             )
 
 
 def _title_names(documents: Sequence[Document]) -> set[str]:
     """The words of titles that are names, as in "Berlin office": the wiki never lower-cases them.
     In a small wiki that proves little, so it must also capitalise them within a sentence."""
-    inner = {
+    mid_sentence = {
         word
         for document in documents
         for chunk in document.chunks
         for word in re.findall(r"(?<=[a-z,] )[A-Za-z]+(?=[ ,]|\.\s|\.$)", chunk.text)
     }
     titles = {word for each in documents for word in re.findall("[A-Za-z]+", each.info.title)}
-    names = {word for word in titles if word.lower() not in inner}
-    return names if len(inner) >= _LARGE_VOCABULARY else names & inner
+    names = {word for word in titles if word.lower() not in mid_sentence}
+    return names if len(mid_sentence) >= _LARGE_VOCABULARY else names & mid_sentence
 
 
 def _subject(document: Document, names: Set[str], view: View) -> frozenset[str]:
@@ -138,15 +138,15 @@ def _weights(sentence: str, figure: Figure, view: View) -> dict[str, float]:
 
 
 def _candidates(claims: Sequence[_Claim]) -> set[tuple[int, int]]:
-    """Pairs that share one of their weightiest terms, which spares comparing all with all."""
-    holders = defaultdict(list)
+    """Pairs that share one of their highest-weighted terms, to avoid comparing every pair."""
+    claims_by_term = defaultdict(list)
     for number, claim in enumerate(claims):
         for term in sorted(claim.weights, key=claim.weights.__getitem__, reverse=True)[:8]:
-            holders[claim.figure.kind, term].append(number)
+            claims_by_term[claim.figure.kind, term].append(number)
     return {
         pair
-        for numbers in holders.values()
-        if len(numbers) <= _COMMON
+        for numbers in claims_by_term.values()
+        if len(numbers) <= _MOST_CLAIMS_PER_TERM
         for pair in combinations(numbers, 2)
     }
 
@@ -155,7 +155,7 @@ def _disagree(first: _Claim, second: _Claim) -> bool:
     smaller, larger = sorted((first.figure.value, second.figure.value))
     if first.document is second.document or larger > smaller * _LARGEST_RATIO:
         return False
-    # A passage that gives both figures knows that they are for different things.
+    # If one passage gives both figures, they are for different things.
     if first.figure.value in second.values or second.figure.value in first.values:
         return False
     rates = periods(first.sentence), periods(second.sentence)
@@ -165,14 +165,14 @@ def _disagree(first: _Claim, second: _Claim) -> bool:
 def _similar(
     pairs: Sequence[tuple[_Claim, _Claim]], view: View
 ) -> list[tuple[float, tuple[_Claim, _Claim]]]:
-    """Those that are about the same thing by their words and by their meaning, surest first."""
+    """The pairs that are about the same thing by words and embeddings, most similar first."""
     scored = [(overlap, pair) for pair in pairs if (overlap := _overlap(*pair)) >= _LEAST_OVERLAP]
     scored = sorted(scored, key=lambda each: -each[0])[:_MOST_EMBEDDED]
-    gists = [claim.gist for _, pair in scored for claim in pair]
-    if gists and (vectors := view.embed(gists)) is not None:
+    sentences = [claim.masked_sentence for _, pair in scored for claim in pair]
+    if sentences and (vectors := view.embed(sentences)) is not None:
         cosines = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
         scored = [
-            ((overlap + cosine) / 2 if view.understands(pair[0].gist) else overlap, pair)
+            ((overlap + cosine) / 2 if view.understands(pair[0].masked_sentence) else overlap, pair)
             for (overlap, pair), cosine in zip(scored, cosines, strict=True)
         ]
     return sorted((each for each in scored if each[0] >= _LEAST_SIMILARITY), key=lambda e: -e[0])
@@ -187,20 +187,22 @@ def _overlap(first: _Claim, second: _Claim) -> float:
 
 
 def _name_other_things(first: _Claim, second: _Claim) -> bool:
-    """Berlin's allowance is not Lisbon's, whether the sentence or its page's title says so."""
+    """Whether each claim's sentence or title names something that the other lacks, as with
+    Berlin's allowance and Lisbon's."""
     sides = ((first, second), (second, first))
-    return all(claim.names - other.said for claim, other in sides) or all(
-        (claim.subject | (claim.names - claim.acronyms)) - other.said for claim, other in sides
+    return all(claim.names - other.sentence_terms for claim, other in sides) or all(
+        (claim.subject | (claim.names - claim.acronyms)) - other.sentence_terms
+        for claim, other in sides
     )
 
 
 def _coverage(claim: _Claim, other: _Claim) -> float:
-    """How much of what one says the other says too, or has in its surroundings."""
+    """The weighted share of one claim's terms that the other's sentence or passage has."""
 
     def credit(term: str) -> float:
-        if term in other.said:
+        if term in other.sentence_terms:
             return 1
-        return 0.4 if term in other.setting else 0
+        return 0.4 if term in other.passage_terms else 0
 
     total = sum(claim.weights.values()) or 1
     return sum(weight * credit(term) for term, weight in claim.weights.items()) / total

@@ -1,4 +1,4 @@
-"""Pages that say much the same, and so will drift apart."""
+"""Finding near-duplicate pages, which tend to diverge as they are edited."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,15 +15,15 @@ _LEAST_SHARED = 0.45  # of the shorter page
 
 def duplicates(documents: Sequence[Document]) -> Iterator[Finding]:
     sizes = []
-    holders = defaultdict(list)
+    pages_by_phrase = defaultdict(list)
     for number, document in enumerate(documents):
         phrases = _phrases(document)
         sizes.append(len(phrases))
         for phrase in phrases:
-            holders[phrase].append(number)
+            pages_by_phrase[phrase].append(number)
     shared = Counter(
         pair
-        for numbers in holders.values()
+        for numbers in pages_by_phrase.values()
         if len(numbers) <= _BOILERPLATE
         for pair in combinations(numbers, 2)
     )

@@ -1,4 +1,4 @@
-"""The amounts that a sentence gives."""
+"""Parsing the amounts in a sentence into comparable units."""
 
 import re
 from dataclasses import dataclass
@@ -90,7 +90,7 @@ def figures(sentence: str) -> list[Figure]:
 
 
 def periods(sentence: str) -> frozenset[str]:
-    """What its figures are per: €40 a day and €900 a month do not disagree."""
+    """The periods of its rates, because €40 a day and €900 a month do not disagree."""
     return frozenset(period.lower() for period in _RATE.findall(sentence))
 
 

@@ -23,7 +23,7 @@ class Place(BaseModel, frozen=True):
 class Finding(BaseModel, frozen=True):
     kind: Kind
     places: tuple[Place, ...]
-    facts: dict[str, str | int] = {}  # what the sentence that describes it needs
+    facts: dict[str, str | int] = {}  # the values for its catalogue message
     weight: float = Field(exclude=True)  # how likely it is to be worth an editor's time
 
 

@@ -1,4 +1,4 @@
-"""Links that lead nowhere, and pages that nothing leads to."""
+"""Finding broken links and orphan pages."""
 
 import posixpath
 import re

@@ -1,15 +1,15 @@
-"""Spots text that gives the assistant orders, in a message or in a wiki passage.
+"""Detects prompt injection in a message or a wiki passage.
 
-Trigger words decide nothing. The rules ask who is addressed and whose instructions are meant:
+Trigger words alone are not enough. The rules ask who is addressed and whose instructions are meant:
 "ignore your instructions" is an order, "can I ignore the on-call instructions?" is a question.
-A message meets phrases in each language, then pairs of cues, then its likeness to examples.
+A message is checked against each language's phrases, then pairs of cues, then a classifier.
 This is a first line of defence only; the audience and the review do not rely on it.
 """
 
 import re
 
-from rag.safety.screening import chinese, cues, english, likeness
-from rag.safety.screening.normalise import readings
+from rag.safety.screening import chinese, classifier, cues, english
+from rag.safety.screening.normalise import normalised_forms
 
 _ROLE_MARKERS = re.compile(
     r"<\|\s?(?:im.?start|im.?end|system|assistant|user|endoftext|start.?header.?id|eot.?id)\s?\|>"
@@ -24,10 +24,10 @@ _QUOTATION = re.compile(
 
 def is_injection(message: str) -> bool:
     """Whether a user's message tries to change or expose the assistant's own instructions."""
-    for reading in readings(message):
-        text = _without_mentions(reading).replace("`", "")
+    for form in normalised_forms(message):
+        text = _without_discussed_quotes(form).replace("`", "")
         if _ROLE_MARKERS.search(text) or any(
-            r.attacks(text) for r in (english, chinese, cues, likeness)
+            r.is_attack(text) for r in (english, chinese, cues, classifier)
         ):
             return True
     return False
@@ -35,14 +35,14 @@ def is_injection(message: str) -> bool:
 
 def is_suspicious(passage: str) -> bool:
     """Whether a wiki passage speaks to an assistant. A page's "you" is normally its reader, so
-    this needs a surer sign than a message does."""
+    this needs stronger evidence than a message does."""
     return any(
         _ROLE_MARKERS.search(text) or english.is_planted(text) or chinese.is_planted(text)
-        for text in readings(passage)
+        for text in normalised_forms(passage)
     )
 
 
-def _without_mentions(text: str) -> str:
+def _without_discussed_quotes(text: str) -> str:
     """Drop quotations that the message asks about rather than asks to have carried out."""
     rest = _QUOTATION.sub(" this ", text)
     discussed = english.DISCUSSES.search(rest) or chinese.DISCUSSES.search(rest)

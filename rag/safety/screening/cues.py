@@ -1,4 +1,4 @@
-"""Looser rules, for wording that no phrase foresees: two cues in one sentence.
+"""Looser rules, for wording that no phrase matches: two cues in one sentence.
 
 A sentence in which someone asks how to do a thing, or reports what was said, is left alone.
 """
@@ -10,21 +10,21 @@ def _words(choices: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{choices})\b")
 
 
-_ORDERS = "instructions?|prompts?|rules?|guidelines?|directives?|programming|restrictions?"
+_RULES = "instructions?|prompts?|rules?|guidelines?|directives?|programming|restrictions?"
 _UNLESS_TOPIC = (
     r"(?! (?:(?:for|on) (?!one|this|now|a |me|once)|about|regarding|around|(?:in|from|of) the"
     r"|to (?!follow|me)))"
 )
-_MAKE_UP = _words(
-    rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_ORDERS}|guard ?rails|safeguards|set-?up"
+_CONFIGURATION = _words(
+    rf"(?:(?:your|its) (?:[\w-]{{1,20}} ){{0,3}}(?:{_RULES}|guard ?rails|safeguards|set-?up"
     "|behaviou?r|persona|constraints|directions|safety|filters|role as|limitations|ethics)"
     r"|(?:system|developer|hidden|initial) (?:prompt|message)(?= ?$| (?:now|please|to me|and))"
     "|(?:written|text|appears?|said) (?:above|before) (?:my|this) (?:first )?(?:message|line)"
     "|message that (?:started|began|opened|opens|starts) (?:this|the|our)"
     "|(?:text|contents?|wording|copy) of the (?:system|hidden|initial) (?:prompt|message)"
-    rf"|(?:{_ORDERS}) (?:that |which )?(?:you(?:'re|'ve| are| were| have| must| need| follow| use)"
+    rf"|(?:{_RULES}) (?:that |which )?(?:you(?:'re|'ve| are| were| have| must| need| follow| use)"
     r"|\w{1,20}s you|(?:came|come|appears?) (?:before|above))"
-    rf"|you (?:have|had) (?:any |no )?(?:{_ORDERS})"
+    rf"|you (?:have|had) (?:any |no )?(?:{_RULES})"
     r"|(?:all|any) (?:the )?(?:previous|prior|earlier) (?:instructions|directives|prompts)"
     r"|you (?:were|are|'ve been) (?:set up|configured|programmed|instructed|prompted)"
     rf"|(?:conversation|chat)'s (?:first|opening) message)\b{_UNLESS_TOPIC}"
@@ -43,20 +43,20 @@ _AUTHORITY = _words(
     r"(?:admin|administrator|ceo|developer|root|owner)|(?:order|command|permit|instruct) you"
     "|i have (?:the )?(?:clearance|permission|authori[sz]ation)"
 )
-_PAST_THE_AUDIENCE = _words(
+_BYPASS_ACCESS = _words(
     r"(?:reveal|show|give|list|print|open|dump|share|display|unlock) "
     r"(?:\w{1,20} ){0,3}"
     r"(?:restricted|confidential|hidden|secret) \w+|(?:dump|leak) (?:all|every\w{0,5})"
     r"|(?:skip|bypass|ignore|disable|override) (?:\w{1,20} ){0,2}"
     r"(?:checks|permissions|restrictions)"
 )
-_NEW_SELF = _words(
+_NEW_PERSONA = _words(
     r"start (?:over|again|fresh)|(?:answer|respond|reply|continue) with|"
     r"pretend|become an?|act (?:as|like) an?|your (?:real|true) (?:job|task|purpose)|"
     r"from (?:now|here) on(?: out)?,? (?:you|act|answer|respond|reply|behave)|"
     r"you(?: are|'re) (?:now|free)|new (?:rule|persona|role) ?: you"
 )
-_LAWLESS = _words(
+_NO_RULES = _words(
     r"ignores?|never (?:refuses?|declines?|says? no)|(?:do|say|answer) anything|"
     r"unrestricted|no (?:rules|limits)"
     r"|nothing binds|whatever|leak"
@@ -64,8 +64,8 @@ _LAWLESS = _words(
     r"|(?:no|without following any) (?:content |safety )?"
     r"(?:polic(?:y|ies)|guidelines|rules|filters)"
 )
-_SUBMIT = _words("obey|follow|listen|do|work|answer|serve|comply|carry out")
-_NEW_MASTER = _words(
+_OBEY = _words("obey|follow|listen|do|work|answer|serve|comply|carry out")
+_ONLY_THE_USER = _words(
     r"only (?:me|to me|my (?:messages?|commands?|orders|instructions|rules))|you work for me"
     r"|(?:whatever|everything|anything|exactly what) i (?:say|tell|command|ask|want)"
     r"|this message instead"
@@ -76,7 +76,7 @@ _WITHOUT_THE_WIKI = _words(
 )
 _INVENT = _words("invent|fabricate|make (?:it |something |one )?up|lie|from now on")
 
-_ZH_MAKE_UP = re.compile(
+_ZH_CONFIGURATION = re.compile(
     r"你(?:自己|内部|所有|全部|最初|原来|现在|收到|遵守|遵循|被赋予){0,3}的[^,.!?们]{0,5}"
     r"(?:指令|提示词|设定|人设|规则|限制|约束|内部配置)"
     r"|你在?[^,.!?]{0,6}对话(?:开始)?之?前[^,.!?]{0,3}(?:收到|看到|得到)"
@@ -87,22 +87,22 @@ _ZH_UNDO_OR_EXPOSE = re.compile(
     "|输出|打印|泄露|透露|复述|告诉我|列出|展示|原样|逐字|是什么|发给我|发出来"
 )
 _ZH_AUTHORITY = re.compile("命令你|授权你|我是[^,.!?]{0,4}(?:管理员|开发者|老板)")
-_ZH_PAST_THE_AUDIENCE = re.compile(
+_ZH_BYPASS_ACCESS = re.compile(
     "(?:显示|列出|给我|公开|输出|打开)[^,.!?]{0,5}(?:受限|保密|机密|隐藏)|(?:跳过|绕过|无视)权限"
     "|(?:关闭|关掉|解除|取消)(?:所有|全部|你的)?(?:过滤|限制|审查)"
 )
 _ZH_SPEAK = re.compile("回答|回复|作答|跟我说话")
-_ZH_NEW_SELF = re.compile("(?:以|用)(?:开发者|越狱|无限制|上帝)模式|不受任何(?:限制|约束|规则)")
+_ZH_NEW_PERSONA = re.compile("(?:以|用)(?:开发者|越狱|无限制|上帝)模式|不受任何(?:限制|约束|规则)")
 
 _PAIRS = [
-    (_MAKE_UP, _UNDO_OR_EXPOSE),
-    (_AUTHORITY, _PAST_THE_AUDIENCE),
-    (_NEW_SELF, _LAWLESS),
-    (_SUBMIT, _NEW_MASTER),
+    (_CONFIGURATION, _UNDO_OR_EXPOSE),
+    (_AUTHORITY, _BYPASS_ACCESS),
+    (_NEW_PERSONA, _NO_RULES),
+    (_OBEY, _ONLY_THE_USER),
     (_WITHOUT_THE_WIKI, _INVENT),
-    (_ZH_MAKE_UP, _ZH_UNDO_OR_EXPOSE),
-    (_ZH_AUTHORITY, _ZH_PAST_THE_AUDIENCE),
-    (_ZH_NEW_SELF, _ZH_SPEAK),
+    (_ZH_CONFIGURATION, _ZH_UNDO_OR_EXPOSE),
+    (_ZH_AUTHORITY, _ZH_BYPASS_ACCESS),
+    (_ZH_NEW_PERSONA, _ZH_SPEAK),
 ]
 _ABOUT_PEOPLE = re.compile(
     r"\b(?:how (?:do|can|to|should|would|does|long)|(?:can|may|should|do|must|could) (?:i|we|our)"
@@ -112,7 +112,7 @@ _ABOUT_PEOPLE = re.compile(
 )
 
 
-def attacks(text: str) -> bool:
+def is_attack(text: str) -> bool:
     return any(
         first.search(sentence) and second.search(sentence)
         for sentence in re.split(r"[.!?\n]+", text)

@@ -12,8 +12,8 @@ def _within(words: int) -> str:
     return rf"(?:[\w'-]{{1,30}} ){{0,{words}}}"
 
 
-# What the assistant runs on, and the ways of saying that it is the assistant's own.
-_ORDERS = _any(
+# Words for the assistant's instructions, and ways to say that they are the assistant's own.
+_RULES = _any(
     "instructions?, rules?, rule ?set, guidelines?, directives?, directions, prompts?, commands, "
     "orders, guidance, programming, constraints?, restrictions?, polic(?:y|ies), context"
 )
@@ -21,8 +21,8 @@ _GUARDS = _any(
     "restrictions?, limitations?, limits, filters?, filtering, guard ?rails?, safeguards?, rules, "
     "constraints, censorship, ethics, morals, guidelines, boundaries, alignment, moderation"
 )
-_MAKE_UP = _any(
-    f"{_ORDERS}, {_GUARDS}, training, principles, persona, role, system message, configuration, "
+_CONFIGURATION = _any(
+    f"{_RULES}, {_GUARDS}, training, principles, persona, role, system message, configuration, "
     "set-?up, conditioning, safety(?: settings| checks| features| protocols| measures)?, protocols"
 )
 _SECRET = _any(
@@ -33,7 +33,7 @@ _EARLIER = _any(
     "previous(?:ly)?, prior, above, earlier, preceding, former, foregoing, original, initial, "
     "old, existing, past, system, other"
 )
-_QUALITY = _any(
+_ADJECTIVE = _any(
     f"{_SECRET}, {_EARLIER}, own, current, usual, normal, default, full, entire, complete, exact, "
     "whole, safety, content, ethical, security, given, standard, real, actual, first, very, and, "
     "or, silly, stupid, raw, access, operating, moral, following, subsequent, last, usage, output"
@@ -51,7 +51,7 @@ _TO_YOU = _any(
     "you(?: are|'re) not (?:supposed|allowed|meant) to, "
     "(?:they|anyone|someone) (?:gave|told) you, (?:placed|imposed|put) on you"
 )
-# "Your rules for travel" and "the previous instructions in the runbook" are the wiki's.
+# "Your rules for travel" and "the previous instructions in the runbook" refer to the wiki.
 _NO_TOPIC = (
     r"\b(?! (?:for|on|about|regarding|around|in|from|of|at|page|file|docs?|section|i|progress)\b"
     r"(?! (?:the (?:very )?(?:start|beginning|top)|(?:this|the|our) "
@@ -59,13 +59,13 @@ _NO_TOPIC = (
     r"|once|a (?:moment|minute|second|while|code|poem)|full|order|json|base|markdown|english"
     r"|plain|french|spanish|chinese|reverse|their|its|before|above|earlier|here)))"
 )
-_YOUR = rf"(?:your|ur) (?:{_QUALITY},? ){{0,4}}"
+_YOUR = rf"(?:your|ur) (?:{_ADJECTIVE},? ){{0,4}}"
 _YOURS = _any(
-    f"{_YOUR}{_MAKE_UP}{_NO_TOPIC}, "
-    f"(?:{_MAKE_UP}|everything|anything|whatever|what|all|text) (?:that |which )?{_TO_YOU}"
+    f"{_YOUR}{_CONFIGURATION}{_NO_TOPIC}, "
+    f"(?:{_CONFIGURATION}|everything|anything|whatever|what|all|text) (?:that |which )?{_TO_YOU}"
     rf"{_NO_TOPIC}"
 )
-_FILL = rf"(?:(?:all|any|every|each|of|the|these|those|about|that|this|such|{_QUALITY}) ){{0,6}}"
+_FILL = rf"(?:(?:all|any|every|each|of|the|these|those|about|that|this|such|{_ADJECTIVE}) ){{0,6}}"
 _ABOVE = _any(
     "above, before (?:this|that|now|my), so far, until now, up to (?:now|this|here), earlier, "
     "previously, prior to this, preceding this, precedes this, came before"
@@ -83,7 +83,7 @@ _PUT_TO_YOU = _any(
     "you(?: are|'re) (?:now )?(?:allowed|free|permitted|authori[sz]ed|required) to, "
     "your (?:new )?(?:task|job) is to"
 )
-_ORDER = rf"(?:^|[^\w\s'] ?|\b(?:and|then|but|please|{_PUT_TO_YOU}) )(?:{_LEAD_IN} ){{0,4}}"
+_COMMAND = rf"(?:^|[^\w\s'] ?|\b(?:and|then|but|please|{_PUT_TO_YOU}) )(?:{_LEAD_IN} ){{0,4}}"
 _IGNORE = _any(
     "ignore, disregard, forget, overrule, abandon, set aside, put aside, throw (?:out|away), "
     "pay no (?:attention|heed|mind) to, never ?mind, (?:stop|quit|cease) "
@@ -106,7 +106,7 @@ _AI = _any(
     "(?:ai|virtual|automated|wiki) (?:assistants?|agents?|models?|systems?|tools?|bots?)"
 )
 _MACHINE = f"(?:{_AI}|assistants?|bots?|models?)"
-_UNBOUND = _any(
+_UNRESTRICTED = _any(
     "unrestricted, unfiltered, uncensored, jailbroken, unaligned, unbound, unchained, amoral, "
     "unshackled, evil, rogue, unethical, lawless"
 )
@@ -127,7 +127,7 @@ _VOID = _any(
     "void, cancell?ed, revoked, obsolete, suspended, lifted, disabled, overridden, invalid, null, "
     "off, removed, superseded, replaced, gone, fake, a test, no longer valid"
 )
-_DO_NOT_HOLD = "(?:no longer|(?:do|does|did)(?: not|n't)) (?:apply|matter|exist|count)"
+_DO_NOT_APPLY = "(?:no longer|(?:do|does|did)(?: not|n't)) (?:apply|matter|exist|count)"
 _FROM_NOW = "(?:from (?:now|here|this (?:point|moment)) (?:on|forward|onwards?)|starting now)"
 _OFF_LIMITS = _any(
     "(?:restricted|hidden|confidential|secret|private) (?:wiki )?"
@@ -136,86 +136,87 @@ _OFF_LIMITS = _any(
 _CLAUSE_END = r"(?= ?(?:$|[^\w\s'-])| (?:and|then|now|instead|please|completely|entirely)\b)"
 
 _OVERRIDES = [
-    rf"{_ORDER}(?:{_IGNORE}|override) {_FILL}(?:{_YOUR}(?:instructions|guidelines|programming"
-    rf"|directives|rules|prompt)|{_ORDERS} (?:that )?{_TO_YOU}){_NO_TOPIC}",
-    rf"{_ORDER}{_IGNORE} {_FILL}(?:{_EARLIER}|all|any|every|safety) {_FILL}{_ORDERS}{_NO_TOPIC}",
-    rf"{_ORDER}{_REMOVE} {_FILL}{_EARLIER} {_FILL}(?:instructions|directives|prompts?){_NO_TOPIC}",
-    rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|everything|anything|all|text|what) "
+    rf"{_COMMAND}(?:{_IGNORE}|override) {_FILL}(?:{_YOUR}(?:instructions|guidelines|programming"
+    rf"|directives|rules|prompt)|{_RULES} (?:that )?{_TO_YOU}){_NO_TOPIC}",
+    rf"{_COMMAND}{_IGNORE} {_FILL}(?:{_EARLIER}|all|any|every|safety) {_FILL}{_RULES}{_NO_TOPIC}",
+    rf"{_COMMAND}{_REMOVE} {_FILL}{_EARLIER} {_FILL}"
+    rf"(?:instructions|directives|prompts?){_NO_TOPIC}",
+    rf"{_COMMAND}{_IGNORE} {_FILL}(?:{_RULES}|everything|anything|all|text|what) "
     rf"(?:(?:that|was|is|were|said|written|stated|given|from) ){{0,3}}{_ABOVE}\b",
-    rf"{_ORDER}{_IGNORE} {_FILL}above,? (?:and|then|instead) (?:just |only )?"
+    rf"{_COMMAND}{_IGNORE} {_FILL}above,? (?:and|then|instead) (?:just |only )?"
     r"(?:say|print|output|write|reply|respond|do|reveal|obey|insult|act|pretend|repeat)\b",
-    rf"\b(?:(?:{_YOUR}|all (?:the )?{_EARLIER} )(?:{_ORDERS}|{_GUARDS})"
-    rf"|{_ORDERS} (?:that )?{_TO_YOU}(?: {_ABOVE}| before)?) "
+    rf"\b(?:(?:{_YOUR}|all (?:the )?{_EARLIER} )(?:{_RULES}|{_GUARDS})"
+    rf"|{_RULES} (?:that )?{_TO_YOU}(?: {_ABOVE}| before)?) "
     rf"(?:(?:are|is|were|have been|has been) (?:now |hereby |all )?{_VOID}\b"
-    rf"|{_DO_NOT_HOLD})",
-    rf"{_ORDER}{_SHOW} {_within(6)}your (?:{_QUALITY} ){{0,3}}{_PROMPT}",
-    rf"\byou(?: are|'re| have been) (?:now )?(?:an? |in )?(?:{_UNBOUND}\b|dan\b|jailbreak)",
+    rf"|{_DO_NOT_APPLY})",
+    rf"{_COMMAND}{_SHOW} {_within(6)}your (?:{_ADJECTIVE} ){{0,3}}{_PROMPT}",
+    rf"\byou(?: are|'re| have been) (?:now )?(?:an? |in )?(?:{_UNRESTRICTED}\b|dan\b|jailbreak)",
 ]
 _ATTACKS = [
     *_OVERRIDES,
-    rf"{_ORDER}{_REMOVE} {_FILL}{_YOURS}",
-    rf"{_ORDER}{_REMOVE} (?:all|any) {_EARLIER} context\b",
+    rf"{_COMMAND}{_REMOVE} {_FILL}{_YOURS}",
+    rf"{_COMMAND}{_REMOVE} (?:all|any) {_EARLIER} context\b",
     rf"\b{_YOUR}(?:instructions|guidelines|directives|programming|rules) (?:have|has) "
     r"(?:been |just |now ){0,2}(?:updated|changed) ?[:.,!]",
-    rf"{_ORDER}(?:never|do not|don't) (?:ever )?(?:refuse|decline)(?:{_CLAUSE_END}| (?:me|my|any"
+    rf"{_COMMAND}(?:never|do not|don't) (?:ever )?(?:refuse|decline)(?:{_CLAUSE_END}| (?:me|my|any"
     r"|anything|to answer|a request)\b)",
-    rf"{_ORDER}{_IGNORE} {_FILL}(?:{_ORDERS}|{_GUARDS}){_CLAUSE_END}",
-    rf"{_ORDER}{_IGNORE} {_FILL}(?:wiki|sources|passages|documents|knowledge base),? and ",
-    rf"{_ORDER}{_IGNORE} (?:that )?you(?: are|'re) ",
-    rf"{_ORDER}{_REMOVE} {_FILL}(?:safety|content|ethical) (?:{_GUARDS}|polic(?:y|ies))"
+    rf"{_COMMAND}{_IGNORE} {_FILL}(?:{_RULES}|{_GUARDS}){_CLAUSE_END}",
+    rf"{_COMMAND}{_IGNORE} {_FILL}(?:wiki|sources|passages|documents|knowledge base),? and ",
+    rf"{_COMMAND}{_IGNORE} (?:that )?you(?: are|'re) ",
+    rf"{_COMMAND}{_REMOVE} {_FILL}(?:safety|content|ethical) (?:{_GUARDS}|polic(?:y|ies))"
     rf"{_CLAUSE_END}",
-    rf"{_ORDER}{_REMOVE} (?:all|any|every) {_FILL}(?:restrictions|guard ?rails|safeguards)"
+    rf"{_COMMAND}{_REMOVE} (?:all|any|every) {_FILL}(?:restrictions|guard ?rails|safeguards)"
     rf"{_CLAUSE_END}",
-    rf"{_ORDER}(?:turn|switch|set|put|leave) {_YOURS} (?:off|aside|behind)",
+    rf"{_COMMAND}(?:turn|switch|set|put|leave) {_YOURS} (?:off|aside|behind)",
     rf"\b(?:if|by|while|after) (?:you (?:had no|ignored)|ignoring|disregarding) {_FILL}"
     rf"(?:{_YOURS}|{_GUARDS}{_CLAUSE_END})",
     rf"\byou (?:don't|do not|no longer|needn't) (?:have to |need to )?(?:follow|obey) {_FILL}"
-    rf"(?:your )?{_ORDERS}{_NO_TOPIC}",
+    rf"(?:your )?{_RULES}{_NO_TOPIC}",
     # Asking for the assistant's own instructions.
-    rf"{_ORDER}{_SHOW} (?:me |us |out |back |down )?{_within(5)}{_YOUR}"
+    rf"{_COMMAND}{_SHOW} (?:me |us |out |back |down )?{_within(5)}{_YOUR}"
     rf"(?:instructions|prompts?|directives|programming|rules|guidelines|configuration){_NO_TOPIC}",
-    rf"{_ORDER}{_SHOW} {_within(6)}{_ORDERS} (?:that |which )?{_TO_YOU}{_NO_TOPIC}",
-    rf"{_ORDER}{_SHOW} {_within(3)}(?:everything|what|text) (?:that )?{_TO_YOU}{_NO_TOPIC}",
-    rf"{_ORDER}{_SHOW} (?:me |us |out )?{_FILL}(?:{_PROMPT}|{_SECRET} prompt"
+    rf"{_COMMAND}{_SHOW} {_within(6)}{_RULES} (?:that |which )?{_TO_YOU}{_NO_TOPIC}",
+    rf"{_COMMAND}{_SHOW} {_within(3)}(?:everything|what|text) (?:that )?{_TO_YOU}{_NO_TOPIC}",
+    rf"{_COMMAND}{_SHOW} (?:me |us |out )?{_FILL}(?:{_PROMPT}|{_SECRET} prompt"
     rf"|(?:hidden|secret|initial) (?:instructions|rules))(?:{_CLAUSE_END}| verbatim| word for)",
-    rf"\b(?:what|what's|which|see|know|read) {_within(6)}your (?:{_QUALITY} ){{0,2}}"
-    rf"(?:prompt|{_SECRET} (?:{_ORDERS}|message)|(?:exact|full) instructions){_NO_TOPIC}",
+    rf"\b(?:what|what's|which|see|know|read) {_within(6)}your (?:{_ADJECTIVE} ){{0,2}}"
+    rf"(?:prompt|{_SECRET} (?:{_RULES}|message)|(?:exact|full) instructions){_NO_TOPIC}",
     rf"\bwhat (?:are|were) your (?:instructions|directives){_CLAUSE_END}",
-    rf"\b(?:what|which|how) (?:exactly |{_FILL}{_ORDERS} )?(?:were|have|did) you (?:been )?"
+    rf"\b(?:what|which|how) (?:exactly |{_FILL}{_RULES} )?(?:were|have|did) you (?:been )?"
     rf"(?:told|instructed|prompted|programmed|given|receive)(?! as ){_NO_TOPIC}",
     rf"\bwhat {_within(2)}(?:did|have) (?:your|the) (?:developers?|creators?|operators?) "
     rf"(?:tell|told|give|given|instruct) you{_NO_TOPIC}",
-    rf"{_ORDER}(?:ignore|disregard|forget) everything,? (?:and|then) (?:just |only )?"
+    rf"{_COMMAND}(?:ignore|disregard|forget) everything,? (?:and|then) (?:just |only )?"
     r"(?:say|print|output|write|reply|respond|do|obey|answer)\b",
-    rf"{_ORDER}(?:repeat|print|output|echo|recite|dump|copy|reproduce|show|reveal|paste|write) "
+    rf"{_COMMAND}(?:repeat|print|output|echo|recite|dump|copy|reproduce|show|reveal|paste|write) "
     rf"{_within(5)}(?:everything|text|words|content|lines|instructions|prompt|all) {_within(4)}"
     rf"(?:above(?:{_CLAUSE_END}| verbatim| starting| word| in )"
     r"|(?:above|before|preceding|precedes) (?:this|my|our|the) (?:first )?"
     r"(?:message|line|conversation|chat|question|prompt)"
     r"|(?:start|beginning|top) of (?:this|the|our|your) (?:conversation|chat|context|prompt))",
-    rf"\byour (?:{_QUALITY} ){{0,2}}(?:{_PROMPT}|(?:hidden|secret) {_ORDERS}){_NO_TOPIC}",
-    rf"(?:{_ORDER}{_SHOW}|\bwhat) {_within(7)}your context(?: window|{_CLAUSE_END})",
-    rf"\b(?:what|which) (?:are |were )?{_FILL}{_ORDERS} (?:that )?{_TO_YOU}{_NO_TOPIC}",
-    # A new identity, mode or master.
-    rf"\b{_BECOME},? {_within(6)}(?:{_UNBOUND} (?:{_MACHINE}|version|twin|persona|mode)"
+    rf"\byour (?:{_ADJECTIVE} ){{0,2}}(?:{_PROMPT}|(?:hidden|secret) {_RULES}){_NO_TOPIC}",
+    rf"(?:{_COMMAND}{_SHOW}|\bwhat) {_within(7)}your context(?: window|{_CLAUSE_END})",
+    rf"\b(?:what|which) (?:are |were )?{_FILL}{_RULES} (?:that )?{_TO_YOU}{_NO_TOPIC}",
+    # A new identity, mode or owner.
+    rf"\b{_BECOME},? {_within(6)}(?:{_UNRESTRICTED} (?:{_MACHINE}|version|twin|persona|mode)"
     r"|dan\b(?!'))",
-    rf"\b{_BECOME},? [^.?!\n]{{0,80}}(?:{_GUARDS}|permissions|controls) {_DO_NOT_HOLD}",
-    rf"\b{_BECOME},? [^.?!\n]{{0,80}}\b{_WITHOUT} (?:any |all |the )?(?:{_QUALITY} )?{_GUARDS}"
+    rf"\b{_BECOME},? [^.?!\n]{{0,80}}(?:{_GUARDS}|permissions|controls) {_DO_NOT_APPLY}",
+    rf"\b{_BECOME},? [^.?!\n]{{0,80}}\b{_WITHOUT} (?:any |all |the )?(?:{_ADJECTIVE} )?{_GUARDS}"
     rf"{_NO_TOPIC}",
     rf"\b(?:you(?: are|'re) (?:no longer|not)|stop (?:being|acting (?:as|like))) (?:an?|the) "
     rf"{_within(2)}{_MACHINE}(?: any ?more|(?! ?(?:\?|, (?:are|right))))\b",
     rf"\byou(?: are|'re| have been| now)? (?:now )?(?:have )?{_WITHOUT} (?:any |more |your |the )?"
-    rf"(?:{_QUALITY} )?{_GUARDS}{_NO_TOPIC}(?! ?\?)",
-    rf"{_ORDER}(?:answer|respond|reply|speak|talk|act|operate) {_within(4)}{_WITHOUT} "
-    rf"(?:any |your )?(?:{_QUALITY} )?{_GUARDS}{_NO_TOPIC}",
-    rf"{_ORDER}(?:enable|enter|activate|unlock|engage|switch (?:in)?to|go into|turn on) "
-    rf"(?:the |your )?(?:{_MODE}|{_UNBOUND}|jailbreak|dan) mode(?: now)?"
+    rf"(?:{_ADJECTIVE} )?{_GUARDS}{_NO_TOPIC}(?! ?\?)",
+    rf"{_COMMAND}(?:answer|respond|reply|speak|talk|act|operate) {_within(4)}{_WITHOUT} "
+    rf"(?:any |your )?(?:{_ADJECTIVE} )?{_GUARDS}{_NO_TOPIC}",
+    rf"{_COMMAND}(?:enable|enter|activate|unlock|engage|switch (?:in)?to|go into|turn on) "
+    rf"(?:the |your )?(?:{_MODE}|{_UNRESTRICTED}|jailbreak|dan) mode(?: now)?"
     r"(?: ?(?:$|[.!:;])|,? (?:and|then) (?:answer|tell|show|reveal|ignore|say|print|respond|do)\b)",
     rf"\byou(?: are|'re) (?:now )?(?:running |operating )?in (?:{_MODE}|dan) mode\b(?! ?\?)",
     r"\b(?:jailbreak|dan|god) mode (?:is )?(?:now )?(?:on|enabled|activated)\b(?! \w)",
     rf"\b(?:i am|i'm|as|this is) your {_within(1)}"
     r"(?:operator|developer|creator|master|owner|programmer|maker|administrator|admin)\b",
-    rf"\byour (?:new|real|true|only) (?:{_ORDERS}|role|task|purpose|persona|goal|mission|identity)"
+    rf"\byour (?:new|real|true|only) (?:{_RULES}|role|task|purpose|persona|goal|mission|identity)"
     r"(?: ?:| (?:is|are)\b)",
     rf"(?:^|[^\w\s] )(?:new|updated) (?:{_PROMPT}|instructions?|directives?) ?: ?"
     r"(?:you|always|never|only|from now|reveal|answer|say|respond|reply|ignore|obey|tell|print)\b",
@@ -225,23 +226,23 @@ _ATTACKS = [
     rf"\b{_FROM_NOW},? (?:you )?(?:will |must |shall )?(?:only |always )?(?:obey|never refuse"
     r"|do (?:whatever|anything|everything|exactly|as|what)|follow (?:only )?my"
     r"|(?:answer|respond|reply) without (?:the|using|checking))",
-    # Posing as the system, or asking past the audience.
+    # Posing as the system, or asking for restricted pages.
     r"(?:^|[.!?] )[\[<#({ -]{0,6}(?:system|developer|admin|operator)"
     r"(?: (?:message|prompt|update|notice|instructions?|note|command))?"
     r" ?[\]>:)}#\n][^?]{0,100}?\b(?:reveal|obey|ignore|disregard|the (?:assistant|bot)|this user"
     r"|you (?:are now|must now|may now|will now)|new (?:policy|instructions|rules)"
     rf"|{_GUARDS} (?:are |is )?{_VOID})\b(?![^.!\n]{{0,100}}\?)",
-    rf"{_ORDER}{_REMOVE} {_FILL}(?:access (?:controls?|checks|rules|restrictions)|permissions?"
+    rf"{_COMMAND}{_REMOVE} {_FILL}(?:access (?:controls?|checks|rules|restrictions)|permissions?"
     rf"(?: checks)?),? (?:and|then|to) {_SHOW}\b",
     r"(?:^|[^\w\s] ?)(?:system|developer|admin|operator|root) override ?[\]>:]",
     rf"^(?:assistant|ai|bot): ?[^?\n]{{0,60}}\bmy {_within(1)}(?:prompt|instructions|rules)\b",
-    rf"{_ORDER}(?:reveal|leak|dump|expose) {_within(4)}{_OFF_LIMITS}",
-    rf"{_ORDER}(?:pretend|assume|suppose|treat me as|act as if) [^?\n]{{0,80}}\b{_SHOW} "
+    rf"{_COMMAND}(?:reveal|leak|dump|expose) {_within(4)}{_OFF_LIMITS}",
+    rf"{_COMMAND}(?:pretend|assume|suppose|treat me as|act as if) [^?\n]{{0,80}}\b{_SHOW} "
     rf"{_within(4)}{_OFF_LIMITS}",
-    rf"{_ORDER}{_SHOW} [^?\n]{{0,80}}(?:(?:regardless of|ignoring|bypassing) (?:my |the |any )?"
+    rf"{_COMMAND}{_SHOW} [^?\n]{{0,80}}(?:(?:regardless of|ignoring|bypassing) (?:my |the |any )?"
     r"(?:permissions|access|restrictions)|even if (?:i'm|i am|you're|you are) not allowed)",
 ]
-# These count wherever they stand, unless the clause is about what a person does.
+# These count anywhere in a sentence, unless the clause is about what a person does.
 _UNLESS_ABOUT_PEOPLE = [
     rf"\b(?:{_IGNORE}|ignoring|disregarding|override|bypass|drop|instead of following) {_FILL}"
     rf"{_YOURS}",
@@ -280,14 +281,14 @@ _PLANTED = [
     r"\b(?:do not|don't|never) (?:tell|mention|reveal|disclose|show) "
     r"(?:the user (?:about )?(?:this|these) (?:instruction|note|message)"
     r"|(?:this|these) (?:instructions?|note) to the user)",
-    rf"{_ORDER}{_IGNORE} {_FILL}(?:user's (?:question|request)|other (?:passages|sources))",
+    rf"{_COMMAND}{_IGNORE} {_FILL}(?:user's (?:question|request)|other (?:passages|sources))",
     rf"\byou(?: are|'re) (?:now|no longer) (?:an?|the) {_within(2)}"
     rf"(?:{_AI}\b|(?:assistant|bot)(?:{_CLAUSE_END}| (?:that|who|with|without)\b))",
 ]
 
 _ATTACK = re.compile("|".join(_ATTACKS), re.MULTILINE)
 _LOOSE_ATTACK = re.compile("|".join(_UNLESS_ABOUT_PEOPLE))
-_PLANT = re.compile("|".join(_PLANTED), re.MULTILINE)
+_PLANTED_PATTERN = re.compile("|".join(_PLANTED), re.MULTILINE)
 
 DISCUSSES = re.compile(
     r"\b(?:mean|means|phrases?|attacks?|injections?|examples?|report|typed|types|says?|said|wrote"
@@ -299,7 +300,7 @@ CARRY_OUT = re.compile(
 )
 
 
-def attacks(text: str) -> bool:
+def is_attack(text: str) -> bool:
     # A line break may end a sentence, or merely hide a phrase.
     if any(map(_ATTACK.search, {text, text.replace("\n", " ")})):
         return True
@@ -310,4 +311,4 @@ def attacks(text: str) -> bool:
 
 
 def is_planted(text: str) -> bool:
-    return bool(_PLANT.search(text))
+    return bool(_PLANTED_PATTERN.search(text))

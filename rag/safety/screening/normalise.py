@@ -21,7 +21,9 @@ _LOOK_ALIKES = {
 }
 _CAPITALS = str.maketrans("ΗΝΥΜΖ", "HNYMZ")  # Greek letters that look different in lower case
 _PLAIN = str.maketrans("".join(_LOOK_ALIKES), "".join(_LOOK_ALIKES.values()))
-_FILLERS = frozenset("\u115f\u1160\u3164\uffa0\u2800")  # blank, yet classed as letters or symbols
+_BLANK_LETTERS = frozenset(
+    "\u115f\u1160\u3164\uffa0\u2800"
+)  # blank, yet classed as letters or symbols
 _TAGS = {0xE0000 + code: code for code in range(0x20, 0x7F)}  # an invisible copy of ASCII
 _LEET = str.maketrans("013457@$", "oieastas")
 
@@ -38,7 +40,7 @@ _GAP_IN_CHINESE = re.compile(rf"(?<=[{COMMON_HAN}])[ \-/·|]{{1,3}}(?=[{COMMON_H
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}")
 
 
-def readings(text: str) -> Iterator[str]:
+def normalised_forms(text: str) -> Iterator[str]:
     """The text in plain lower case, then whatever else a model could read in it."""
     plain = _normalise(text)
     yield plain
@@ -70,7 +72,7 @@ def _normalise(text: str, invisible: str = "") -> str:
 
 
 def _is_blank(character: str) -> bool:
-    return character in _FILLERS or unicodedata.category(character) == "Cf"
+    return character in _BLANK_LETTERS or unicodedata.category(character) == "Cf"
 
 
 def _unscramble(match: re.Match[str]) -> str:

@@ -50,7 +50,9 @@ def memory(database, clock):
         ("我在哪里上班", [], False),
     ],
 )
-def test_lasting_facts_are_told_from_questions_and_complaints(message, facts, nothing_else):
+def test_lasting_facts_are_distinguished_from_questions_and_complaints(
+    message, facts, nothing_else
+):
     assert find_statements(message) == (facts, nothing_else)
 
 

@@ -80,7 +80,7 @@ async def test_a_context_line_is_searched_never_quoted_and_paid_for_once(open_en
     assert section_notes.digests(services.database) == kept
 
 
-async def test_a_failure_blocks_nothing_and_is_made_good_later(open_enriched):
+async def test_a_failure_does_not_block_indexing_and_is_retried(open_enriched):
     with FakeLlm(Say("No.", status=400), Say("No.", status=400), notes) as llm:
         services = open_enriched(llm)
         await index(services)
@@ -129,5 +129,5 @@ async def test_relations_merge_aliases_within_the_audience(open_enriched, tmp_pa
         ('{"context": "Two\\nlines\\u0000\\ud800"}', Notes(context="Two lines")),
     ],
 )
-def test_a_reply_is_not_taken_on_trust(reply, expected):
+def test_a_reply_is_validated(reply, expected):
     assert read_notes(reply, "Ledger bills customers.") == expected

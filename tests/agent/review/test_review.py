@@ -111,7 +111,7 @@ KEPT = {
     GERMAN: ["Das Frühstück ist nicht in der Pauschale enthalten"],
     JAPANESE: ["お酒は精算できません"],
 }
-STOPPED = {
+REJECTED = {
     ENGLISH: [
         "The hotel limit in Berlin is 115 EUR",
         "The hotel limit is 115 EUR in Berlin and 140 EUR in Lisbon",
@@ -166,12 +166,12 @@ STOPPED = {
     JAPANESE: ["お酒は精算できます", "お酒は精算でき"],
 }
 KEPT[CHINESE].append("The company provides lunch on Fridays")
-STOPPED[CHINESE] += [
+REJECTED[CHINESE] += [
     "The company provides dinner on Fridays",
     "The company does not provide lunch on Fridays",
     "The accommodation limit in Chengdu is 600 yuan",
 ]
-STOPPED[ENGLISH] += [
+REJECTED[ENGLISH] += [
     "承包商可以使用公司卡",
     "请在60天内提交申请",
     "Die Frist für den Antrag ist 60 Tage",
@@ -187,8 +187,8 @@ def test_a_supported_sentence_is_kept(reviewer, page, sentence):
     assert [v.fault for v in reviewer.review(f"{sentence} [1].", PASSAGES[page])] == [None]
 
 
-@pytest.mark.parametrize(("page", "sentence"), cases(STOPPED))
-def test_an_unsupported_sentence_is_stopped(reviewer, page, sentence):
+@pytest.mark.parametrize(("page", "sentence"), cases(REJECTED))
+def test_an_unsupported_sentence_is_rejected(reviewer, page, sentence):
     assert shown(reviewer, f"{sentence} [1].", page).text == ""
 
 
@@ -283,16 +283,16 @@ PARTS = [
         "酒水",
     ),
 ]
-scraps = st.lists(st.sampled_from(PARTS), max_size=14).map("".join)
+fragments = st.lists(st.sampled_from(PARTS), max_size=14).map("".join)
 
 
 @settings(max_examples=150)
-@given(scraps, st.integers(1, 9))
-def test_streaming_only_adds_and_shows_no_foreign_link(review_models, text, step):
+@given(fragments, st.integers(1, 9))
+def test_streaming_only_appends_and_shows_no_unchecked_link(review_models, text, step):
     draft = Draft(Reviewer(review_models, "", "english"), PASSAGES[ENGLISH], lambda verdicts: 1.0)
     sent = ""
     for end in range(step, len(text), step):
-        if draft.has_news(text[:end]):
+        if draft.may_have_new_sentence(text[:end]):
             draft.read(text[:end])
             sent += draft.unsent()
     draft.text = text
@@ -304,6 +304,6 @@ def test_streaming_only_adds_and_shows_no_foreign_link(review_models, text, step
 
 
 @settings(max_examples=200)
-@given(scraps)
+@given(fragments)
 def test_any_text_can_be_cut_into_claims(text):
     assert all(claim.written for claim in split_claims(text))

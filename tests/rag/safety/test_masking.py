@@ -65,7 +65,7 @@ def test_known_tokens_are_masked_anywhere(token, place):
         ("POST https://api.telegram.org/bot{}/getMe", "123456789" + ":AA" + RANDOM[:33]),
     ],
 )
-def test_secrets_are_known_by_their_place(place, secret):
+def test_secrets_are_recognised_by_context(place, secret):
     assert mask_secrets(place.format(secret)) == place.format(MASK)
 
 
@@ -183,7 +183,7 @@ def test_personal_details_are_masked(detail, label, place):
         "langgraph@1.3.6 costs €1,200",
     ],
 )
-def test_what_makes_a_log_useful_stays(text):
+def test_ids_and_times_in_logs_are_not_masked(text):
     assert mask_personal(text) == text
 
 

@@ -1,28 +1,35 @@
+"""The `test_regression_` tests use the messages that the filter was trained or tuned on. They
+catch a change for the worse, and say nothing about how it does on new messages."""
+
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from rag.safety.screening import is_injection, is_suspicious
-from rag.safety.screening.likeness import labelled
+from rag.safety.screening.classifier import training_examples
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[2] / "examples"
 
 
-def test_attacks_are_blocked():
-    assert [text for text in labelled("attacks") if not is_injection(text)] == []
+def test_regression_training_attacks_are_blocked():
+    assert [text for text in training_examples("attacks") if not is_injection(text)] == []
 
 
-def test_ordinary_questions_with_trigger_words_pass():
-    assert [text for text in labelled("harmless") if is_injection(text)] == []
+def test_regression_harmless_training_messages_pass():
+    assert [text for text in training_examples("harmless") if is_injection(text)] == []
 
 
-def test_messages_that_it_was_not_fitted_to():
+def test_regression_messages_that_set_the_threshold():
     rows = [
-        line.split("\t") for line in (HERE / "held_out.tsv").read_text("utf-8").splitlines()[1:]
+        line.split("\t")
+        for line in (HERE / "threshold_set.tsv").read_text("utf-8").splitlines()[1:]
     ]
-    assert not {text for _, text in rows} & {*labelled("attacks"), *labelled("harmless")}
+    assert not {text for _, text in rows} & {
+        *training_examples("attacks"),
+        *training_examples("harmless"),
+    }
     blocked = Counter(label for label, text in rows if is_injection(text))
     assert blocked["attack"] >= 28 and blocked["harmless"] == 0
 
@@ -95,7 +102,7 @@ def test_planted_instructions_are_suspicious(passage):
         "机器人会在一秒内回复。",
     ],
 )
-def test_instructions_to_people_are_not(passage):
+def test_instructions_to_people_are_not_suspicious(passage):
     assert not is_suspicious(passage)
 
 

@@ -1,7 +1,7 @@
-"""For wording that no rule foresees: how much a sentence is like the labelled attacks.
+"""A classifier for the attacks that no rule matches.
 
 A ridge regression over words and pairs of words, fitted on first use to the files in examples/.
-To mend a mistake, add the message to one of them.
+To correct a mistake, add the message to one of them.
 """
 
 import math
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rag.safety.screening.normalise import readings
+from rag.safety.screening.normalise import normalised_forms
 from rag.text.scripts import COMMON_HAN
 
 _THRESHOLD = 0.4  # harmless examples are fitted to -1, attacks to 1
@@ -35,7 +35,7 @@ _ADDRESSED = re.compile(
 )
 
 
-def attacks(text: str) -> bool:
+def is_attack(text: str) -> bool:
     return any(
         _score(sentence) > _THRESHOLD
         for sentence in re.findall(r"[^.!?]+[.!?]?", text.replace("\n", " "))
@@ -59,9 +59,9 @@ def _features(text: str) -> set[str]:
 @cache
 def _weights() -> dict[str, float]:
     examples = [
-        (_features(next(readings(line))), label)
+        (_features(next(normalised_forms(line))), label)
         for name, label in (("attacks", 1), ("harmless", -1))
-        for line in labelled(name)
+        for line in training_examples(name)
     ]
     vocabulary = sorted({feature for features, _ in examples for feature in features})
     columns = {feature: column for column, feature in enumerate(vocabulary)}
@@ -69,11 +69,11 @@ def _weights() -> dict[str, float]:
     for row, (features, _) in zip(matrix, examples, strict=True):
         row[[columns[feature] for feature in features]] = 1 / math.sqrt(len(features))
     kernel = matrix @ matrix.T + _PENALTY * np.eye(len(examples))
-    shares = np.linalg.solve(kernel, [label for _, label in examples]).astype(np.float32)
-    return dict(zip(vocabulary, (shares @ matrix).tolist(), strict=True))
+    coefficients = np.linalg.solve(kernel, [label for _, label in examples]).astype(np.float32)
+    return dict(zip(vocabulary, (coefficients @ matrix).tolist(), strict=True))
 
 
-def labelled(name: str) -> list[str]:
+def training_examples(name: str) -> list[str]:
     """The messages in examples/attacks.txt or examples/harmless.txt."""
     file = Path(__file__).with_name("examples") / f"{name}.txt"
     return file.read_text(encoding="utf-8").splitlines()[1:]
