@@ -107,7 +107,7 @@ async def test_links(findings_of):
     )
     assert [(describe(each, "en"), paths(each)) for each in findings[:2]] == [
         (
-            "The link to “people/leaves.md” leads to no page. Is “people/leave.md” meant?",
+            "The link to “people/leaves.md” leads to no page. Did you mean “people/leave.md”?",
             ["index.md", "tools/chat.md"],
         ),
         ("The link to “tools/chat/gone.md” leads to no page.", ["tools/chat/rules.md"]),
