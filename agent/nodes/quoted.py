@@ -6,9 +6,9 @@ from agent.answer import Answer, Source
 from agent.conversation.followups import standalone_query
 from agent.conversation.smalltalk import classify_smalltalk
 from agent.evidence.passage import TOOL
-from agent.evidence.weighing import weigh
 from agent.nodes.state import State, Update
 from agent.quoting.compose import as_source, quoted_answer
+from agent.quoting.weighing import weigh
 from rag.library import Hit, View
 from rag.text.words import words
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Required, TypedDict
 
 from agent.answer import Answer, Step
 from agent.conversation.smalltalk import Smalltalk
-from agent.evidence.weighing import Evidence
 from agent.question import Listener, Question
+from agent.quoting.weighing import Evidence
 from agent.review.draft import Draft
 from agent.writing.research import Research
 from rag.library import Hit, View

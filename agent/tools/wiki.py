@@ -6,7 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from agent.evidence.screened import wiki_passages
-from agent.evidence.weighing import weigh
+from agent.quoting.weighing import weigh
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
 from rag.library import Hit, View
 from rag.pages.page import PageInfo
