@@ -1,4 +1,4 @@
-rule_files: [../../deploy/prometheus/alerts.yml]
+rule_files: [../../../deploy/prometheus/alerts.yml]
 evaluation_interval: 1m
 
 tests:

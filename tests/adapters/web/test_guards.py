@@ -108,7 +108,7 @@ async def test_only_a_direct_local_caller_needs_no_token(site, tmp_path):
 
 
 async def test_on_a_public_bind_an_address_passes_but_needs_a_token(site):
-    app = create_app(site.bot, Metrics(site.bot), loopback=False)
+    app = create_app(site.bot, Metrics(site.services.platforms), loopback=False)
     in_process = httpx.ASGITransport(app)
     async with httpx.AsyncClient(transport=in_process, base_url="http://localhost") as client:
         assert (await client.get("/metrics", headers={"Host": "192.0.2.7:8000"})).is_success
