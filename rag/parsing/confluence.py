@@ -6,7 +6,8 @@ from collections.abc import Callable
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import NameAnchor, assemble
 from rag.parsing.hyperlinks import Destination, web_url
-from rag.parsing.tree import Element, Node, names, read_html
+from rag.parsing.readers import read_html, read_xml
+from rag.parsing.tree import Element, Node, names
 
 FindPage = Callable[[str, str], Destination]
 """Where the page with this space key (empty for the same space) and title is."""
@@ -20,7 +21,9 @@ _RESTRICTING = names("show-if hide-if show-to hide-from restrict hide hidden com
 
 
 def parse_storage(storage: str, info: PageInfo, find_page: FindPage, *, is_cloud: bool) -> Page:
-    root = read_html(storage)
+    # HTML's rules would end a macro inside a paragraph at the first <p> of its body, and so
+    # expose the body of a restricted macro.
+    root = read_xml(f"<div>{storage}</div>")
     converter = _Converter(find_page)
     converter.convert(root)
     return assemble(

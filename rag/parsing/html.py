@@ -8,7 +8,8 @@ from rag.parsing.assembly import assemble
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Follow
 from rag.parsing.inline import inline_text
-from rag.parsing.tree import HEADINGS, Element, names, read_html
+from rag.parsing.readers import read_html
+from rag.parsing.tree import HEADINGS, Element, names
 
 _FURNITURE_ROLES = names("banner complementary contentinfo navigation search")
 _FURNITURE_CLASSES = names(
@@ -24,6 +25,7 @@ _CONTENT_IDS = ("main-content", "mw-content-text")
 
 
 def declared_encoding(data: bytes) -> str | None:
+    """The charset in a <meta> tag, which has to be read before the page can be decoded."""
     match = re.search(rb"""<meta[^<>]{0,200}charset=["']?([\w-]+)""", data[:4096], re.IGNORECASE)
     return match[1].decode() if match else None
 

@@ -3,7 +3,9 @@
 import posixpath
 import re
 import textwrap
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
+from html import escape
 from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
@@ -17,12 +19,18 @@ from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
 from rag.parsing.dialects import Rewriter, needs_rewriting
 from rag.parsing.hyperlinks import follow_from_file
-from rag.parsing.markdown_rules import markdown_parser, markup_test
+from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_test, split_tags
+from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
-from rag.parsing.tree import Element, TreeBuilder, names
+from rag.parsing.tree import MAX_DEPTH, VOID, Element, names
 from rag.text.scripts import CJK_TYPOGRAPHY
 
-_MARKDOWN_CONTAINERS = names("blockquote li ol ul")
+# An indented block is code directly inside these, and ordinary content inside any other tag.
+_MARKDOWN_CONTAINERS = names("blockquote details li ol ul")
+# Marks each end of a paragraph. A real <p> would close HTML that spans several paragraphs.
+_PARAGRAPH_BREAK = "paragraph-break"
+# The comments keep it a text node of its own, which inline.py drops between Chinese characters.
+_SOFT_BREAK = "<!---->\n<!---->"
 _GIVEN_ANCHOR = re.compile(r"\{:? ?#([^\s{}]++)[^{}]{0,200}+\}\s*+$")
 _RAW_HTML = re.compile(r"<(?:pre|script|style|svg|textarea)\b", re.IGNORECASE)
 _LINK_COMPONENT = re.compile(r"^(</?)(?:Link|RouterLink|router-link)\b")
@@ -61,7 +69,7 @@ def parse_markdown(
 
 
 class MarkdownReader:
-    """Builds the tree that a browser would, had the site rendered this text."""
+    """Renders Markdown as HTML, as the wiki's site would, and parses that."""
 
     def __init__(self, text: str, site: Site, fields: dict[str, Any], *, is_mdx: bool) -> None:
         self._text = text
@@ -71,13 +79,15 @@ class MarkdownReader:
         # Rewriting may add a fold of its own.
         self._is_markup = markup_test(text + "</summary>" * (":::" in text))
         self._environment: dict[str, Any] = {"is_markup": self._is_markup}
-        self._tree = TreeBuilder()
+        self._output: list[str] = []
+        self._open_tags: deque[str] = deque(maxlen=MAX_DEPTH)
 
     def read(self) -> Element:
         self._read(self._text, markdown_parser(indented_code=not self._is_mdx))
-        for element in self._tree.root.descendants():
-            _show_component(element)
-        return self._tree.root
+        root = read_html("".join(self._output))
+        for element in root.descendants():
+            _convert_custom_element(element)
+        return root
 
     def _read(self, text: str, parser: MarkdownIt) -> None:
         if needs_rewriting(text):
@@ -103,103 +113,104 @@ class MarkdownReader:
         ]
 
     def _blocks(self, tokens: Sequence[Token]) -> None:
-        tree = self._tree
+        write = self._output.append
         for index, token in enumerate(tokens):
             if token.type == "inline":
                 self._inline_block(token, tokens[index - 1])
             elif token.type == "html_block" or (token.type == "code_block" and self._in_html()):
-                self._html(token.content)
+                self._html_block(token.content)
             elif token.type in ("fence", "code_block"):
                 language = re.split(r"[^\w+#-]", token.info.strip(" {."))[0]
-                tree.add(Element("pre", {"class": f"language-{language}"}, [token.content]))
+                write(_element("pre", token.content, {"class": f"language-{language}"}))
             elif token.type == "summary":
-                tree.add(Element("summary", children=[token.content]))
+                write(_element("summary", token.content))
             elif token.tag in ("p", "hr"):
-                # A paragraph only parts text, since HTML may open in one and close in another.
-                tree.add(Element("p"))
+                write(_element(_PARAGRAPH_BREAK))
             else:
-                self._tag(token)
+                if token.type == "heading_open":
+                    _move_explicit_anchor(token, tokens[index + 1])
+                self._markdown_tag(token)
 
     def _inline_block(self, token: Token, parent: Token) -> None:
-        children = token.children or []
-        if parent.type == "admonition_title_open":
-            if token.content.lower() != parent.markup.split()[-1]:
-                self._tree.start("b")
-                self._inline(children)
-                self._tree.end("b")
-            return
-        last = children[-1] if children and parent.type == "heading_open" else None
-        if last and last.type == "text" and (given := _GIVEN_ANCHOR.search(last.content)):
-            last.content = last.content[: given.start()]
-            self._tree.open_elements[-1].attributes["id"] = given[1]
-        self._inline(children)
+        if parent.type != "admonition_title_open":
+            self._inline(token.children or [])
+        elif token.content.lower() != parent.markup.split()[-1]:
+            self._output.append("<b>")
+            self._inline(token.children or [])
+            self._output.append("</b>")
 
     def _in_html(self) -> bool:
-        """Whether an indented block is only the indented content of a tag."""
-        tag = self._tree.open_elements[-1].tag
-        return (
-            len(self._tree.open_elements) > 1
-            and tag not in _MARKDOWN_CONTAINERS
-            and (tag != "details" and "admonition" not in self._tree.open_elements[-1].classes)
-        )
+        """Whether an indented block here is the content of an HTML tag instead of code."""
+        return bool(self._open_tags) and self._open_tags[-1] not in _MARKDOWN_CONTAINERS
 
-    def _html(self, html: str) -> None:
+    def _html_block(self, html: str) -> None:
         if _RAW_HTML.search(html):
-            self._tree.feed(html, self._is_markup)
+            for token in split_tags(html):
+                if token.type == "html_inline":
+                    self._html_tag(token.content)
+                else:
+                    self._output.append(token.content.replace("<", "&lt;"))
         else:
             parser = markdown_parser(indented_code=False, html_blocks=False)
-            # The ">" of a tag, alone on its line, would begin a quotation.
+            # The ">" of a tag, alone on its line, would start a block quote.
             html = re.sub(r"""(?<=["'}])\n\s*+(?=/?>)""", "", html)
             self._read(textwrap.dedent(html), parser)
 
-    def _tag(self, token: Token) -> None:
-        if token.nesting > 0:
-            self._tree.start(token.tag, {key: str(value) for key, value in token.attrs.items()})
-        else:
-            self._tree.end(token.tag)
+    def _html_tag(self, html: str) -> None:
+        """Write a tag or a comment of the page's own. A placeholder such as <host> is text."""
+        if not self._is_markup(html):
+            self._output.append(escape(html))
+            return
+        html = _LINK_COMPONENT.sub(r"\1a", html)
+        self._output.append(html)
+        match = TAG_NAME.match(html)
+        if match and not html.endswith("/>") and match[1].lower() not in VOID:
+            self._track(match[1].lower(), opens=not html.startswith("</"))
+
+    def _markdown_tag(self, token: Token) -> None:
+        opens = token.nesting > 0
+        self._output.append(_start_tag(token.tag, token.attrs) if opens else f"</{token.tag}>")
+        is_admonition = token.type in ("admonition_open", "admonition_close")
+        self._track("blockquote" if is_admonition else token.tag, opens=opens)
+
+    def _track(self, tag: str, *, opens: bool) -> None:
+        if opens:
+            self._open_tags.append(tag)
+        elif tag in self._open_tags:
+            while self._open_tags.pop() != tag:
+                pass
 
     def _inline(self, tokens: Sequence[Token]) -> None:
-        tree = self._tree
+        write = self._output.append
         line = 0
         for index, token in enumerate(tokens):
             if token.type == "text":
-                self._words(token.content)
+                write(_text(token.content))
             elif token.type == "softbreak":
-                keep = _is_own_line(tokens[line:index], tokens[index + 1 : index + 5])
-                tree.add(Element("br") if keep else "\n")
+                keep = _is_deliberate_break(tokens[line:index], tokens[index + 1 : index + 5])
+                write("<br>" if keep else _SOFT_BREAK)
                 line = index + 1
             elif token.type == "hardbreak":
-                tree.add(Element("br"))
+                write("<br>")
                 line = index + 1
             elif token.type == "code_inline":
-                tree.add(Element("code", children=[token.content]))
+                write(_element("code", token.content))
             elif token.type == "html_inline":
-                if self._is_markup(token.content):
-                    tree.feed(_LINK_COMPONENT.sub(r"\1a", token.content))
-                else:
-                    tree.add(token.content)
+                self._html_tag(token.content)
             elif token.type == "image":
                 alt = "".join(child.content for child in token.children or ())
-                attributes = {key: str(value) for key, value in token.attrs.items()}
-                tree.add(Element("img", attributes | {"alt": re.sub(r"\|[\dx]+$", "", alt)}))
+                write(_start_tag("img", token.attrs | {"alt": re.sub(r"\|[\dx]+$", "", alt)}))
             elif token.type == "wiki_link":
-                tree.add(self._wiki_link(token.content))
+                write(self._wiki_link(token.content))
             else:
-                self._tag(token)
+                self._markdown_tag(token)
 
-    def _words(self, text: str) -> None:
-        if "**" not in text:
-            self._tree.add(text)
-            return
-        for index, part in enumerate(_CJK_BOLD.split(text)):
-            self._tree.add(Element("b", children=[part]) if index % 2 else part)
-
-    def _wiki_link(self, content: str) -> Element:
+    def _wiki_link(self, content: str) -> str:
         target, _, label = (part.strip() for part in content.replace("\\|", "|").partition("|"))
         if label and self._site.is_git_wiki:
             target, label = label, target
         if _MEDIA.search(target):
-            return Element("img", {"alt": label.removeprefix("alt=")})
+            return _start_tag("img", {"alt": label.removeprefix("alt=")})
         page, _, heading = target.partition("#")
         heading = "" if heading.startswith("^") else heading
         label = label or " > ".join(filter(None, (posixpath.basename(page), heading)))
@@ -211,10 +222,34 @@ class MarkdownReader:
             attributes["href"] = f"{address}#{anchor}" if anchor else address
         if "://" in page:
             del attributes["data-page"]
-        return Element("a", attributes, [label])
+        return _element("a", label, attributes)
 
 
-def _is_own_line(line: Sequence[Token], following: Sequence[Token]) -> bool:
+def _start_tag(tag: str, attributes: Mapping[str, object]) -> str:
+    pairs = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items())
+    return f"<{tag}{pairs}>"
+
+
+def _element(tag: str, text: str = "", attributes: Mapping[str, object] | None = None) -> str:
+    return f"{_start_tag(tag, attributes or {})}{escape(text)}</{tag}>"
+
+
+def _text(text: str) -> str:
+    if "**" not in text:
+        return escape(text)
+    parts = enumerate(_CJK_BOLD.split(text))
+    return "".join(_element("b", part) if index % 2 else escape(part) for index, part in parts)
+
+
+def _move_explicit_anchor(heading: Token, content: Token) -> None:
+    """Turn a trailing {#id} into the heading's id."""
+    last = content.children[-1] if content.children else None
+    if last and last.type == "text" and (given := _GIVEN_ANCHOR.search(last.content)):
+        last.content = last.content[: given.start()]
+        heading.attrs["id"] = given[1]
+
+
+def _is_deliberate_break(line: Sequence[Token], following: Sequence[Token]) -> bool:
     """Whether a line ends because its writer meant it to, rather than at the margin."""
     text = "".join(token.content for token in line)
     if _LABEL.match(text) and _LABEL.match("".join(token.content for token in following)):
@@ -222,9 +257,11 @@ def _is_own_line(line: Sequence[Token], following: Sequence[Token]) -> bool:
     return len(line) == 1 and 5 < len(text) < 40 and text.isascii() and text.isupper()
 
 
-def _show_component(element: Element) -> None:
-    """Keep the words that the components of MDX and Vue carry in their attributes."""
-    if element.tag in ("tabitem", "tab", "accordion", "codegroupitem"):
+def _convert_custom_element(element: Element) -> None:
+    """Map MDX and Vue components to HTML, keeping the text in their attributes."""
+    if element.tag == _PARAGRAPH_BREAK:
+        element.tag = "p"
+    elif element.tag in ("tabitem", "tab", "accordion", "codegroupitem"):
         label = element.get("label") or element.get("title") or element.get("value")
         element.tag = "details"
         element.children.insert(0, Element("summary", children=[label]))

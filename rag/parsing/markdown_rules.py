@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, paragraph, table
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 
 from rag.parsing.tree import BLOCKS, VOID, names
@@ -21,7 +22,7 @@ _HTML = BLOCKS | names(
 # markdown-it silently drops what lies past its own limit, so deeper markers are read as text.
 _DEEPEST = 40
 _NEED_NO_END = names("br hr wbr p li tr td th dt dd details")
-_TAG = re.compile(r"</?([A-Za-z][\w:.-]*+)")
+TAG_NAME = re.compile(r"</?([A-Za-z][\w:.-]*+)")
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\s\[\]][^\[\]\n]{0,300}+)\]\](?!\()")
 _COMPONENT = re.compile(
     r"""<[A-Za-z][\w.-]*+\s(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"""
@@ -34,9 +35,11 @@ _TAB = re.compile(r'===[+!]* +"(.+)"\s*$')
 def markup_test(text: str) -> Callable[[str], bool]:
     """Tell the tags of this text from placeholders such as <hostname> or List<String>."""
     closed = {name.lower() for name in re.findall(r"</([A-Za-z][\w:.-]*+)\s*+>", text)}
+    if "tr" in closed:
+        closed.add("table")  # its end tag is often forgotten
 
     def is_markup(tag: str) -> bool:
-        match = _TAG.match(tag)
+        match = TAG_NAME.match(tag)
         if match is None:
             return tag.startswith("<!--")
         name = match[1].lower()
@@ -75,6 +78,16 @@ def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> 
     if not html_blocks:
         parser.disable("html_block")
     return parser
+
+
+def split_tags(html: str) -> list[Token]:
+    """Split raw HTML into html_inline tokens and the unchanged text between them."""
+    return _tag_parser().parseInline(html)[0].children or []
+
+
+@cache
+def _tag_parser() -> MarkdownIt:
+    return MarkdownIt("zero", {"html": True}).enable("html_inline")
 
 
 def _line(state: StateBlock, number: int) -> str:

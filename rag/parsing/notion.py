@@ -9,9 +9,10 @@ from rag.parsing.assembly import assemble
 from rag.parsing.html import remove_furniture
 from rag.parsing.hyperlinks import Destination, Follow, web_url
 from rag.parsing.markdown import MarkdownReader
+from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
 from rag.parsing.spreadsheet import read_csv
-from rag.parsing.tree import Element, Node, read_html
+from rag.parsing.tree import Element, Node
 
 _ID = re.compile(r" ?([0-9a-f]{32})(?:_all)?(?=\.(?:md|html|csv)$)")
 _HEADING_SIZES = {"1.875em": "h1", "1.5em": "h2", "1.25em": "h3"}

@@ -7,7 +7,8 @@ from docutils.parsers.rst.languages.en import directives, roles
 
 from rag.parsing.errors import SkipPageError
 from rag.parsing.html import remove_furniture
-from rag.parsing.tree import Element, read_html
+from rag.parsing.readers import read_html
+from rag.parsing.tree import Element
 
 _SETTINGS = {
     "_disable_config": True,

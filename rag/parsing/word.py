@@ -8,7 +8,8 @@ import mammoth
 
 from rag.parsing.errors import SkipPageError
 from rag.parsing.html import remove_furniture
-from rag.parsing.tree import HEADINGS, Element, read_html
+from rag.parsing.readers import read_html
+from rag.parsing.tree import HEADINGS, Element
 
 _STYLES = """
 p[style-name='Title'] => h1.title:fresh

@@ -14,7 +14,8 @@ from rag.parsing.front_matter import parse_time
 from rag.parsing.html import remove_furniture
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
-from rag.parsing.tree import Element, read_html
+from rag.parsing.readers import read_html
+from rag.parsing.tree import Element
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, expected_replies
 from rag.sources.retries import TemporaryError, with_retries

@@ -11,7 +11,7 @@ from rag.parsing.formats import parse_file, refusal, suffix_of
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
-from rag.parsing.tree import read_html
+from rag.parsing.readers import read_xml
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, authorization
 from rag.sources.selection import Patterns
@@ -100,10 +100,12 @@ class WebSource:
                 data = zlib.decompressobj(wbits=31).decompress(data, _LARGEST_SITEMAP)
             except zlib.error:
                 data = b""
-        # This reader expands no entities. A sitemap without its last tag was cut short.
-        text = data.decode(errors="replace")
-        root = read_html(text).find("urlset", "sitemapindex")
-        if reply.status != 200 or root is None or (root.children and f"</{root.tag}" not in text):
+        try:
+            # The sitemap protocol requires UTF-8.
+            root = read_xml(data.decode("utf-8-sig", "replace")).find("urlset", "sitemapindex")
+        except SkipPageError:
+            root = None
+        if reply.status != 200 or root is None:
             raise SourceError(
                 f"{url} (HTTP {reply.status}) is not a whole sitemap. Check `sitemap`."
             )

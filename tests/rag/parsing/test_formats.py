@@ -15,7 +15,7 @@ def parse(path, content, limits=None):
     return parse_file(data, limits or FileLimits(), path=path, site=Site("https://w.example/"))
 
 
-def test_html_loses_its_furniture_and_keeps_its_anchors():
+def test_html_loses_its_navigation_and_keeps_its_anchors():
     page = parse(
         "leave.HTML",
         (
@@ -37,6 +37,20 @@ def test_html_loses_its_furniture_and_keeps_its_anchors():
         "https://w.example/leave.HTML#days",
         "https://w.example/leave.HTML",
     ]
+
+
+@pytest.mark.parametrize(
+    ("html", "shown"),
+    [
+        ("<title>T</title><script src='a.js'/><p>Yes.", ["Yes."]),
+        ("<pre><![CDATA[a > b && <c>]]></pre>", ["```\na > b && <c>\n```"]),
+        ("<s>Old<p>rule</s> New", ["~~Old~~", "~~rule~~ New"]),
+        ("<ul><li hidden>No<li>Yes</ul>", ["- Yes"]),
+        ("<body>One</body></html><p>Two", ["One", "Two"]),
+    ],
+)
+def test_xhtml_and_misnested_html(html, shown):
+    assert blocks(parse("a.xhtml", html)) == shown
 
 
 def test_a_table_with_headers_down_the_side_becomes_facts():

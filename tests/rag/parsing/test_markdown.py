@@ -75,7 +75,7 @@ CLEANED = {
 
 
 @pytest.mark.parametrize(("written", "quoted"), CLEANED.values(), ids=CLEANED)
-def test_a_paragraph_is_fit_to_quote(written, quoted):
+def test_a_paragraph_becomes_clean_markdown(written, quoted):
     assert blocks(parse(written)) == [quoted]
 
 
@@ -126,6 +126,22 @@ def test_merged_cells_are_repeated_so_that_each_row_stands_alone():
     assert plain_text(blocks(page)[1]).splitlines()[1] == "DE | 80 | a|b"
 
 
+def test_a_table_whose_end_tag_is_missing():
+    page = parse("<table>\n<tr><th>A</th><th>B</th></tr>\n<tr><td>1</td><td>2</td></tr>\n")
+    assert blocks(page) == ["| A | B |\n| --- | --- |\n| 1 | 2 |"]
+
+
+def test_raw_html_keeps_placeholders_and_entities():
+    assert blocks(parse("<pre>\nssh <host> &amp;&amp; *a* < b\n</pre>")) == [
+        "```\nssh <host> && *a* < b\n```"
+    ]
+
+
+def test_an_unclosed_anchor_does_not_name_later_headings():
+    page = parse('## One <a name="first">\nA\n## Two\nB')
+    assert [section.url.partition("#")[2] for section in page.sections] == ["first", "two"]
+
+
 def test_a_row_with_more_cells_than_its_header_loses_none():
     page = parse("| Command | Use |\n|---|---|\n| `ps | wc` | Counts |\n| a | b | c |")
     assert plain_text(blocks(page)[0]).splitlines()[1:] == ["ps | wc | Counts", "a | b | c"]
@@ -150,7 +166,7 @@ def test_sections_carry_their_path_and_link():
     ]
 
 
-def test_mdx_keeps_the_words_and_drops_the_program():
+def test_mdx_keeps_the_text_and_drops_the_javascript():
     page = parse(
         "import Tabs from '@theme/Tabs';\nexport const x = {\n  a: 1\n};\n\n"
         "## Setup {/* #go */}\n\n"

@@ -15,7 +15,8 @@ from rag.pages.plain import plain_text
 from rag.parsing.confluence import parse_storage
 from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file
-from rag.parsing.hyperlinks import Destination
+from rag.parsing.html import parse_html
+from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.notion import parse_notion
@@ -38,7 +39,7 @@ def parse(text, suffix):
 
 
 def assert_well_formed(page):
-    """What rag.pages promises of a block."""
+    """Checks what the docstring of `Block` promises."""
     assert Page.model_validate_json(page.model_dump_json()) == page
     for block in (block for section in page.sections for block in section.blocks):
         tokens = READER.parse(block.markdown)
@@ -283,6 +284,7 @@ PARSERS = {
     "confluence": lambda text: parse_storage(
         text, PageInfo(path="A/1", title="T"), lambda space, title: Destination(), is_cloud=False
     ),
+    "confluence text": lambda text: PARSERS["confluence"](f"<p>{html.escape(text)}</p>"),
     "notion": lambda text: parse_notion(text, path="page.html", site_url=None),
 }
 
@@ -290,7 +292,7 @@ PARSERS = {
 @pytest.mark.parametrize("kind", PARSERS)
 @settings(max_examples=100)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join))
-def test_nonsense_gives_a_sound_page_or_a_reason(kind, text):
+def test_nonsense_gives_a_valid_page_or_a_reason(kind, text):
     with suppress(SkipPageError):
         assert_well_formed(PARSERS[kind](text))
 
@@ -298,8 +300,8 @@ def test_nonsense_gives_a_sound_page_or_a_reason(kind, text):
 @pytest.mark.parametrize(
     "text", ["<p>````", "<li>``````_", "<li><b>_</b>", "<code>a\0```", "<p><a href=//a>(]:</a>"]
 )
-def test_what_fuzzing_found(text):
-    page = PARSERS["confluence"](text)
+def test_inputs_that_fuzzing_once_broke(text):
+    page = parse_html(text, PageInfo(path="a", title="T"), lambda href: Destination(web_url(href)))
     assert_well_formed(page)
     assert plain_text(blocks(page)[0]) == re.sub("<.*?>|\0", "", text)
 
@@ -311,17 +313,44 @@ def test_what_fuzzing_found(text):
 )
 @settings(max_examples=30)
 @given(place=st.floats(0, 1), damage=st.binary(min_size=1, max_size=8))
-def test_a_damaged_document_gives_a_sound_page_or_a_reason(name, data, place, damage):
+def test_a_damaged_document_gives_a_valid_page_or_a_reason(name, data, place, damage):
     start = int(place * len(data))
     with suppress(SkipPageError):
         damaged = data[:start] + damage + data[start + len(damage) :]
         assert_well_formed(parse_file(damaged, FileLimits(), path=name))
 
 
-@pytest.mark.parametrize("suffix", [".md", ".html"])
-@pytest.mark.parametrize("unit", ['<a y="<a "', ' y="<a "', "{% a ", "{{< ", "<b ", "{/* "])
-def test_unclosed_markup_by_the_thousand_hides_nothing(unit, suffix):
+UNFINISHED_TAGS = ['<a y="<a "', ' y="<a "', "<b "]
+UNFINISHED_TEMPLATES = ["{% a ", "{{< ", "{/* "]
+
+
+@pytest.mark.parametrize(
+    ("unit", "suffix"),
+    [
+        *((unit, ".md") for unit in UNFINISHED_TAGS + UNFINISHED_TEMPLATES),
+        *((unit, ".html") for unit in UNFINISHED_TEMPLATES),
+    ],
+)
+def test_thousands_of_unclosed_marks_hide_nothing(unit, suffix):
     assert "needle" in parse(f"Text {unit * 2000} needle", suffix).markdown
+
+
+@pytest.mark.parametrize("unit", UNFINISHED_TAGS)
+def test_an_unfinished_html_tag_runs_to_the_next_bracket_as_in_a_browser(unit):
+    page = parse(f"Text {unit * 2000} attribute> needle", ".html")
+    shown = plain_text(page.markdown)
+    assert shown.endswith(" needle") and "attribute" not in shown
+
+
+@pytest.mark.parametrize("unit", ["<div>", "<ul><li>", "<span></x>", "<p><b id={}>"])
+def test_nesting_that_would_stall_the_parser_is_refused(unit):
+    with pytest.raises(SkipPageError, match="nested or unclosed"):
+        parse("".join(unit.format(number) for number in range(100_000)), ".html")
+
+
+def test_a_long_page_without_optional_end_tags_is_read_to_its_end():
+    page = parse("<ul>" + "<li><p><b>Step</b>" * 25_000 + "<li>needle", ".html")
+    assert page.markdown.endswith("- **Step**\n- needle")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 
 from rag.pages.page import PageInfo
 from rag.parsing.confluence import parse_storage
+from rag.parsing.errors import UnreadablePageError
 from rag.parsing.hyperlinks import Destination
 from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
@@ -178,8 +179,7 @@ def test_macros():
             title="More",
         ),
     ]
-    info = PageInfo(path="ENG/1", title="Certificates")
-    page = parse_storage("".join(storage), info, lambda space, title: Destination(), is_cloud=True)
+    page = parse("".join(storage))
     assert page.markdown.split("\n\n") == [
         "```bash\nif [[ a[1]]>b ]]\n  &amp;\n```",
         "**Careful**",
@@ -192,3 +192,26 @@ def test_macros():
         "Inside.",
     ]
     assert page.omitted == ("jira macro", "show-if macro")
+
+
+def parse(storage):
+    info = PageInfo(path="ENG/1", title="Certificates")
+    return parse_storage(storage, info, lambda space, title: Destination(), is_cloud=True)
+
+
+def test_a_restricted_macro_inside_a_paragraph_stays_hidden():
+    restricted = macro("show-if", "<ac:rich-text-body><p>For the board.</p></ac:rich-text-body>")
+    assert parse(f"<p>Open.{restricted}</p>").markdown == "Open."
+
+
+def test_html_entities_bare_ampersands_and_control_characters():
+    assert parse("<p>R&D\x02 &ndash; &lt;5&#37; &foo;</p>").markdown == "R&D – <5% &foo;"
+
+
+@pytest.mark.parametrize(
+    ("storage", "reason"),
+    [("<p>Cut sho", "not well-formed"), ("<div>" * 100 + "</div>" * 100, "nested more than")],
+)
+def test_storage_that_cannot_be_read_whole_is_refused(storage, reason):
+    with pytest.raises(UnreadablePageError, match=reason):
+        parse(storage)
