@@ -14,6 +14,7 @@ _NAME_ENCODINGS = ("utf-8", "cp1252", "gb18030")
 _SERVER_DEFAULTS = ("ascii", "iso8859-1", "utf-8")
 _TERMINAL_COLOUR = r"\x1b\[[\d;]*+m"
 _CONTROLS = re.compile(rf"{_TERMINAL_COLOUR}|[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
+_BINARY = "it looks like a binary file; if it is text, save it as UTF-8 with BOM"
 
 
 class EncodingError(WikiBotError):
@@ -66,12 +67,15 @@ def _decode(data: bytes, candidates: Sequence[str] | None) -> str:
         no_match_encoding="utf-8",
     )["encoding"]
     if encoding is None:
-        raise EncodingError("it looks like a binary file; if it is text, save it as UTF-8 with BOM")
+        raise EncodingError(_BINARY)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise EncodingError(
             "it is cut short or its encoding is unknown; save it as UTF-8"
         ) from error
+    # A binary table of 16-bit numbers is also valid UTF-16, but has no spaces or line ends.
+    if encoding in ("utf-16-le", "utf-16-be") and not re.search(r"\s", text):
+        raise EncodingError(_BINARY)
     text = _CONTROLS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)

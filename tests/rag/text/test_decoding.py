@@ -144,7 +144,14 @@ def test_line_ends_and_accents_are_normalised():
 
 
 @pytest.mark.parametrize(
-    "data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)) * 4, b"\0" * 99, b"\0\1\2\xff\xfe"]
+    "data",
+    [
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+        bytes(range(256)) * 4,
+        b"\0" * 99,
+        b"\0\1\2\xff\xfe",
+        b"\0\1\2\xff" * 50,
+    ],
 )
 def test_a_binary_is_refused(data):
     with pytest.raises(EncodingError, match="binary"):
