@@ -1,4 +1,4 @@
-"""Proxies, certificate authorities and secrets, handled alike for every chat SDK."""
+"""Proxies, tokens and log hygiene, shared by the chat adapters."""
 
 import logging
 import re
@@ -21,13 +21,13 @@ def proxy_for(url: str) -> str | None:
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def read_token(secrets: Mapping[str, str], variable: str, cure: str) -> str:
+def read_token(secrets: Mapping[str, str], variable: str, advice: str) -> str:
     token = secrets.get(variable, "").strip()
     if not token:
-        raise ConfigError(f"{variable} is not set. {cure}")
-    # HTTP libraries would quote such a value in their own error.
+        raise ConfigError(f"{variable} is not set. {advice}")
+    # HTTP libraries would reject such a value with an error that reveals it.
     if not (token.isascii() and token.isprintable()) or " " in token:
-        raise ConfigError(f"{variable} holds a space or another stray character. {cure}")
+        raise ConfigError(f"{variable} contains a space or another invalid character. {advice}")
     return token
 
 
@@ -38,6 +38,6 @@ def keep_out_of_logs(*loggers: str) -> None:
 
 
 def describe(error: BaseException) -> str:
-    """Name a failure on one line, without the password of a proxy."""
+    """A one-line description of an error, with any proxy password removed."""
     text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
     return re.sub(r"(?<=://)[^/@\s]+@", "", text)[:300]

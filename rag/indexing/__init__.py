@@ -1,1 +1,2 @@
-"""Turning sources into index versions."""
+"""Builds index versions from sources: reading, embedding, switching, pruning and rollback.
+Start at indexer.py."""

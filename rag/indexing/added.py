@@ -1,4 +1,4 @@
-"""The pages that live in the database, offered like any other source."""
+"""A `Source` over the pages that were added from chat and are stored in the database."""
 
 from collections.abc import Collection, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Giving a vector to every chunk that has none."""
+"""Embeds the chunks that have no vector yet."""
 
 from collections.abc import Collection, Iterator
 
@@ -14,9 +14,9 @@ def embed_missing(
     database: Database, models: Models, model: str, revision_ids: Collection[str], report: Progress
 ) -> int:
     """Store each batch as it is done, so that an interrupted run resumes. Returns the count."""
-    lacking = revisions.lacking_vectors(database, model)
-    ids = [each for each in lacking if each in revision_ids]
-    wanted = {text_hash for each in ids for text_hash in lacking[each]}
+    missing = revisions.lacking_vectors(database, model)
+    ids = [each for each in missing if each in revision_ids]
+    wanted = {text_hash for each in ids for text_hash in missing[each]}
     total, done = len(wanted), 0
     for batch in batched(_texts(database, ids, wanted), 256):
         report("Embedding", done, total)

@@ -1,4 +1,4 @@
-"""Which versions are kept, and going back to one."""
+"""The index lock, the latest receipt, and the pruning and rollback of index versions."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ VERSIONS_KEPT = 5
 @contextmanager
 def index_lock(database: Database, waiting: Callable[[], None]) -> Iterator[Lock]:
     """Hold the lock that lets one process at a time change the index. `waiting` is called
-    while another has it, and may raise to give up."""
+    while another process holds it, and may raise to give up."""
     lock = Lock(database, "index")
     while not lock.acquire():
         waiting()
@@ -29,8 +29,8 @@ def index_lock(database: Database, waiting: Callable[[], None]) -> Iterator[Lock
 
 
 def latest_receipt(database: Database) -> Receipt | None:
-    """The last run. If it read only some sources, the others are as the last full run left them,
-    so that a watched edit does not hide a failure."""
+    """The last run's receipt. Sources that it did not read keep their earlier results, so that
+    a reindex of one edited folder does not hide another source's failure."""
     latest = None
     for receipt in map(Receipt.model_validate, versions.receipts(database)):
         latest = latest or receipt
@@ -41,8 +41,8 @@ def latest_receipt(database: Database) -> Receipt | None:
 
 
 def prune(database: Database) -> None:
-    """Keep the latest versions, and apart from them the latest nightly ones and the latest that
-    someone asked for, so that a day of small edits pushes neither out."""
+    """Keep the active version and the latest few of each kind (nightly, requested, automatic),
+    so that a day of small edits does not evict the other kinds."""
     served = [each for each in versions.kept(database) if each.embedding_model or each.active]
     keep = {each.id for each in served if each.active}
     for triggers in (("nightly",), ("manual", "startup"), ("watch", "poll")):
@@ -60,9 +60,9 @@ def roll_back(database: Database, number: int | None = None) -> Version:
     with index_lock(database, busy):
         served = versions.kept(database)
         active = next((each.id for each in served if each.active), 0)
-        fitting = [v for v in served if (v.id < active if number is None else v.id == number)]
-        if not fitting:
+        matching = [v for v in served if (v.id < active if number is None else v.id == number)]
+        if not matching:
             wanted = "earlier version" if number is None else f"version {number}"
             raise WikiBotError(f"There is no {wanted}. `wikibot versions` lists those kept.")
-        versions.activate(database, fitting[0].id, fitting[0].trigger)
-        return fitting[0]
+        versions.activate(database, matching[0].id, matching[0].trigger)
+        return matching[0]

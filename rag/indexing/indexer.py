@@ -10,7 +10,7 @@ from functools import partial
 from rag.indexing.added import AddedSource
 from rag.indexing.embedding import embed_missing
 from rag.indexing.history import index_lock, prune
-from rag.indexing.reading import Enrich, Reading
+from rag.indexing.reading import Enrich, SourceReader
 from rag.indexing.receipt import Progress, Receipt, SourceReceipt, Trigger
 from rag.models.store import ModelError, Models, decide_language
 from rag.pages.page import Page
@@ -42,7 +42,7 @@ class Run:
     dry_run: bool = False
     confirmed: bool = False  # most of a source may be removed
     progress: Progress = lambda stage, done, total: None
-    gate: Callable[[Version], str | None] | None = None  # gives a reason not to switch
+    gate: Callable[[Version], str | None] | None = None  # returns a reason not to switch
     on_switch: Callable[[], None] = lambda: None
 
 
@@ -56,7 +56,7 @@ class Indexer:
     enriching: Callable[[], AbstractContextManager[Enrich | None]] = nullcontext
 
     def index(self, run: Run) -> Receipt:
-        """Wait for any other run, then do this one. Failures are told in the receipt."""
+        """Wait for any other run, then do this one. Failures are recorded in the receipt."""
         if not self.sources:
             raise ConfigError(NO_SOURCES)
         waiting = partial(run.progress, "Waiting for another reindex", 0, 0)
@@ -104,7 +104,7 @@ class Indexer:
 
         unchanged = active if active and (ids, language) == (serving, active.language) else None
         if unchanged and unchanged.embedding_model == model:
-            # The night's state is worth keeping even when watched edits had built it.
+            # Relabel it as nightly, so that pruning keeps it even if a file watcher built it.
             switch(unchanged, "nightly" if run.trigger == "nightly" else unchanged.trigger)
             return
         first = not (active and active.embedding_model and same_wiki)
@@ -126,8 +126,8 @@ class Indexer:
     def _read(
         self, run: Run, receipt: Receipt, before: Pages, stored: list[Known], enrich: Enrich | None
     ) -> Pages:
-        def reading(name: str, settings: str) -> Reading:
-            return Reading(
+        def reader(name: str, settings: str) -> SourceReader:
+            return SourceReader(
                 self.database,
                 name,
                 settings,
@@ -149,14 +149,14 @@ class Indexer:
                 settings = source.model_dump_json(
                     exclude={"visible_to", "poll_minutes"}, exclude_defaults=True
                 )
-                kept = self._read_source(source, reading(source.name, settings), kept)
+                kept = self._read_source(source, reader(source.name, settings), kept)
             pages[source.name] = kept
         rows = added_pages.everything(self.database)
         indexed = {(name, path) for name, paths in pages.items() for path in paths}
         indexed.update((row.source, row.path) for row in rows)
         for name in sorted({row.source for row in rows}):
             added = AddedSource([row for row in rows if row.source == name], indexed)
-            pages[name] = reading(name, "").read(added)
+            pages[name] = reader(name, "").read(added)
         for name in before.keys() - pages.keys():
             receipt.sources[name] = SourceReceipt(removed=sorted(before[name]))
         for name, each in receipt.sources.items():
@@ -164,17 +164,17 @@ class Indexer:
         return pages
 
     def _read_source(
-        self, settings: SourceSettings, reading: Reading, last_good: dict[str, Known]
+        self, settings: SourceSettings, reader: SourceReader, last_good: dict[str, Known]
     ) -> dict[str, Known]:
         try:
             with open_source(settings, self.limits, self.database.data_dir / "sources") as source:
-                pages = reading.read(source)
+                pages = reader.read(source)
         except (SourceError, ConfigError, OSError) as error:
-            reading.receipt.error = str(error)
-            removed = set(reading.receipt.removed)
+            reader.receipt.error = str(error)
+            removed = set(reader.receipt.removed)
             return {path: each for path, each in last_good.items() if path not in removed}
-        if not pages and not reading.receipt.removed:
-            reading.receipt.error = (
+        if not pages and not reader.receipt.removed:
+            reader.receipt.error = (
                 f"{settings.path or settings.url} is empty: it holds no readable pages. "
                 "Add some, such as Markdown files, or correct the source in the config."
             )

@@ -1,4 +1,4 @@
-"""Reading one source into stored revisions."""
+"""Reads one source and stores its new and changed pages as revisions."""
 
 import logging
 from collections.abc import Callable, Mapping, Set
@@ -20,19 +20,19 @@ from storage.index.tables import Revision
 logger = logging.getLogger(__name__)
 
 Enrich = Callable[[Page], Mapping[int, str]]
-"""Gives a line of context for sections of a page, by their number."""
+"""Returns a line of context for sections of a page, keyed by section number."""
 
-# In a tiny source, losing most pages is an ordinary edit.
-_GUARDED_FROM = 5
+# The mass-removal guard ignores smaller sources, where losing most pages is an ordinary edit.
+_MIN_PAGES_FOR_GUARD = 5
 
 
 @dataclass
-class Reading:
+class SourceReader:
     database: Database
     name: str
-    settings: str  # a change to them has every page read again
-    current: dict[str, Known]  # what is serving, by path
-    stored: list[Known]  # every revision of the source, also those of an interrupted run
+    settings: str  # if they change, every page is read again
+    current: dict[str, Known]  # the active version's pages, by path
+    stored: list[Known]  # every revision of the source, including an interrupted run's
     receipt: SourceReceipt
     progress: Progress
     enrich: Enrich | None
@@ -40,15 +40,15 @@ class Reading:
     dry_run: bool
 
     def read(self, source: Source) -> dict[str, Known]:
-        """Return the source's pages as they are now, fetching only those that changed."""
+        """Return the source's current pages, fetching only those that changed."""
         entries = self._list(source)
-        salt = self._mark + _hash(PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
+        prefix = self._settings_hash + _hash(PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
         by_stamp = {
             (each.path, each.stamp): each for each in [*self.stored, *self.current.values()]
         }
         pages, unread = {}, []
         for entry in entries:
-            if known := by_stamp.get((entry.path, salt + entry.stamp)):
+            if known := by_stamp.get((entry.path, prefix + entry.stamp)):
                 pages[entry.path] = known
             else:
                 unread.append(entry)
@@ -60,7 +60,7 @@ class Reading:
                     self.progress(f"Reading {self.name}", done, len(unread))
                     done += 1
                     if page := self._fetch(source, entry):
-                        fresh.append(self._revise(page, entry.path, salt + entry.stamp))
+                        fresh.append(self._make_revision(page, entry.path, prefix + entry.stamp))
             finally:
                 if not self.dry_run:
                     revisions.save(self.database, fresh)
@@ -87,9 +87,11 @@ class Reading:
 
     def _remove_all_but(self, paths: Set[str]) -> None:
         lost = self.current.keys() - paths - set(self.receipt.removed)
-        most = len(self.current) >= _GUARDED_FROM and len(lost) > len(self.current) / 2
+        most = len(self.current) >= _MIN_PAGES_FOR_GUARD and len(lost) > len(self.current) / 2
         # After an edit of the source's settings, the old pages may be another wiki's.
-        same_settings = any(each.stamp.startswith(self._mark) for each in self.current.values())
+        same_settings = any(
+            each.stamp.startswith(self._settings_hash) for each in self.current.values()
+        )
         if most and same_settings and not self.confirmed:
             self.receipt.needs_confirmation = True
             raise SourceError(
@@ -99,7 +101,7 @@ class Reading:
         self._withdraw({each.path for each in self.stored if not each.withdrawn} - paths)
 
     @property
-    def _mark(self) -> str:
+    def _settings_hash(self) -> str:
         return _hash(self.settings)[:8]
 
     def _fetch(self, source: Source, entry: Entry) -> Page | None:
@@ -107,12 +109,12 @@ class Reading:
             page = source.read(entry)
             if page.omitted:
                 self.receipt.omitted[entry.path] = list(page.omitted)
-            return _masked(page)
+            return _mask_page(page)
         except SkipPageError as reason:
             self._skip(entry.path, str(reason), unreadable=isinstance(reason, UnreadablePageError))
         except SourceError:
             raise
-        except Exception as error:  # a parser's fault on one page must not cost the others
+        except Exception as error:  # a parser bug on one page must not stop the others
             logger.exception("Could not read %s in %s", entry.path, self.name)
             reason_text = f"it could not be read ({type(error).__name__})"
             self._skip(entry.path, reason_text, unreadable=True)
@@ -124,15 +126,17 @@ class Reading:
             self._withdraw({path})
 
     def _withdraw(self, paths: set[str]) -> None:
-        """Takes effect now, whatever becomes of the run."""
+        """Stop serving these pages at once, even if the run later fails."""
         self.receipt.removed = sorted({*self.receipt.removed, *(paths & self.current.keys())})
         if not self.dry_run:
             revisions.withdraw(self.database, self.name, paths)
 
-    def _revise(self, page: Page, path: str, stamp: str) -> tuple[Revision, list[tuple[str, str]]]:
+    def _make_revision(
+        self, page: Page, path: str, stamp: str
+    ) -> tuple[Revision, list[tuple[str, str]]]:
         contexts = self.enrich(page) if self.enrich and not self.dry_run else {}
         if self.enrich and not contexts:
-            stamp = self._mark  # try again in the next run
+            stamp = self._settings_hash  # try again in the next run
         undated = page.model_dump_json(exclude={"info": {"modified_at"}})
         digest = _hash(self.name, undated, CHUNKER_VERSION, sorted(contexts.items()))
         current = self.current.get(path)
@@ -152,7 +156,7 @@ class Reading:
         return revision, [(_hash(c.embedding_text(title)), c.model_dump_json()) for c in chunks]
 
 
-def _masked(page: Page) -> Page:
+def _mask_page(page: Page) -> Page:
     """Secrets are masked before they are stored, so no reply, trace or prompt can hold them."""
     sections = tuple(
         section.model_copy(

@@ -1,4 +1,4 @@
-"""What a run did."""
+"""The receipt: a stored record of what one indexing run did."""
 
 from collections.abc import Callable, Collection
 from typing import Literal
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 Trigger = Literal["manual", "startup", "nightly", "watch", "poll"]
 
 Progress = Callable[[str, int, int], None]
-"""Hears what is being done, how many are finished, and out of how many."""
+"""Called with the stage's name, the number of items done, and the total."""
 
 
 class SourceReceipt(BaseModel):
@@ -27,8 +27,8 @@ class Receipt(BaseModel):
     started_at: float
     seconds: float = 0
     dry_run: bool = False
-    complete: bool = True  # it was meant to read every source
-    version: int | None = None  # the one that serves afterwards
+    complete: bool = True  # false if the run was limited to some sources
+    version: int | None = None  # the active version after the run
     sources: dict[str, SourceReceipt] = {}
     embedded: int = 0
     error: str | None = None

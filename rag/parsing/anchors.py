@@ -1,4 +1,4 @@
-"""The anchor that each kind of site gives a heading."""
+"""Heading anchors, as each site generator makes them."""
 
 import re
 import unicodedata
@@ -9,17 +9,17 @@ AnchorStyle = Literal["github", "gitlab", "mkdocs", "vitepress", "obsidian", "no
 
 
 class Anchors:
-    """Names the headings of one page in order, numbering those that repeat."""
+    """Makes the anchors of one page's headings, in order, and numbers duplicates."""
 
     def __init__(self, style: AnchorStyle) -> None:
         self._style = style
         self._used: set[str] = set()
         self._repeats: Counter[str] = Counter()
 
-    def name(self, heading: str, given: str = "") -> str:
-        if given or self._style in ("obsidian", "none"):
-            self._used.add(given)
-            return given or slug(heading, self._style)
+    def name(self, heading: str, explicit: str = "") -> str:
+        if explicit or self._style in ("obsidian", "none"):
+            self._used.add(explicit)
+            return explicit or slug(heading, self._style)
         anchor = base = slug(heading, self._style)
         while anchor in self._used or (not anchor and self._style == "mkdocs"):
             self._repeats[base] += 1

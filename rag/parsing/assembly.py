@@ -1,4 +1,4 @@
-"""From an element tree to a page: its title, its sections and their links."""
+"""Builds a page, with its title, sections and links, from an element tree."""
 
 import posixpath
 import re
@@ -7,37 +7,37 @@ from dataclasses import replace
 
 from rag.pages.page import Block, Link, Page, PageInfo, Section
 from rag.parsing.blocks import BlockWriter, Fold, Heading, Piece, is_hidden
-from rag.parsing.hyperlinks import Follow, web_url, with_anchor
+from rag.parsing.hyperlinks import LinkResolver, web_url, with_anchor
 from rag.parsing.tree import Element
 
-NameAnchor = Callable[[str, str], str]
-"""Gives a heading's anchor from its text and the anchor, if any, that the page gives it."""
+AnchorNamer = Callable[[str, str], str]
+"""Returns a heading's anchor, given its text and its explicit id (which may be empty)."""
 
-_LONGEST_HEADING = 300
+_MAX_HEADING_LENGTH = 300
 _EMBEDS = {"iframe": "embedded page", "video": "video", "audio": "audio"}
 
 
-def given_anchor(heading: str, given: str) -> str:
-    return given
+def explicit_anchor(heading: str, explicit: str) -> str:
+    return explicit
 
 
 def assemble(
     root: Element,
     info: PageInfo,
-    follow: Follow,
-    name_anchor: NameAnchor = given_anchor,
+    resolve_link: LinkResolver,
+    name_anchor: AnchorNamer = explicit_anchor,
     *,
     omitted: Iterable[str] = (),
 ) -> Page:
     """Make a page. With no title in `info`, it is the opening H1 or else the file's name.
 
-    A link may name its page outright, in the attribute `data-page`.
+    A link's `data-page` attribute, if set, names its target page.
     """
     links: dict[str, Link] = {}
 
-    def locate(link: Element, text: str) -> str | None:
+    def link_url(link: Element, text: str) -> str | None:
         href = link.get("href").strip()
-        url, target = follow(href) if href else (None, None)
+        url, target = resolve_link(href) if href else (None, None)
         if target := link.get("data-page") or target:
             links.setdefault(target, Link(target=target, text=text))
         return url
@@ -45,8 +45,8 @@ def assemble(
     embeds = (_EMBEDS[part.tag] for part in root.descendants() if part.tag in _EMBEDS)
     omitted = tuple(sorted({*omitted, *embeds}))
     root.prune(is_hidden)
-    pieces = list(BlockWriter(locate).pieces([root]))
-    title = " ".join(info.title.split())[:_LONGEST_HEADING]
+    pieces = list(BlockWriter(link_url).pieces([root]))
+    title = " ".join(info.title.split())[:_MAX_HEADING_LENGTH]
     opening = _title_heading(pieces, title)
     title = title or (opening.text if opening else title_from_path(info.path))
     aliases = dict.fromkeys([*info.aliases, opening.text] if opening else info.aliases)
@@ -73,9 +73,9 @@ def title_from_path(path: str) -> str:
 
 
 def _title_heading(pieces: list[Piece], title: str) -> Heading | None:
-    """The heading that names the whole page, and so belongs in no section's path."""
+    """The heading that is the page's title. It is left out of the sections' heading paths."""
     headings = [piece for piece in pieces if isinstance(piece, Heading) and piece.text]
-    if not headings or len(headings[0].text) > _LONGEST_HEADING:
+    if not headings or len(headings[0].text) > _MAX_HEADING_LENGTH:
         return None
     first = headings[0]
     if title:
@@ -84,48 +84,57 @@ def _title_heading(pieces: list[Piece], title: str) -> Heading | None:
 
 
 def _sections(
-    pieces: list[Piece], title: Heading | None, url: str | None, name_anchor: NameAnchor
+    pieces: list[Piece], title: Heading | None, url: str | None, name_anchor: AnchorNamer
 ) -> Iterator[Section]:
-    trail: list[Heading] = []
-    outside_folds: list[list[Heading]] = []
+    path_headings: list[Heading] = []
+    saved_paths: list[list[Heading]] = []
     blocks: list[Block] = []
-    is_new, place = False, ""
+    is_new, page_anchor = False, ""
     for piece in (*pieces, None):
         if isinstance(piece, Block):
             blocks.append(piece)
             continue
         if blocks or is_new:
-            anchor = next((above.anchor for above in reversed(trail) if above.anchor), place)
+            anchor = next(
+                (above.anchor for above in reversed(path_headings) if above.anchor), page_anchor
+            )
             yield Section(
-                headings=tuple(heading.text for heading in trail),
+                headings=tuple(heading.text for heading in path_headings),
                 url=with_anchor(url, anchor),
                 blocks=tuple(blocks),
             )
         blocks, is_new = [], False
         if isinstance(piece, Fold):
             if piece.label is None:
-                trail = outside_folds.pop()
+                path_headings = saved_paths.pop()
                 continue
-            outside_folds.append(trail)
+            saved_paths.append(path_headings)
             heading = Heading(0, piece.label, "")
         elif piece is None:
             return
         else:
             heading = Heading(piece.level, piece.text, name_anchor(piece.text, piece.anchor))
             if piece.anchor and not piece.text:
-                # A mere place, such as a page of a PDF: the section goes on under a new link.
-                trail = [*trail[:-1], *(replace(last, anchor=piece.anchor) for last in trail[-1:])]
-                place = piece.anchor
+                # An anchor without text, such as a PDF page: same headings, new link.
+                path_headings = [
+                    *path_headings[:-1],
+                    *(replace(last, anchor=piece.anchor) for last in path_headings[-1:]),
+                ]
+                page_anchor = piece.anchor
         if piece is title or not heading.text:
             continue
-        if len(heading.text) > _LONGEST_HEADING:
-            # A paragraph that is only dressed as a heading, as by a rule typed right under it.
+        if len(heading.text) > _MAX_HEADING_LENGTH:
+            # A paragraph that became a heading by accident, as with "---" typed right under it.
             blocks.extend(_paragraphs(heading.text))
             continue
         if heading.level:
-            fold = max((n + 1 for n, above in enumerate(trail) if not above.level), default=0)
-            trail = trail[:fold] + [above for above in trail[fold:] if above.level < heading.level]
-        trail, is_new = [*trail, heading], True
+            fold = max(
+                (n + 1 for n, above in enumerate(path_headings) if not above.level), default=0
+            )
+            path_headings = path_headings[:fold] + [
+                above for above in path_headings[fold:] if above.level < heading.level
+            ]
+        path_headings, is_new = [*path_headings, heading], True
 
 
 def _paragraphs(text: str) -> list[Block]:

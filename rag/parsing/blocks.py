@@ -1,4 +1,4 @@
-"""An element tree as a flat run of headings and quotable blocks."""
+"""Flattens an element tree into a sequence of headings and Markdown blocks."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,27 +7,29 @@ from itertools import groupby
 
 from rag.pages.page import Block
 from rag.parsing import tables
-from rag.parsing.inline import Locate, as_paragraph, fence_for, inline_markdown, inline_text
-from rag.parsing.tree import BLOCKS, HEADINGS, Element, Node, names
+from rag.parsing.inline import LinkUrl, as_paragraph, fence_for, inline_markdown, inline_text
+from rag.parsing.tree import BLOCKS, HEADINGS, Element, Node, name_set
 
-_LISTS = names("ul ol menu")
-_STRUCK = names("s del strike")
-_UNSEEN = names("audio canvas datalist head iframe noscript rp rt select svg template title video")
+_LISTS = name_set("ul ol menu")
+_STRIKETHROUGH = name_set("s del strike")
+_NOT_RENDERED = name_set(
+    "audio canvas datalist head iframe noscript rp rt select svg template title video"
+)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _LANGUAGE = re.compile(r"(?:language|lang|highlight-source)-([\w+#-]+)")
-_LONGEST_INLINE_COMMAND = 200
+_MAX_INLINE_COMMAND_LENGTH = 200
 
 
 @dataclass(frozen=True)
 class Heading:
     level: int
     text: str
-    anchor: str  # the one that the page gives it, if any
+    anchor: str  # its explicit id, or empty
 
 
 @dataclass(frozen=True)
 class Fold:
-    """The start of a tab or a collapsed part with this label, or with None its end."""
+    """The start of a tab or collapsible section, or its end if `label` is None."""
 
     label: str | None
 
@@ -43,7 +45,7 @@ Piece = Heading | Fold | Block
 
 
 def is_hidden(element: Element) -> bool:
-    if element.tag in _UNSEEN:
+    if element.tag in _NOT_RENDERED:
         return True
     if not element.attributes:
         return False
@@ -54,13 +56,13 @@ def is_hidden(element: Element) -> bool:
 
 
 class BlockWriter:
-    def __init__(self, locate: Locate) -> None:
-        self._locate = locate
+    def __init__(self, link_url: LinkUrl) -> None:
+        self._link_url = link_url
 
     def pieces(self, nodes: Iterable[Node]) -> Iterator[Piece]:
         for part in _parts(nodes):
             if isinstance(part, list):
-                if markdown := inline_markdown(part, self._locate):
+                if markdown := inline_markdown(part, self._link_url):
                     yield Block(kind="paragraph", markdown=as_paragraph(markdown))
             elif part.tag in HEADINGS:
                 yield Heading(int(part.tag[1]), inline_text(part.children), _anchor(part))
@@ -91,8 +93,8 @@ class BlockWriter:
             yield from self.pieces(cell for row in rows for cell in row)
             return
         grid = tables.fill_grid(rows, self._cell)
-        if tables.is_fact_sheet(grid):
-            facts = (
+        if tables.is_key_value_table(grid):
+            pairs = (
                 ": ".join(
                     filter(
                         None,
@@ -104,7 +106,7 @@ class BlockWriter:
                 )
                 for row in grid
             )
-            yield from _join_items(_Item(0, "-", fact) for fact in facts if fact)
+            yield from _join_items(_Item(0, "-", pair) for pair in pairs if pair)
         elif any(cell.markdown for row in grid for cell in row):
             yield Block(kind="table", markdown="\n".join(tables.pipe_table(grid)))
 
@@ -112,7 +114,7 @@ class BlockWriter:
         return self._one_line(_flatten(cell.children))
 
     def _one_line(self, nodes: Iterable[Node]) -> str:
-        return inline_markdown(nodes, self._locate, line_break=" ")
+        return inline_markdown(nodes, self._link_url, line_break=" ")
 
     def _items(self, container: Element, depth: int) -> Iterator[_Item | Piece]:
         start = container.get("start")[:8]
@@ -126,7 +128,7 @@ class BlockWriter:
                 yield from self._item([child], depth, "-")
 
     def _item(self, nodes: list[Node], depth: int, marker: str) -> Iterator[_Item | Piece]:
-        """An item is one line. Tables and longer code interrupt the list, which then goes on."""
+        """An item is one line. A table or a longer code block splits the list in two."""
         line: list[Node] = []
         started = interrupted = False
         for part in (*_parts(nodes), None):
@@ -152,7 +154,8 @@ class BlockWriter:
 
 
 def _parts(nodes: Iterable[Node]) -> Iterator[Element | list[Node]]:
-    """Look through mere containers, to find each structure and each run of inline nodes."""
+    """Yield headings, lists, code, tables, <details> and runs of inline nodes, unwrapping
+    containers such as <div>."""
     inline: list[Node] = []
     for node in nodes:
         if isinstance(node, str) or not (node.tag in BLOCKS or _holds_blocks(node)):
@@ -163,7 +166,7 @@ def _parts(nodes: Iterable[Node]) -> Iterator[Element | list[Node]]:
             inline = []
         if node.tag in HEADINGS or node.tag in _LISTS or node.tag in ("pre", "table", "details"):
             yield node
-        elif node.tag in _STRUCK or node.tag == "dt":
+        elif node.tag in _STRIKETHROUGH or node.tag == "dt":
             tag = "b" if node.tag == "dt" else "s"
             yield [Element(tag, children=node.children)]
         else:
@@ -180,7 +183,7 @@ def _holds_blocks(element: Element) -> bool:
 
 
 def _flatten(nodes: Iterable[Node]) -> Iterator[Node]:
-    """The content of a cell for one line, with items and lines of code still told apart."""
+    """A cell's content as inline nodes, keeping list items and lines of code separate."""
     for node in nodes:
         if isinstance(node, str) or node.tag not in BLOCKS:
             yield node
@@ -195,7 +198,7 @@ def _flatten(nodes: Iterable[Node]) -> Iterator[Node]:
 
 def _is_short_command(code: str) -> bool:
     code = code.strip()
-    return len(code) <= _LONGEST_INLINE_COMMAND and " ".join(code.split()) == code
+    return len(code) <= _MAX_INLINE_COMMAND_LENGTH and " ".join(code.split()) == code
 
 
 def _join_items(pieces: Iterable[_Item | Piece]) -> Iterator[Piece]:
@@ -210,7 +213,7 @@ def _join_items(pieces: Iterable[_Item | Piece]) -> Iterator[Piece]:
                 # Markdown cannot begin a nested list at 2, so it moves out a level.
                 parents.pop()
             parents = [parent for parent in parents if parent.depth < piece.depth]
-            # Markdown readers give up on lists that nest much deeper than this.
+            # Markdown parsers drop lists that are nested much deeper than this.
             indent = " " * sum(len(parent.marker) + 1 for parent in parents[:6])
             lines.append(f"{indent}{piece.marker} {as_paragraph(piece.markdown)}")
             parents.append(piece)

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Callable
 
 from rag.pages.page import Page, PageInfo
-from rag.parsing.assembly import NameAnchor, assemble
+from rag.parsing.assembly import AnchorNamer, assemble
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.readers import read_html, read_xml
-from rag.parsing.tree import Element, Node, names
+from rag.parsing.tree import Element, Node, name_set
 
 FindPage = Callable[[str, str], Destination]
-"""Where the page with this space key (empty for the same space) and title is."""
+"""Finds a page by its space key (empty for the same space) and title."""
 
-_WITHOUT_TEXT = names("anchor children pagetree recently-updated toc livesearch")
-_NOT_SHOWN = names(
+_NAVIGATION_MACROS = name_set("anchor children pagetree recently-updated toc livesearch")
+_NOT_SHOWN = name_set(
     "ac:parameter ac:placeholder ac:task-id ac:task-uuid ac:adf-fallback ac:adf-attribute"
 )
 # Their bodies are shown to some readers only, or to none.
-_RESTRICTING = names("show-if hide-if show-to hide-from restrict hide hidden comment secure")
+_RESTRICTED_MACROS = name_set(
+    "show-if hide-if show-to hide-from restrict hide hidden comment secure"
+)
 
 
 def parse_storage(storage: str, info: PageInfo, find_page: FindPage, *, is_cloud: bool) -> Page:
@@ -35,10 +37,10 @@ def parse_storage(storage: str, info: PageInfo, find_page: FindPage, *, is_cloud
     )
 
 
-def _anchors(title: str, *, is_cloud: bool) -> NameAnchor:
+def _anchors(title: str, *, is_cloud: bool) -> AnchorNamer:
     seen: Counter[str] = Counter()
 
-    def name(heading: str, given: str) -> str:
+    def name(heading: str, explicit: str) -> str:
         anchor = "-".join(heading.split()) if is_cloud else "".join(f"{title}-{heading}".split())
         if not is_cloud and not (anchor[0].isascii() and anchor[0].isalpha()):
             anchor = f"id-{anchor}"
@@ -53,7 +55,7 @@ def _child(parent: Element, *tags: str) -> Element:
 
 
 class _Converter:
-    """Turns Confluence's own elements into HTML, and notes what it cannot."""
+    """Converts Confluence's elements to HTML, and records those it has to omit."""
 
     def __init__(self, find_page: FindPage) -> None:
         self._find_page = find_page
@@ -108,14 +110,14 @@ class _Converter:
             if child.tag == "ac:parameter"
         }
         title = parameters.get("title", "")
-        if name in _WITHOUT_TEXT or parameters.get("hidden") == "true":
+        if name in _NAVIGATION_MACROS or parameters.get("hidden") == "true":
             return ""
         if name == "status":
             return f" {title} "
         if name == "jira" and parameters.get("key"):
             return parameters["key"]
         body = _child(macro, "ac:rich-text-body", "ac:plain-text-body")
-        if name in _RESTRICTING or not body.children:
+        if name in _RESTRICTED_MACROS or not body.children:
             self.omitted.add(f"{name} macro")
             return ""
         if body.tag == "ac:rich-text-body":
@@ -135,7 +137,7 @@ class _Converter:
         label = self.convert(_child(link, "ac:link-body", "ac:plain-text-link-body")).children
         title = target.get("ri:content-title")
         if target.tag == "ri:user":
-            # Data Center may store a name. Cloud stores only an id, which would say nothing.
+            # Data Center may store a name. Cloud stores only an account id.
             if not (label or target.get("ri:username")):
                 self.omitted.add("user mention")
             return Element("span", children=label or [f"@{target.get('ri:username') or 'user'}"])

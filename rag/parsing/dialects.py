@@ -1,4 +1,4 @@
-"""What site generators add to Markdown, rewritten as plain Markdown and HTML.
+"""Rewrites site generators' Markdown extensions as plain Markdown and HTML.
 
 Code is left as it is. Every pattern here is bounded or possessive, so none is quadratic.
 """
@@ -31,7 +31,7 @@ _CONSTRUCT = re.compile(
     r"| \^[a-zA-Z0-9-]{5,40}+$|(?<=> )\[![A-Za-z-]{2,20}+\][+-]?)",
     re.MULTILINE,
 )
-# Every construct holds one of these, and looking for them is far quicker than the pattern.
+# Every construct contains one of these, and a substring search is much faster than the regex.
 _HINTS = (
     "<!--",
     "%%",
@@ -91,7 +91,7 @@ class Rewriter:
         self._is_obsidian = is_obsidian
         self._footnotes = set(re.findall(r"^ {0,3}\[\^([^\s\[\]]++)\]:", text, re.MULTILINE))
         self._container_ends: list[str] = []
-        self._absent: set[re.Pattern[str]] = set()
+        self._not_found: set[re.Pattern[str]] = set()
 
     def rewrite(self) -> str:
         text, parts, position = self._text, [], 0
@@ -114,7 +114,7 @@ class Rewriter:
         return not self._text[max(position - 40, 0) : position].rpartition("\n")[2].strip()
 
     def _replace(self, match: re.Match[str]) -> tuple[str, int]:
-        """What to write for a construct, and where to go on reading."""
+        """The replacement for a construct, and the position at which to resume."""
         start, end = match.span()
         index = bisect_right(self._code, (start, len(self._text) + 1)) - 1
         if index >= 0 and start < (end_of_code := self._code[index][1]):
@@ -132,7 +132,7 @@ class Rewriter:
     def _simple(self, match: re.Match[str]) -> str:
         if call := match["tag"] or match["shortcode"]:
             before = self._text[max(match.start() - 12, 0) : match.start()].rstrip()
-            return _tag(call, is_address=before.endswith(("](", "]:", '="', "='")))
+            return _tag(call, is_url=before.endswith(("](", "]:", '="', "='")))
         if match["variable"]:
             return self._variable(match["variable"].strip(" -"), match[0])
         if match["footnote"] in self._footnotes:
@@ -149,9 +149,9 @@ class Rewriter:
         return "" if match["noise"] else match[0]
 
     def _find(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
-        match = None if pattern in self._absent else pattern.search(self._text, position)
+        match = None if pattern in self._not_found else pattern.search(self._text, position)
         if match is None:
-            self._absent.add(pattern)
+            self._not_found.add(pattern)
         return match
 
     def _end_of_code_span(self, opening: re.Match[str]) -> int:
@@ -163,7 +163,7 @@ class Rewriter:
         start, end = opening.span()
         closing = self._find(_COMMENT_ENDS.get(opening[0], _LIQUID_COMMENT_END), end)
         if opening[0] == "%%" and not self._is_obsidian:
-            # Elsewhere these are as likely "100%%" in a format or "%%i" in a batch file.
+            # Outside Obsidian this may be "100%%" in a format string or "%%i" in a batch file.
             after = self._text[closing.start() - 1 : closing.end() + 1] if closing else ""
             if not closing or self._text[start - 1 : start].isdigit() or re.match(r" %%\w", after):
                 return opening[0], end
@@ -175,15 +175,15 @@ class Rewriter:
             return f"{{{inside}}}", closing.end()
         return "", closing.end()
 
-    def _variable(self, expression: str, written: str) -> str:
-        """Fill in what the page itself defines. A placeholder such as {{name}} is text."""
+    def _variable(self, expression: str, original: str) -> str:
+        """Substitute front matter variables. A placeholder such as {{name}} is kept."""
         if literal := re.match(r"""(["'])(.*?)\1""", expression):
             return literal[2]
         scope, _, key = expression.partition(".")
         value = text_field(self._fields, (key or scope).lower())
         if value and (scope in ("page", "$frontmatter") or not key):
             return value[:200]
-        return "" if _SITE_VARIABLE.match(expression) else written
+        return "" if _SITE_VARIABLE.match(expression) else original
 
     def _container(self, opening: str) -> str:
         """A line of "::: tip Title" or the ":::" that ends it."""
@@ -200,12 +200,13 @@ class Rewriter:
         return f"**{title}**" if title else ""
 
 
-def _tag(call: str, *, is_address: bool) -> str:
-    """A Liquid tag or Hugo shortcode. Most show nothing that the file holds."""
+def _tag(call: str, *, is_url: bool) -> str:
+    """The replacement for a Liquid tag or Hugo shortcode. Most are dropped: their output is not
+    in the file."""
     name, _, rest = " ".join(call.strip("-%>/ \n").split()).partition(" ")
     arguments = [double or single for double, single in _QUOTED.findall(rest)]
     first = arguments[0] if arguments else rest
-    if is_address:
+    if is_url:
         is_from_root = name in _LINKS and "ref" not in name and not re.match(r"/|\w+:", first)
         return "/" * is_from_root + quote(first, safe="%/:?#@&=+,;", errors="replace")
     if name in ("highlight", "endhighlight"):

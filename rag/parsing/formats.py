@@ -1,4 +1,4 @@
-"""Which parser reads which file, and how large the file may be."""
+"""Picks the parser for a file by its type, and enforces the size limits."""
 
 import logging
 import posixpath
@@ -7,7 +7,7 @@ from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.errors import SkipPageError, UnreadablePageError
 from rag.parsing.html import declared_encoding, parse_html
-from rag.parsing.hyperlinks import Follow, follow_from_file
+from rag.parsing.hyperlinks import LinkResolver, file_link_resolver
 from rag.parsing.limits import FileLimits
 from rag.parsing.markdown import parse_markdown
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
@@ -29,8 +29,8 @@ def size_limit(suffix: str, limits: FileLimits) -> int:
     return limits.text_page_bytes if suffix in _TEXT else limits.file_bytes
 
 
-def refusal(suffix: str, size: int, limits: FileLimits) -> str | None:
-    """Why a file of this type and size is not read, if it is not."""
+def skip_reason(suffix: str, size: int, limits: FileLimits) -> str | None:
+    """Why a file of this type and size is skipped, or None if it can be read."""
     if suffix not in _TEXT + _DOCUMENTS:
         return f"its type ({suffix or 'no extension'}) is not supported"
     if size > (limit := size_limit(suffix, limits)):
@@ -46,7 +46,7 @@ def describe_size(size: int) -> str:
     return f"{size} bytes"
 
 
-def page_text(data: bytes, declared: str | None = None) -> str:
+def decode_page(data: bytes, declared: str | None = None) -> str:
     if data.startswith(b"version https://git-lfs"):
         raise SkipPageError("it is only a Git LFS pointer")
     try:
@@ -68,48 +68,50 @@ def parse_file(
     modified_at: float | None = None,
     suffix: str | None = None,
     encoding: str | None = None,
-    follow: Follow | None = None,
+    resolve_link: LinkResolver | None = None,
 ) -> Page:
     """Parse a file of any supported type, or raise SkipPageError. `suffix` overrides the path's."""
     site = site or Site()
     suffix = suffix or suffix_of(path)
-    if reason := refusal(suffix, len(data), limits):
+    if reason := skip_reason(suffix, len(data), limits):
         raise SkipPageError(reason)
     if suffix in MARKDOWN_SUFFIXES:
-        text = page_text(data, encoding)
+        text = decode_page(data, encoding)
         return parse_markdown(text, path=path, url=url, site=site, modified_at=modified_at)
     info = PageInfo(path=path, title="", url=url or site.page_url(path), modified_at=modified_at)
-    follow = follow or follow_from_file(path, info.url, site)
+    resolve_link = resolve_link or file_link_resolver(path, info.url, site)
     if suffix in _HTML:
-        return parse_html(page_text(data, encoding or declared_encoding(data)), info, follow)
+        return parse_html(
+            decode_page(data, encoding or declared_encoding(data)), info, resolve_link
+        )
     omitted: list[str] = []
     if suffix in (".csv", ".tsv"):
-        root = read_csv(page_text(data, encoding))
+        root = read_csv(decode_page(data, encoding))
     elif suffix in (".txt", ".text"):
-        root = read_text_page(page_text(data, encoding))
+        root = read_text_page(decode_page(data, encoding))
     else:
         root, omitted = _convert(data, suffix, limits)
-    return assemble(root, info, follow, omitted=omitted)
+    return assemble(root, info, resolve_link, omitted=omitted)
 
 
 def _convert(data: bytes, suffix: str, limits: FileLimits) -> tuple[Element, list[str]]:
-    """The formats that need a large library, which is loaded only when one turns up."""
+    """Read the formats that need a large library, importing it on first use."""
     if data.startswith(b"version https://git-lfs") or not data:
-        page_text(data)
+        decode_page(data)
     try:
         if suffix == ".pdf":
             from rag.parsing.pdf import read_pdf
 
-            # It warns of every small flaw that it mends, without naming the file.
+            # pypdf logs a warning for every defect that it repairs, without naming the file.
             logging.getLogger("pypdf").setLevel(logging.ERROR)
             return read_pdf(data)
         if suffix == ".docx":
             from rag.parsing.word import read_word
 
-            return read_word(data, largest=limits.file_bytes), []
+            return read_word(data, max_bytes=limits.file_bytes), []
         from rag.parsing.restructured_text import read_restructured_text
 
-        return read_restructured_text(page_text(data)), []
+        return read_restructured_text(decode_page(data)), []
     except (SkipPageError, ImportError):
         raise
     except Exception as error:

@@ -1,4 +1,4 @@
-"""The settings at the top of a Markdown file, read even when they are broken."""
+"""Reads the YAML or TOML front matter of a Markdown file, even when it is malformed."""
 
 import re
 from contextlib import suppress
@@ -18,7 +18,7 @@ _FENCED = re.compile(
 _UNCLOSED = re.compile(r"\s*+---[ \t]*\n((?:[\w-]++ ?:.*\n?(?:[ \t-].*\n?)*+)++)")
 _FIELD = re.compile(r"^[ \t]*+([\w-]++)[ \t]*+[:=][ \t]*+(.*)$", re.MULTILINE)
 _PROSE = re.compile(r"^(?![\s#\[\]-]|[\w\"' .-]{1,40}[:=]|$)|^\n#+ .*\n\n", re.MULTILINE)
-_LONGEST = 50_000
+_MAX_YAML_LENGTH = 50_000
 _YES = ("true", "yes", "on", "1")
 _NO = ("false", "no", "off", "0")
 _DATE_KEYS = ("last_modified_at", "last_updated", "lastupdated", "lastmod", "updated", "modified")
@@ -29,23 +29,23 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     head = ""
     if match := _FENCED.match(text):
         head = match["yaml"] or match["toml"] or ""
-        if _is_settings(head):
+        if _is_front_matter(head):
             return _fields(head), text[match.end() :]
     if match := _UNCLOSED.match(text):
-        # Where it ends is unclear, but any doubt about a draft keeps the page out.
+        # Its end is unclear, so use both readings: a draft flag in either skips the page.
         return _fields(head) | _fields(match[1]), text[match.end() :]
     return {}, text
 
 
-def _is_settings(head: str) -> bool:
-    """False for prose between two rules, or after front matter that was never closed."""
+def _is_front_matter(head: str) -> bool:
+    """False for prose between two "---" lines, or after front matter that was never closed."""
     if not head.strip() or ("\n\n" not in head.strip() and _FIELD.search(head)):
         return not head.startswith("\n") or not _PROSE.search(head)
     return bool(_FIELD.search(head)) and not _PROSE.search(head)
 
 
 def _fields(head: str) -> dict[str, Any]:
-    if len(head) <= _LONGEST:
+    if len(head) <= _MAX_YAML_LENGTH:
         with suppress(yaml.YAMLError, RecursionError):
             # The base loader builds only strings, lists and mappings.
             fields = yaml.load(head, yaml.BaseLoader)
@@ -62,7 +62,7 @@ def text_field(fields: dict[str, Any], key: str) -> str:
     return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
 
 
-def refuse_unpublished(fields: dict[str, Any]) -> None:
+def skip_if_unpublished(fields: dict[str, Any]) -> None:
     if (
         text_field(fields, "draft").lower() in _YES
         or text_field(fields, "status").lower() == "draft"

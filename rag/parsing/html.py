@@ -1,4 +1,4 @@
-"""Web pages and HTML files, without the site's furniture."""
+"""Web pages and HTML files, without the site's menus, banners and footers."""
 
 import re
 from itertools import pairwise
@@ -6,13 +6,13 @@ from itertools import pairwise
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.front_matter import parse_time
-from rag.parsing.hyperlinks import Follow
+from rag.parsing.hyperlinks import LinkResolver
 from rag.parsing.inline import inline_text
 from rag.parsing.readers import read_html
-from rag.parsing.tree import HEADINGS, Element, names
+from rag.parsing.tree import HEADINGS, Element, name_set
 
-_FURNITURE_ROLES = names("banner complementary contentinfo navigation search")
-_FURNITURE_CLASSES = names(
+_NAVIGATION_ROLES = name_set("banner complementary contentinfo navigation search")
+_NAVIGATION_CLASSES = name_set(
     # Any site, and the usual documentation generators
     "breadcrumb breadcrumbs hash-link header-anchor headerlink linenos md-sidebar navbar sidebar "
     "skip-link sphinxsidebar sr-only toc visually-hidden footnote-reference fn-backref backrefs "
@@ -30,10 +30,10 @@ def declared_encoding(data: bytes) -> str | None:
     return match[1].decode() if match else None
 
 
-def parse_html(html: str, info: PageInfo, follow: Follow) -> Page:
+def parse_html(html: str, info: PageInfo, resolve_link: LinkResolver) -> Page:
     document = read_html(html)
-    content = _content(document)
-    remove_furniture(content)
+    content = _main_content(document)
+    remove_navigation(content)
     heading = content.find(*HEADINGS)
     if not info.title and not (heading and heading.tag == "h1"):
         info = info.model_copy(update={"title": _title(document)})
@@ -41,14 +41,14 @@ def parse_html(html: str, info: PageInfo, follow: Follow) -> Page:
         if meta.tag == "meta" and meta.get("property") == "article:modified_time":
             modified_at = parse_time(meta.get("content")) or info.modified_at
             info = info.model_copy(update={"modified_at": modified_at})
-    return assemble(content, info, follow)
+    return assemble(content, info, resolve_link)
 
 
-def remove_furniture(content: Element) -> None:
-    """Drop menus and the like, and put each anchor and language where it will be looked for."""
+def remove_navigation(content: Element) -> None:
+    """Drop menus and the like, and move ids onto headings and code languages onto <pre>."""
     for element in (content, *content.descendants()):
-        _hand_down(element)
-    content.prune(_is_furniture)
+        _move_ids_and_languages(element)
+    content.prune(_is_navigation)
 
 
 def _title(document: Element) -> str:
@@ -56,7 +56,7 @@ def _title(document: Element) -> str:
     return inline_text(title.children) if title else ""
 
 
-def _content(document: Element) -> Element:
+def _main_content(document: Element) -> Element:
     elements = list(document.descendants())
     for found in (
         [element for element in elements if element.tag == "main" or element.get("role") == "main"],
@@ -68,24 +68,23 @@ def _content(document: Element) -> Element:
     articles = [element for element in elements if element.tag == "article"]
     if len(articles) == 1 and articles[0].find("h1"):
         return articles[0]
-    # The banner of the site, unless it is the only place with the page's heading.
-    has_heading = sum(element.tag == "h1" for element in elements)
+    # Drop the site's header and sidebar, unless one holds the page's only <h1>.
+    h1_count = sum(element.tag == "h1" for element in elements)
     for parent in (body, *(child for child in body.elements() if child.tag == "div")):
         parent.children = [
             child
             for child in parent.children
             if isinstance(child, str)
             or child.tag not in ("header", "aside")
-            or (has_heading == 1 and child.find("h1"))
+            or (h1_count == 1 and child.find("h1"))
         ]
-    # Text after a misplaced </body> is still shown.
     return document
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_navigation(element: Element) -> bool:
     if element.tag in ("html", "body", "main", "article"):
         return False
-    if element.tag in ("nav", "footer", "dialog") or element.get("role") in _FURNITURE_ROLES:
+    if element.tag in ("nav", "footer", "dialog") or element.get("role") in _NAVIGATION_ROLES:
         return True
     if element.tag == "button":
         return element.text.strip().lower() in ("copy", "copy code", "copy to clipboard")
@@ -96,10 +95,10 @@ def _is_furniture(element: Element) -> bool:
     # Some sites wrap a heading's words in its permalink.
     if "header-anchor" in element.classes and len(element.text.strip()) > 1:
         return False
-    return not _FURNITURE_CLASSES.isdisjoint(element.classes)
+    return not _NAVIGATION_CLASSES.isdisjoint(element.classes)
 
 
-def _hand_down(element: Element) -> None:
+def _move_ids_and_languages(element: Element) -> None:
     children = element.elements()
     if element.tag == "math":
         if formula := element.find("annotation"):

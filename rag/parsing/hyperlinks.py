@@ -1,4 +1,4 @@
-"""What the links in a page lead to."""
+"""Resolves the links in a page to URLs and to other pages of the same source."""
 
 import posixpath
 import re
@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 
-_LONGEST_URL = 2000
+_MAX_URL_LENGTH = 2000
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _PAGE_SUFFIXES = ("", *MARKDOWN_SUFFIXES, ".html", ".htm", ".txt", ".rst", ".csv", ".pdf", ".docx")
 
@@ -19,14 +19,14 @@ class Destination(NamedTuple):
     target: str | None = None  # for a page of the same source, its path or title
 
 
-Follow = Callable[[str], Destination]
+LinkResolver = Callable[[str], Destination]
 
 
 def web_url(href: str, base: str | None = None) -> str | None:
     """An absolute http(s) or mailto URL that is safe inside a Markdown link, or None."""
     with suppress(ValueError):
         url = href if _SCHEME.match(href) and href[0] != "/" else urljoin(base or "", href)
-        if len(url) <= _LONGEST_URL and re.match(r"https?://[^/]|mailto:.", url, re.IGNORECASE):
+        if len(url) <= _MAX_URL_LENGTH and re.match(r"https?://[^/]|mailto:.", url, re.IGNORECASE):
             return quote(url, safe="%/:?#@!$&'+,;=~")
     return None
 
@@ -38,11 +38,11 @@ def with_anchor(url: str | None, anchor: str) -> str | None:
     return url + ("?id=" if "#" in url else "#") + quote(anchor, safe="+:/,@=", errors="replace")
 
 
-def follow_from_file(path: str, url: str | None, site: Site) -> Follow:
-    """Follow links as they are written in the file at `path`, whose own address is `url`."""
+def file_link_resolver(path: str, url: str | None, site: Site) -> LinkResolver:
+    """A resolver for the links in the file at `path`, whose own URL is `url`."""
     home = site.url.rstrip("/") + "/" if site.url else None
 
-    def follow(href: str) -> Destination:
+    def resolve_link(href: str) -> Destination:
         if home and href.startswith(home):
             return Destination(web_url(href), unquote(re.split("[?#]", href[len(home) :])[0]))
         if _SCHEME.match(href) or href.startswith(("#", "?")):
@@ -53,17 +53,19 @@ def follow_from_file(path: str, url: str | None, site: Site) -> Follow:
         target = target.lstrip("/") or "index"
         extension = posixpath.splitext(target)[1].lower()
         if home and (extension or location.startswith("/") or site.is_git_wiki):
-            address = with_anchor(site.page_url(_below(home, location, target)), unquote(fragment))
+            address = with_anchor(
+                site.page_url(_site_relative_path(home, location, target)), unquote(fragment)
+            )
         else:
             address = href
-        # A dot in a name, as in "release-1.2", makes no file type.
+        # A dot in a name, as in "release-1.2", is not a file extension.
         is_page = extension in _PAGE_SUFFIXES or not re.fullmatch(r"\.[a-z]\w{1,3}", extension)
         return Destination(web_url(address or "", url), target if is_page else None)
 
-    return follow
+    return resolve_link
 
 
-def _below(home: str, location: str, target: str) -> str:
+def _site_relative_path(home: str, location: str, target: str) -> str:
     """A link from the root may or may not repeat the folder that the site is served under."""
     if not location.startswith("/"):
         return target

@@ -1,4 +1,4 @@
-"""Running text as clean Markdown, with no more escapes than it needs."""
+"""Writes inline content as Markdown, escaping only where needed."""
 
 import re
 import string
@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from rag.pages.plain import reads_as
-from rag.parsing.tree import BLOCKS, Element, Node, names
+from rag.parsing.tree import BLOCKS, Element, Node, name_set
 from rag.text.scripts import CJK_TYPOGRAPHY
 
-Locate = Callable[[Element, str], str | None]
-"""Gives the absolute URL, if there is one, of a link with this text."""
+LinkUrl = Callable[[Element, str], str | None]
+"""Returns a link's absolute URL, if it has one, given its element and its text."""
 
 # Stands for <br> until the white space around it has been collapsed.
 _BREAK = "\0"
 _STYLES = {"em": "*", "i": "*", "strong": "**", "b": "**", "s": "~~", "del": "~~", "strike": "~~"}
-_STRENGTH = ("", "*", "**", "~~")
-_CODE = names("code kbd samp tt")
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_STYLE_PRIORITY = ("", "*", "**", "~~")
+_CODE = name_set("code kbd samp tt")
+_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _WRAPPED_CJK = re.compile(
     rf"(?<=[{CJK_TYPOGRAPHY}])[ \t]*+\n\s*+(?=[{CJK_TYPOGRAPHY}“”‘’…—])"
@@ -34,9 +34,9 @@ _STARTS_A_BLOCK = re.compile(
     r"|~~~|\[(?:[^\]\\\n]|\\.)++\]:|<[A-Za-z/!?]))",
     re.MULTILINE,
 )
-# Escaping only these would change how the text around them is read.
+# Escaping only these marks would change how the text around them parses, so all are escaped.
 _RISKY_LINE = re.compile(r"^`{3,}+(?=[^`\n]*+$)|\n>", re.MULTILINE)
-_NO_CAPTION = re.compile(
+_GENERIC_CAPTION = re.compile(
     r"\W*(?:(?:image|img|picture|photo|screen ?shot|logo|icon|alt|alt text|untitled|图片)"
     r"(?: not found)?[\W\d_]*|.*\.(?:png|jpe?g|gif|svg|webp|bmp)|[\dx ]*)",
     re.IGNORECASE,
@@ -45,7 +45,7 @@ _NO_CAPTION = re.compile(
 
 @dataclass(slots=True)
 class Run:
-    """Text of one look. A hard break is "\\n"."""
+    """Text with uniform formatting. A hard break is "\\n"."""
 
     text: str
     style: str = ""
@@ -53,8 +53,8 @@ class Run:
     code: bool = False
 
 
-def inline_markdown(nodes: Iterable[Node], locate: Locate, *, line_break: str = "\n") -> str:
-    runs = _runs(nodes, locate, line_break)
+def inline_markdown(nodes: Iterable[Node], link_url: LinkUrl, *, line_break: str = "\n") -> str:
+    runs = _runs(nodes, link_url, line_break)
     markdown = _write(runs, escape=False)
     if not any(not run.code and _SPECIAL.search(run.text) for run in runs):
         return markdown
@@ -76,9 +76,9 @@ def fence_for(code: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
 
 
-def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
+def _runs(nodes: Iterable[Node], link_url: LinkUrl, line_break: str) -> list[Run]:
     found: list[Run] = []
-    _collect(nodes, Run(""), locate, found)
+    _collect(nodes, Run(""), link_url, found)
     for before, run, after in zip(found, found[1:], found[2:], strict=False):
         if run.text == "\n" and _WRAPPED_CJK.search(f"{before.text[-1:]}\n{after.text[:1]}"):
             run.text = ""
@@ -89,55 +89,57 @@ def _runs(nodes: Iterable[Node], locate: Locate, line_break: str) -> list[Run]:
             text = _WRAPPED_CJK.sub("", text)
         text = _SPACES.sub(" ", text).replace(_BREAK, line_break)
         runs.append(Run(text, style, url, code))
-    return _tidy_spaces(runs)
+    return _normalise_spaces(runs)
 
 
-def _collect(nodes: Iterable[Node], look: Run, locate: Locate, runs: list[Run]) -> None:
+def _collect(nodes: Iterable[Node], formatting: Run, link_url: LinkUrl, runs: list[Run]) -> None:
     for node in nodes:
         if isinstance(node, str):
             if text := node.replace(_BREAK, ""):
-                runs.append(Run(text, look.style, look.url, look.code))
+                runs.append(Run(text, formatting.style, formatting.url, formatting.code))
         elif node.tag == "br":
             runs.append(Run(_BREAK))
         elif node.tag == "img":
             caption = f" {_caption(node)} "
             if caption.strip() and not (runs and runs[-1].text == caption):
-                _collect([caption], look, locate, runs)
+                _collect([caption], formatting, link_url, runs)
         elif node.tag in _CODE or node.tag == "pre":
-            _collect([node.text], replace(look, code=True), locate, runs)
+            _collect([node.text], replace(formatting, code=True), link_url, runs)
         elif node.tag in _STYLES:
-            style = max(look.style, _STYLES[node.tag], key=_STRENGTH.index)
-            _collect(node.children, replace(look, style=style), locate, runs)
+            style = max(formatting.style, _STYLES[node.tag], key=_STYLE_PRIORITY.index)
+            _collect(node.children, replace(formatting, style=style), link_url, runs)
         elif node.tag == "a":
-            _collect_link(node, look, locate, runs)
+            _collect_link(node, formatting, link_url, runs)
         elif node.tag == "sup" and re.fullmatch(r"[-+−]?[0-9]+", node.text):
-            # A power must not run into its base: 10⁶ is not 106.
+            # Keep an exponent distinct from its base: 10⁶ is not 106.
             if node.find("a") is None:
-                _collect([node.text.translate(_RAISED)], look, locate, runs)
+                _collect([node.text.translate(_SUPERSCRIPTS)], formatting, link_url, runs)
         elif node.tag in BLOCKS:
-            _collect([" ", *node.children, " "], look, locate, runs)
+            _collect([" ", *node.children, " "], formatting, link_url, runs)
         else:
-            _collect(node.children, look, locate, runs)
+            _collect(node.children, formatting, link_url, runs)
 
 
-def _collect_link(link: Element, look: Run, locate: Locate, runs: list[Run]) -> None:
+def _collect_link(link: Element, formatting: Run, link_url: LinkUrl, runs: list[Run]) -> None:
     inner: list[Run] = []
-    _collect(link.children, look, locate, inner)
-    url = locate(link, " ".join("".join(run.text for run in inner).replace(_BREAK, " ").split()))
+    _collect(link.children, formatting, link_url, inner)
+    url = link_url(link, " ".join("".join(run.text for run in inner).replace(_BREAK, " ").split()))
     one_style = len({run.style for run in inner}) == 1
     for run in inner:
-        style = run.style if one_style or run.style == "~~" else look.style
+        style = run.style if one_style or run.style == "~~" else formatting.style
         runs.append(run if run.text == _BREAK else Run(run.text, style, url, run.code))
 
 
 def _caption(image: Element) -> str:
     name = image.get("src").rpartition("/")[2].rpartition(".")[0]
     captions = dict.fromkeys(image.get(key).strip("[] ") for key in ("alt", "title"))
-    return " ".join(text for text in captions if text != name and not _NO_CAPTION.fullmatch(text))
+    return " ".join(
+        text for text in captions if text != name and not _GENERIC_CAPTION.fullmatch(text)
+    )
 
 
-def _tidy_spaces(runs: list[Run]) -> list[Run]:
-    """Leave one space or break between words, outside any marks that begin or end there."""
+def _normalise_spaces(runs: list[Run]) -> list[Run]:
+    """Leave one space or break between words, and move it outside emphasis and link markers."""
     tidy: list[Run] = []
     gap = ""
     for run in runs:
@@ -166,10 +168,11 @@ def _write(runs: list[Run], *, escape: bool) -> str:
     for index, (style, text) in enumerate(spans):
         before = parts[-1][-1] if parts else " "
         after = spans[index + 1][1][0] if index + 1 < len(spans) else " "
-        if not style or (_may_mark(before, text[0]) and _may_mark(after, text[-1])):
+        if not style or (_can_delimit(before, text[0]) and _can_delimit(after, text[-1])):
             _append(parts, f"{style}{text}{style}")
         elif style == "~~":
-            # Emphasis may be dropped where Markdown cannot say it, but struck text is untrue.
+            # Emphasis can be dropped where Markdown cannot express it. Strikethrough cannot,
+            # because it marks text as no longer true.
             opening = "~~" if before.isspace() else " ~~"
             parts.append(f"{opening}{text}~~{'' if after.isspace() else ' '}")
         else:
@@ -177,14 +180,14 @@ def _write(runs: list[Run], *, escape: bool) -> str:
     return "".join(parts)
 
 
-def _may_mark(outside: str, inside: str) -> bool:
+def _can_delimit(outside: str, inside: str) -> bool:
     if outside in "*~\\`" or inside in "*~\\":
         return False
     return outside.isspace() or inside.isalnum() or outside in string.punctuation + "，。：；、（）"
 
 
 def _append(parts: list[str], text: str) -> None:
-    """Add text such that it makes no new markup with what stands before it."""
+    """Append text, making sure that it forms no markup with the preceding character."""
     if parts and parts[-1][-1] == "!" and text[0] == "[":
         parts[-1] = parts[-1][:-1] + "\\!"
     elif parts and parts[-1][-1] == "`" == text[0] and not parts[-1].endswith("\\`"):

@@ -18,20 +18,20 @@ from rag.parsing import front_matter
 from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
 from rag.parsing.dialects import Rewriter, needs_rewriting
-from rag.parsing.hyperlinks import follow_from_file
-from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_test, split_tags
+from rag.parsing.hyperlinks import file_link_resolver
+from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_predicate, split_tags
 from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
-from rag.parsing.tree import MAX_DEPTH, VOID, Element, names
+from rag.parsing.tree import MAX_DEPTH, VOID, Element, name_set
 from rag.text.scripts import CJK_TYPOGRAPHY
 
 # An indented block is code directly inside these, and ordinary content inside any other tag.
-_MARKDOWN_CONTAINERS = names("blockquote details li ol ul")
+_MARKDOWN_CONTAINERS = name_set("blockquote details li ol ul")
 # Marks each end of a paragraph. A real <p> would close HTML that spans several paragraphs.
 _PARAGRAPH_BREAK = "paragraph-break"
 # The comments keep it a text node of its own, which inline.py drops between Chinese characters.
 _SOFT_BREAK = "<!---->\n<!---->"
-_GIVEN_ANCHOR = re.compile(r"\{:? ?#([^\s{}]++)[^{}]{0,200}+\}\s*+$")
+_EXPLICIT_ANCHOR = re.compile(r"\{:? ?#([^\s{}]++)[^{}]{0,200}+\}\s*+$")
 _RAW_HTML = re.compile(r"<(?:pre|script|style|svg|textarea)\b", re.IGNORECASE)
 _LINK_COMPONENT = re.compile(r"^(</?)(?:Link|RouterLink|router-link)\b")
 _MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|avif|mp[34]|mov|webm|wav)$", re.IGNORECASE)
@@ -55,7 +55,7 @@ def parse_markdown(
     site = site or Site()
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     fields, body = front_matter.split_front_matter(text)
-    front_matter.refuse_unpublished(fields)
+    front_matter.skip_if_unpublished(fields)
     info = PageInfo(
         path=path,
         title=front_matter.text_field(fields, "title"),
@@ -64,8 +64,8 @@ def parse_markdown(
         aliases=front_matter.aliases(fields),
     )
     root = MarkdownReader(body, site, fields, is_mdx=path.lower().endswith(".mdx")).read()
-    follow = follow_from_file(path, info.url, site)
-    return assemble(root, info, follow, Anchors(site.anchor_style).name)
+    resolve_link = file_link_resolver(path, info.url, site)
+    return assemble(root, info, resolve_link, Anchors(site.anchor_style).name)
 
 
 class MarkdownReader:
@@ -76,8 +76,8 @@ class MarkdownReader:
         self._site = site
         self._fields = fields
         self._is_mdx = is_mdx
-        # Rewriting may add a fold of its own.
-        self._is_markup = markup_test(text + "</summary>" * (":::" in text))
+        # Rewriting a ":::" container may add <summary> tags, which must count as markup.
+        self._is_markup = markup_predicate(text + "</summary>" * (":::" in text))
         self._environment: dict[str, Any] = {"is_markup": self._is_markup}
         self._output: list[str] = []
         self._open_tags: deque[str] = deque(maxlen=MAX_DEPTH)
@@ -157,7 +157,7 @@ class MarkdownReader:
             self._read(textwrap.dedent(html), parser)
 
     def _html_tag(self, html: str) -> None:
-        """Write a tag or a comment of the page's own. A placeholder such as <host> is text."""
+        """Write a tag or comment found in the page. A placeholder such as <host> is text."""
         if not self._is_markup(html):
             self._output.append(escape(html))
             return
@@ -215,7 +215,7 @@ class MarkdownReader:
         heading = "" if heading.startswith("^") else heading
         label = label or " > ".join(filter(None, (posixpath.basename(page), heading)))
         attributes = {"data-page": page}
-        # Elsewhere a name alone does not tell in which folder the page is.
+        # On other sites the name alone does not say which folder the page is in.
         if self._site.is_git_wiki or "://" in page or not page:
             address = page if "://" in page or not page else f"/{quote(page, errors='replace')}"
             anchor = slug(heading, self._site.anchor_style)
@@ -244,13 +244,13 @@ def _text(text: str) -> str:
 def _move_explicit_anchor(heading: Token, content: Token) -> None:
     """Turn a trailing {#id} into the heading's id."""
     last = content.children[-1] if content.children else None
-    if last and last.type == "text" and (given := _GIVEN_ANCHOR.search(last.content)):
-        last.content = last.content[: given.start()]
-        heading.attrs["id"] = given[1]
+    if last and last.type == "text" and (explicit := _EXPLICIT_ANCHOR.search(last.content)):
+        last.content = last.content[: explicit.start()]
+        heading.attrs["id"] = explicit[1]
 
 
 def _is_deliberate_break(line: Sequence[Token], following: Sequence[Token]) -> bool:
-    """Whether a line ends because its writer meant it to, rather than at the margin."""
+    """Whether a line break is deliberate, as in "Owner: Ops" lines, and not just wrapping."""
     text = "".join(token.content for token in line)
     if _LABEL.match(text) and _LABEL.match("".join(token.content for token in following)):
         return True

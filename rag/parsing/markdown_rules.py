@@ -1,4 +1,4 @@
-"""Rules that teach markdown-it the syntax of wikis."""
+"""markdown-it rules for wiki syntax, and fast paths for plain prose."""
 
 import re
 from collections.abc import Callable
@@ -12,16 +12,16 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 
-from rag.parsing.tree import BLOCKS, VOID, names
+from rag.parsing.tree import BLOCKS, VOID, name_set
 
-_HTML = BLOCKS | names(
+_HTML = BLOCKS | name_set(
     "a abbr audio b bdi big button canvas cite code colgroup del dfn em font head i iframe ins "
     "kbd label mark noscript option picture q rp rt ruby s samp script select small span strike "
     "strong style sub sup svg template textarea time title tt u var video"
 )
 # markdown-it silently drops what lies past its own limit, so deeper markers are read as text.
-_DEEPEST = 40
-_NEED_NO_END = names("br hr wbr p li tr td th dt dd details")
+_MAX_NESTING = 40
+_END_TAG_OPTIONAL = name_set("br hr wbr p li tr td th dt dd details")
 TAG_NAME = re.compile(r"</?([A-Za-z][\w:.-]*+)")
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\s\[\]][^\[\]\n]{0,300}+)\]\](?!\()")
 _COMPONENT = re.compile(
@@ -32,8 +32,8 @@ _PLAIN_TEXT = re.compile(r"(?:[^\n\\`*_~\[\]!<&]++|\\[-.()#+_!]|\[(?![^\]]{0,100
 _TAB = re.compile(r'===[+!]* +"(.+)"\s*$')
 
 
-def markup_test(text: str) -> Callable[[str], bool]:
-    """Tell the tags of this text from placeholders such as <hostname> or List<String>."""
+def markup_predicate(text: str) -> Callable[[str], bool]:
+    """A predicate that tells this text's HTML tags from placeholders such as <hostname>."""
     closed = {name.lower() for name in re.findall(r"</([A-Za-z][\w:.-]*+)\s*+>", text)}
     if "tr" in closed:
         closed.add("table")  # its end tag is often forgotten
@@ -43,7 +43,7 @@ def markup_test(text: str) -> Callable[[str], bool]:
         if match is None:
             return tag.startswith("<!--")
         name = match[1].lower()
-        if name in _NEED_NO_END:
+        if name in _END_TAG_OPTIONAL:
             return True
         if name in _HTML or name in VOID:
             return name in closed or "=" in tag or tag.endswith("/>")
@@ -57,7 +57,7 @@ def markup_test(text: str) -> Callable[[str], bool]:
 
 @cache
 def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 10}).enable(
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING + 10}).enable(
         ["table", "strikethrough"]
     )
     parser.use(admon_plugin)
@@ -70,7 +70,7 @@ def markdown_parser(*, indented_code: bool = True, html_blocks: bool = True) -> 
     parser.inline.ruler.at("text", _text)
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
     parser.inline.ruler.after("html_inline", "component", _component)
-    # Addresses are checked and encoded later, once, for every format.
+    # URLs are checked and encoded later, once, for every format.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     if not indented_code:
@@ -95,8 +95,8 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A shortcut for a paragraph in which no line could start anything else."""
-    if state.level > _DEEPEST:
+    """Fast path for a paragraph in which no line can start another kind of block."""
+    if state.level > _MAX_NESTING:
         return paragraph(state, start, end, silent)
     if state.is_code_block(start) or not _line(state, start)[:1].isalpha():
         return False
@@ -117,7 +117,7 @@ def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _text(state: StateInline, silent: bool) -> bool:
-    """A shortcut past the punctuation and the escapes that no other rule cares about."""
+    """Fast path over text, punctuation and escapes that no other rule handles."""
     match = _PLAIN_TEXT.match(state.src, state.pos, state.posMax)
     if match is None:
         return False
@@ -137,7 +137,7 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         row, line = list(group), _line(state, number).strip().removeprefix("|").removesuffix("|")
         if line.count("|") - line.count("\\|") < len(row):
             continue
-        # Mostly it is a pipe in code that the writer did not escape.
+        # The usual cause is an unescaped pipe inside a code span.
         line = re.sub("`[^`]*+`", lambda code: re.sub(r"\\?\|", r"\\|", code[0]), line)
         texts = escapedSplit(line)
         texts[len(row) - 1 :] = ["|".join(texts[len(row) - 1 :]).rstrip("| ")]

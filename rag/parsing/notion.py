@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
-from rag.parsing.html import remove_furniture
-from rag.parsing.hyperlinks import Destination, Follow, web_url
+from rag.parsing.html import remove_navigation
+from rag.parsing.hyperlinks import Destination, LinkResolver, web_url
 from rag.parsing.markdown import MarkdownReader
 from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
@@ -35,25 +35,25 @@ def parse_notion(text: str, *, path: str, site_url: str | None) -> Page:
     heading = root.find("h1")
     title = (heading.text.strip() if heading else "") or name or "Untitled"
     info = PageInfo(path=path, title=title, url=notion_url(path, site_url))
-    follow = _follow(path, info.url, site_url)
-    return assemble(root, info, follow, lambda heading, block_id: block_id.replace("-", ""))
+    resolve_link = _resolve_link(path, info.url, site_url)
+    return assemble(root, info, resolve_link, lambda heading, block_id: block_id.replace("-", ""))
 
 
-def _follow(path: str, url: str | None, site_url: str | None) -> Follow:
-    def follow(href: str) -> Destination:
+def _resolve_link(path: str, url: str | None, site_url: str | None) -> LinkResolver:
+    def resolve_link(href: str) -> Destination:
         if re.match(r"[a-z]+:|#", href):
             return Destination(web_url(href, url))
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(href)))
         address = notion_url(target, site_url)
         return Destination(address, target if address else None)
 
-    return follow
+    return resolve_link
 
 
 def _read_page(html: str) -> Element:
     document = read_html(html)
     root = document.find("article") or document
-    remove_furniture(root)
+    remove_navigation(root)
     root.prune(lambda element: not {"icon", "page-cover-image"}.isdisjoint(element.classes))
     for element in (root, *root.descendants()):
         if "checkbox" in element.classes:
@@ -70,7 +70,8 @@ def _read_page(html: str) -> Element:
 
 
 def _join_lists(parent: Element) -> None:
-    """Notion writes each item as a list of its own, lately inside a wrapper of its own."""
+    """Merge adjacent lists. Notion exports each item as a separate list, which newer exports
+    also wrap in a <div>."""
     joined: list[Node] = []
     for child in parent.children:
         if isinstance(child, str):

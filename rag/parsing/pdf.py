@@ -1,4 +1,4 @@
-"""PDF files that hold text. Headings are told by their size, and links open the page."""
+"""PDF files that hold text. Headings are detected by font size, and links open the page."""
 
 import io
 import math
@@ -12,7 +12,7 @@ from typing import Any
 from pypdf import PageObject, PdfReader
 
 from rag.parsing.errors import SkipPageError
-from rag.parsing.text import reflow, width
+from rag.parsing.text import unwrap_lines, width
 from rag.parsing.tree import Element
 
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
@@ -26,11 +26,11 @@ class _Line:
 
 
 def read_pdf(data: bytes) -> tuple[Element, list[str]]:
-    """The text, and what had to be left out."""
+    """The element tree, and the kinds of content that were omitted."""
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise SkipPageError("it is locked with a password")
-    pages = _without_margins([_lines(page) for page in reader.pages])
+    pages = _without_headers_and_footers([_lines(page) for page in reader.pages])
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page):
         sizes[line.size] += len(line.text)
@@ -46,7 +46,7 @@ def read_pdf(data: bytes) -> tuple[Element, list[str]]:
         for size, group in groupby(page, lambda line: line.size if line.size in larger else body):
             lines = [line.text for line in group]
             if size == body:
-                root.children += reflow(lines, margin=margin)
+                root.children += unwrap_lines(lines, margin=margin)
             else:
                 root.children.append(
                     Element(f"h{min(larger.index(size) + 1, 6)}", anchor, ["\n".join(lines)])
@@ -56,7 +56,7 @@ def read_pdf(data: bytes) -> tuple[Element, list[str]]:
 
 
 def _demote_chapters(root: Element) -> None:
-    """The largest size is the title's only if it is used once."""
+    """If the largest font is used for several headings, they are chapters and not the title."""
     headings = [element for element in root.elements() if element.tag[0] == "h"]
     if sum(heading.tag == "h1" for heading in headings) > 1:
         for heading in headings:
@@ -66,27 +66,27 @@ def _demote_chapters(root: Element) -> None:
 def _lines(page: PageObject) -> list[_Line]:
     sizes: dict[str, float] = {}
 
-    def note_size(text: str, matrix: Any, text_matrix: Any, font: Any, size: float) -> None:
+    def record_size(text: str, matrix: Any, text_matrix: Any, font: Any, size: float) -> None:
         scale = math.hypot(*matrix[2:4]) * math.hypot(*text_matrix[2:4])
         for line in text.split("\n"):
             sizes.setdefault(line.strip(), round(size * scale * 2) / 2)
 
-    text = page.extract_text(visitor_text=note_size)
-    usual: Counter[float] = Counter()
+    text = page.extract_text(visitor_text=record_size)
+    characters_by_size: Counter[float] = Counter()
     for fragment, size in sizes.items():
-        usual[size] += len(fragment)
+        characters_by_size[size] += len(fragment)
     return [
         _Line(
             _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), line.strip()),
-            # A line in several fonts is running text.
-            sizes.get(line.strip()) or usual.most_common(1)[0][0],
+            # A line in several fonts is body text.
+            sizes.get(line.strip()) or characters_by_size.most_common(1)[0][0],
         )
         for line in text.split("\n")
         if line.strip()
     ]
 
 
-def _without_margins(pages: list[list[_Line]]) -> list[list[_Line]]:
+def _without_headers_and_footers(pages: list[list[_Line]]) -> list[list[_Line]]:
     """Drop page numbers, and the headers and footers that most pages repeat."""
 
     def pattern(line: _Line, number: int) -> tuple[str, float]:
@@ -97,7 +97,7 @@ def _without_margins(pages: list[list[_Line]]) -> list[list[_Line]]:
         for number, page in enumerate(pages, 1)
         for key in {pattern(line, number) for line in page[:2] + page[-2:]}
     )
-    often = max(3, len(pages) // 2 + 1)
+    min_repeats = max(3, len(pages) // 2 + 1)
     return [
         [
             line
@@ -106,7 +106,7 @@ def _without_margins(pages: list[list[_Line]]) -> list[list[_Line]]:
             and (
                 2 <= place < len(page) - 2
                 or len(page) < 3
-                or repeats[pattern(line, number)] < often
+                or repeats[pattern(line, number)] < min_repeats
             )
         ]
         for number, page in enumerate(pages, 1)

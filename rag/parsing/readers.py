@@ -8,9 +8,9 @@ from xml.parsers import expat
 from selectolax.lexbor import LexborHTMLParser
 
 from rag.parsing.errors import UnreadablePageError
-from rag.parsing.tree import MAX_DEPTH, VOID, Element, names
+from rag.parsing.tree import MAX_DEPTH, VOID, Element, name_set
 
-_NOT_TEXT = names("noembed noframes script style textarea")
+_NOT_TEXT = name_set("noembed noframes script style textarea")
 _CDATA = r"<!\[CDATA\[(?P<data>.*?)(?:(?P<end>\]\]>)|\Z)"
 _XHTML_SYNTAX = re.compile(
     rf"{_CDATA}|<(?P<tag>[A-Za-z][\w:.-]*+)(?P<attributes>\s[^<>]*?)?/>", re.DOTALL
@@ -19,8 +19,8 @@ _CDATA_OR_ENTITY = re.compile(rf"{_CDATA}|(?P<entity>&(?:#?\w++;)?)", re.DOTALL)
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _TAG_NAME = re.compile(r"<(/?)([a-z][\w:.-]*+)")
-_NEVER_LEFT_OPEN = VOID | names("a dd dt li option p tbody td th thead tr")
-_FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+_NEVER_LEFT_OPEN = VOID | name_set("a dd dt li option p tbody td th thead tr")
+_FORMATTING = name_set("b big code em font i nobr s small strike strong tt u")
 _FORMATTING_COST = 50
 _MAX_NESTING_COST = 200_000_000  # about a second, or 20,000 nested <div> tags
 

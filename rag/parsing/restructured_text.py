@@ -1,4 +1,4 @@
-"""reStructuredText, with the parts of Sphinx that hold text."""
+"""reStructuredText, including the text of Sphinx's roles and directives."""
 
 import re
 
@@ -6,13 +6,13 @@ from docutils.core import publish_parts
 from docutils.parsers.rst.languages.en import directives, roles
 
 from rag.parsing.errors import SkipPageError
-from rag.parsing.html import remove_furniture
+from rag.parsing.html import remove_navigation
 from rag.parsing.readers import read_html
 from rag.parsing.tree import Element
 
 _SETTINGS = {
     "_disable_config": True,
-    # A page may not pull in files of this machine or of the network.
+    # A page must not include local files or URLs.
     "file_insertion_enabled": False,
     "raw_enabled": False,
     "report_level": 5,
@@ -56,7 +56,7 @@ def read_restructured_text(text: str) -> Element:
         elif element.tag == "pre" and element.classes[:1] == ["code"] and len(element.classes) > 2:
             element.attributes["class"] = f"language-{element.classes[1]}"
     root.prune(lambda element: "system-message" in element.classes)
-    remove_furniture(root)
+    remove_navigation(root)
     return root
 
 

@@ -1,4 +1,4 @@
-"""Where a file of a wiki is found on the wiki's own site."""
+"""Maps a file's path to its URL on the wiki's own site."""
 
 import posixpath
 import re
@@ -30,9 +30,9 @@ _NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")
 class Site:
     url: str | None = None
     style: SiteStyle = "plain"
-    anchors: AnchorStyle | None = None  # None: as the style has it
-    suffix: str | None = None  # what replaces ".md"; None: as the style has it
-    content_folder: str = ""  # the start of a path that addresses leave out
+    anchors: AnchorStyle | None = None  # None: the style's default
+    suffix: str | None = None  # what replaces ".md"; None: the style's default
+    content_folder: str = ""  # a path prefix that URLs omit
 
     @property
     def anchor_style(self) -> AnchorStyle:

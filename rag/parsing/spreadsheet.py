@@ -17,7 +17,9 @@ def read_csv(text: str) -> Element:
     if hint := re.match(r'"?sep=(.)"?[,;]*\n', text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+        delimiter = max(
+            _DELIMITERS, key=lambda candidate: _delimiter_score(text[:_SAMPLE], candidate)
+        )
     rows = [[cell.strip() for cell in row] for row in _rows(text, delimiter)]
     rows = [row for row in rows if any(row)]
     used = {column for row in rows for column, cell in enumerate(row) if cell}
@@ -54,14 +56,14 @@ def _split(text: str, delimiter: str, *, strict: bool) -> list[list[str]]:
     )
 
 
-def _fit(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows this delimiter cuts into the same number of cells, and that number."""
+def _delimiter_score(sample: str, delimiter: str) -> tuple[int, int]:
+    """How many rows this delimiter splits into the same number of cells, and that number."""
     widths = Counter(len(row) for row in _split(sample, delimiter, strict=False) if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _header_row(rows: list[list[str]]) -> int:
-    """The first row that is not much emptier than the fullest of those at the top."""
+    """The first row with over half as many filled cells as the fullest of the first 20."""
     filled = [sum(map(bool, row)) for row in rows[:20]]
     needed = min(max(filled, default=0), max(2, max(filled, default=0) // 2 + 1))
     return next((number for number, count in enumerate(filled) if count >= needed), 0)

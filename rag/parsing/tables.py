@@ -1,4 +1,4 @@
-"""HTML tables as plain grids, in which each row can be read alone under its header."""
+"""Converts HTML tables to plain grids, so that each row makes sense alone under the header."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -49,7 +49,7 @@ def is_one_line(rows: list[list[Element]]) -> bool:
 
 
 def is_layout(rows: list[list[Element]]) -> bool:
-    """Whether the table only places things on the screen."""
+    """Whether the table is used for page layout and not for data."""
     if len(rows) < 2 or all(len(row) == 1 for row in rows):
         return True
     if any(cell.tag == "th" for cell in rows[0]):
@@ -60,8 +60,8 @@ def is_layout(rows: list[list[Element]]) -> bool:
 def fill_grid(rows: list[list[Element]], write: Callable[[Element], str]) -> list[list[Cell]]:
     """Repeat each merged cell in all the places that it covers."""
     grid: list[dict[int, Cell]] = [{} for _ in rows]
-    # Repeats are bounded, so that a small page cannot unfold into a huge one.
-    spare = 100_000 + 100 * len(rows)
+    # Repeats are limited, so that a small page cannot expand into a huge one.
+    budget = 100_000 + 100 * len(rows)
     for number, row in enumerate(rows):
         column = 0
         for element in row:
@@ -70,10 +70,10 @@ def fill_grid(rows: list[list[Element]], write: Callable[[Element], str]) -> lis
                 column += 1
             height, width = _span(element, "rowspan"), _span(element, "colspan")
             cost = (height * width - 1) * (len(cell.markdown) + 3)
-            if cost > spare:
+            if cost > budget:
                 height = width = 1
             else:
-                spare -= cost
+                budget -= cost
             for covered in grid[number : number + height]:
                 covered.update(dict.fromkeys(range(column, column + width), cell))
             column += width
@@ -81,8 +81,8 @@ def fill_grid(rows: list[list[Element]], write: Callable[[Element], str]) -> lis
     return [[row.get(column, blank) for column in range(max(row) + 1)] for row in grid]
 
 
-def is_fact_sheet(grid: list[list[Cell]]) -> bool:
-    """Whether the headers run down the side, each with one value beside it."""
+def is_key_value_table(grid: list[list[Cell]]) -> bool:
+    """Whether each row is one header cell and one value."""
     pairs = [row for row in grid if len(set(row)) > 1]
     return bool(pairs) and all(
         len(row) == 2 and row[0].is_header and not row[1].is_header for row in pairs

@@ -1,4 +1,4 @@
-"""Plain text, in which only the layout has meaning."""
+"""Plain text files. Headings, lists and code are inferred from the layout."""
 
 import re
 import textwrap
@@ -28,11 +28,11 @@ def read_text_page(text: str) -> Element:
             root.children.append(Element("pre", children=[textwrap.dedent("\n".join(lines))]))
         else:
             lines = [line for line in lines if not _RULE.fullmatch(line)]
-            root.children += reflow(lines, margin=max([60, *map(width, lines)]))
+            root.children += unwrap_lines(lines, margin=max([60, *map(width, lines)]))
     return root
 
 
-def reflow(lines: list[str], *, margin: int) -> list[Element]:
+def unwrap_lines(lines: list[str], *, margin: int) -> list[Element]:
     """Paragraphs and lists from lines that were wrapped at about `margin` columns."""
     blocks: list[Element] = []
     current: list[Node] = []
@@ -61,5 +61,5 @@ def reflow(lines: list[str], *, margin: int) -> list[Element]:
 
 
 def width(line: str) -> int:
-    """Columns, roughly: East Asian characters take two."""
+    """Approximate display width in columns: East Asian characters take two."""
     return len(line) if line.isascii() else sum(1 + (character > "\u2e7f") for character in line)

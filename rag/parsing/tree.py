@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 MAX_DEPTH = 80
 
 
-def names(words: str) -> frozenset[str]:
+def name_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-VOID = names("area base br col embed hr img input link meta param source track wbr")
-HEADINGS = names("h1 h2 h3 h4 h5 h6")
-BLOCKS = HEADINGS | names(
+VOID = name_set("area base br col embed hr img input link meta param source track wbr")
+HEADINGS = name_set("h1 h2 h3 h4 h5 h6")
+BLOCKS = HEADINGS | name_set(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset "
     "figcaption figure footer form header hgroup hr html legend li main menu nav ol p pre section "
     "summary table tbody td tfoot th thead tr ul"

@@ -7,7 +7,7 @@ import zipfile
 import mammoth
 
 from rag.parsing.errors import SkipPageError
-from rag.parsing.html import remove_furniture
+from rag.parsing.html import remove_navigation
 from rag.parsing.readers import read_html
 from rag.parsing.tree import HEADINGS, Element
 
@@ -24,21 +24,21 @@ _RUN = re.compile(rb"<w:r[ >](?:[^<]++|<(?!/?w:r[ >]))*+</w:r>")
 _HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
 
 
-def read_word(data: bytes, *, largest: int) -> Element:
-    """`largest` bounds the XML, in bytes, that the file may unpack to."""
+def read_word(data: bytes, *, max_bytes: int) -> Element:
+    """`max_bytes` limits the size of the file's unpacked XML."""
     html = mammoth.convert_to_html(
-        _visible_text(data, largest),
+        _visible_text(data, max_bytes),
         style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=mammoth.images.img_element(lambda image: {}),
     ).value
     root = read_html(html)
-    remove_furniture(root)
+    remove_navigation(root)
     headings = [element for element in root.descendants() if element.tag in HEADINGS]
-    # Several first-level headings are chapters, and none of them names the document.
+    # Several first-level headings are chapters, so none of them is the title.
     has_chapters = any(heading.tag == "h1" for heading in headings[1:])
     for heading in headings:
-        # Bookmarks are of no use in a link to the file.
+        # A link to a .docx file cannot open a bookmark.
         for element in (heading, *heading.descendants()):
             element.attributes.pop("id", None)
         if has_chapters and "title" not in heading.classes:
@@ -46,12 +46,12 @@ def read_word(data: bytes, *, largest: int) -> Element:
     return root
 
 
-def _visible_text(data: bytes, largest: int) -> io.BytesIO:
+def _visible_text(data: bytes, max_bytes: int) -> io.BytesIO:
     """A copy of the document without its pictures and its hidden text."""
     copy = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(copy, "w") as visible:
         parts = [part for part in original.infolist() if part.filename.endswith((".xml", ".rels"))]
-        if sum(part.file_size for part in parts) > largest:
+        if sum(part.file_size for part in parts) > max_bytes:
             raise SkipPageError("it unpacks to more than the limit file_bytes")
         for part in parts:
             with original.open(part) as stream:

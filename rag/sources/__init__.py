@@ -1,1 +1,2 @@
-"""The wikis that can be read. Each lists its pages cheaply and parses them one by one."""
+"""One `Source` (base.py) for each kind of wiki: it lists pages cheaply and fetches them one by
+one. Also their settings, and the HTTP, TLS and retry code that they share."""

@@ -1,4 +1,4 @@
-"""A page that someone names in chat. Its address must not lead into a private network."""
+"""Fetches a page added from chat, refusing any URL that leads to a private network."""
 
 import socket
 import time
@@ -18,8 +18,8 @@ from rag.sources.web import page_from_reply, path_of
 
 Resolve = Callable[[str], list[str]]
 
-_MOST_REDIRECTS = 5
-_SECONDS = 30
+_MAX_REDIRECTS = 5
+_TIMEOUT_SECONDS = 30
 _GLOBAL_IPV6 = ip_network("2000::/3")
 # Tunnels that carry an IPv4 address inside, and special ranges that Python calls global.
 _ALSO_PRIVATE = [
@@ -41,17 +41,17 @@ def fetch_public_page(
     transport: httpx.BaseTransport | None = None,
 ) -> Page:
     """Fetch and parse a page, or raise a SourceError that can be shown to whoever asked."""
-    deadline = time.monotonic() + _SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     limit = max(limits.file_bytes, limits.text_page_bytes)
-    # No proxy, since it would look the name up again, and no reused connections, since they
-    # are kept by address while certificates are checked by name.
+    # No proxy, which would resolve the name again. No keep-alive, because connections are
+    # pooled by IP address while certificates are checked by host name.
     transport = transport or httpx.HTTPTransport(
         verify=tls_context(), limits=httpx.Limits(max_keepalive_connections=0)
     )
     try:
         with transport:
             first = address = httpx.URL(url.strip())
-            for _ in range(_MOST_REDIRECTS + 1):
+            for _ in range(_MAX_REDIRECTS + 1):
                 reply = _get(address, resolve or resolve_host, transport, limit, deadline)
                 if reply.status not in (301, 302, 303, 307, 308):
                     return page_from_reply(reply, path_of(str(first)), limits)
@@ -91,7 +91,7 @@ def _get(
             "That address leads to a private network, which cannot be added from chat. "
             "List it under a `web` source in the config instead."
         )
-    # Connect to the very address that was checked: a second lookup could give another.
+    # Connect to the IP address that was checked: a second DNS lookup could return another.
     request = httpx.Request(
         "GET",
         url.copy_with(host=min(addresses, key=lambda address: ":" in address)),

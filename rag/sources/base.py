@@ -1,4 +1,4 @@
-"""What the indexer needs from a wiki."""
+"""The `Source` protocol: what the indexer needs from a wiki."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from storage.errors import WikiBotError
 
 
 class SourceError(WikiBotError):
-    """The source cannot be read in full, so nothing may be concluded from what is missing."""
+    """The source cannot be read in full, so missing pages must not be treated as deleted."""
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from rag.pages.page import Page, PageInfo
 from rag.parsing.confluence import parse_storage
 from rag.parsing.errors import SkipPageError
-from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
+from rag.parsing.formats import parse_file, size_limit, skip_reason, suffix_of
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.confluence_api import ConfluenceApi, Content, NotVisibleError
-from rag.sources.http import Http, authorization, expected_replies
+from rag.sources.http import Http, authorization, unexpected_json_as_error
 from rag.sources.settings import SourceSettings
 
 
@@ -23,13 +23,13 @@ class ConfluenceSource:
     def __init__(self, settings: SourceSettings, limits: FileLimits) -> None:
         self._settings = settings
         self._limits = limits
-        # People paste the address of any page.
+        # `url` may be that of any page of the site.
         url = re.sub(r"/(?:spaces|display|pages)/.*", "", settings.url or "").rstrip("/")
         looks_like_cloud = bool(re.search(r"\.atlassian\.net(?:/|$)", url) or settings.api_url)
         looks_like_cloud |= url.endswith("/wiki") and settings.username is not None
         self._is_cloud = settings.edition == "cloud" if settings.edition else looks_like_cloud
-        self._site = self._with_context(url)
-        base = self._with_context(settings.api_url or url)
+        self._site = self._with_context_path(url)
+        base = self._with_context_path(settings.api_url or url)
         self._http = Http(base, authorization(settings))
         self._api = ConfluenceApi(self._http, base, is_cloud=self._is_cloud)
         self._parents: dict[str, tuple[tuple[str, str], ...]] = {}
@@ -44,8 +44,8 @@ class ConfluenceSource:
         self._restricted, self._parents = {}, {}
         for space, page in self._listed_pages():
             path = f"{space}/{page.id}"
-            with expected_replies("Confluence"):
-                reason = self._reason_to_leave_out(page)
+            with unexpected_json_as_error("Confluence"):
+                reason = self._skip_reason(page)
                 yield (
                     Skipped(path, reason) if reason else Entry(path, f"{page.version}:{page.link}")
                 )
@@ -53,25 +53,25 @@ class ConfluenceSource:
                     yield from self._attachment_entries(path, page, reason)
 
     def count(self) -> int:
-        """Pages before restrictions, which take a request each to check."""
+        """The number of pages, including restricted ones: checking takes a request per page."""
         return sum(1 for _ in self._listed_pages())
 
     def read(self, entry: Entry) -> Page:
         space, page_id, *file = entry.path.split("/", 2)
         try:
-            with expected_replies("Confluence"):
+            with unexpected_json_as_error("Confluence"):
                 return self._attachment(entry.path, page_id) if file else self._page(space, page_id)
         except NotVisibleError as error:
             raise SkipPageError("it was deleted or restricted during the run") from error
 
-    def _with_context(self, url: str) -> str:
+    def _with_context_path(self, url: str) -> str:
         url = url.rstrip("/")
         return url.removesuffix("/wiki") + "/wiki" if self._is_cloud else url
 
     def _listed_pages(self) -> Iterator[tuple[str, Content]]:
         for space in dict.fromkeys(self._settings.spaces):
             try:
-                with expected_replies("Confluence"):
+                with unexpected_json_as_error("Confluence"):
                     for page in self._api.pages(space):
                         if page.ancestors is not None:
                             self._parents[page.id] = page.ancestors
@@ -84,7 +84,7 @@ class ConfluenceSource:
                     "`spaces`, `url` and `edition`, and that the token's account may see the space."
                 ) from error
 
-    def _reason_to_leave_out(self, page: Content) -> str | None:
+    def _skip_reason(self, page: Content) -> str | None:
         if page.status != "current":
             return f"it is {page.status}"
         try:
@@ -120,7 +120,7 @@ class ConfluenceSource:
     def _attachment_entries(
         self, page_path: str, page: Content, page_reason: str | None
     ) -> Iterator[Entry | Skipped]:
-        """Those of a restricted page are reported too, so that they are withdrawn at once."""
+        """A restricted page's attachments are listed as skipped, which withdraws them at once."""
         try:
             attachments = list(self._api.attachments(page))
         except NotVisibleError:
@@ -130,7 +130,7 @@ class ConfluenceSource:
             path = f"{page_path}/{attachment.id}"
             if page_reason or attachment.status != "current":
                 yield Skipped(path, page_reason or f"it is {attachment.status}")
-            elif reason := refusal(suffix_of(attachment.title), attachment.size, self._limits):
+            elif reason := skip_reason(suffix_of(attachment.title), attachment.size, self._limits):
                 yield Skipped(path, f"{reason}: {attachment.title}")
             else:
                 self._attachments[path] = attachment
@@ -140,7 +140,7 @@ class ConfluenceSource:
         page, storage = self._api.page(page_id)
         if page.status != "current":
             raise SkipPageError(f"it is {page.status}")
-        if reason := refusal(".html", len(storage.encode(errors="replace")), self._limits):
+        if reason := skip_reason(".html", len(storage.encode(errors="replace")), self._limits):
             raise SkipPageError(reason)
         info = PageInfo(
             path=f"{space}/{page_id}",

@@ -9,8 +9,8 @@ from rag.parsing.front_matter import parse_time
 from rag.sources.base import SourceError
 from rag.sources.http import Http
 
-_LARGEST_REPLY = 100 * 2**20
-_MOST_EMPTY_BATCHES = 10
+_MAX_REPLY_BYTES = 100 * 2**20
+_MAX_EMPTY_BATCHES = 10
 
 
 class NotVisibleError(SourceError):
@@ -26,7 +26,7 @@ class Content:
     status: str
     version: int
     modified_at: float | None
-    link: str  # from the site's base
+    link: str  # relative to the site's base URL
     # Ids and types, nearest first, or None if the reply does not say. Cloud lists only the parent.
     ancestors: tuple[tuple[str, str], ...] | None
     size: int
@@ -103,7 +103,7 @@ class ConfluenceApi:
         return ((str(parent), item.get("parentType") or "page"),) if parent else ()
 
     def has_read_restriction(self, content_id: str) -> bool:
-        """Only its own: Confluence does not report those that are inherited."""
+        """Whether it has a restriction of its own. Confluence does not report inherited ones."""
         restrictions = self._get(
             f"/rest/api/content/{content_id}/restriction/byOperation/read",
             expand="restrictions.user,restrictions.group",
@@ -116,7 +116,7 @@ class ConfluenceApi:
     def _list(self, route: str, **parameters: Any) -> Iterator[Content]:
         seen: set[str] = set()
         empty_batches = 0
-        while empty_batches < _MOST_EMPTY_BATCHES:
+        while empty_batches < _MAX_EMPTY_BATCHES:
             batch = self._get(route, **parameters)
             new = {
                 str(item["id"]): item for item in batch["results"] if str(item["id"]) not in seen
@@ -124,18 +124,18 @@ class ConfluenceApi:
             seen.update(new)
             yield from map(_content, new.values())
             following = batch.get("_links", {}).get("next")
-            # Some releases of Data Center offer a next batch for ever.
+            # Some releases of Data Center always return a `next` link.
             if not following or (batch["results"] and not new):
                 return
             # A batch is empty when the account may see nothing in it.
             empty_batches = 0 if new else empty_batches + 1
-            # The editions root this link differently, and only its query matters.
+            # The editions use different base paths in this link, so only its query is used.
             parameters |= dict(parse_qsl(urlsplit(following).query))
         if self._is_cloud:
             raise SourceError(f"Confluence sends only empty batches for {route}. Try again later.")
 
     def _get(self, route: str, **parameters: Any) -> dict[str, Any]:
-        reply = self._http.request(self._base + route, parameters, limit=_LARGEST_REPLY)
+        reply = self._http.request(self._base + route, parameters, limit=_MAX_REPLY_BYTES)
         self._check(reply.status, route)
         if (value := reply.json()) is None:
             raise SourceError(

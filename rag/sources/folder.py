@@ -9,14 +9,14 @@ from pathlib import Path
 
 from rag.pages.page import Page
 from rag.parsing.errors import SkipPageError, UnreadablePageError
-from rag.parsing.formats import parse_file, refusal, size_limit, suffix_of
+from rag.parsing.formats import parse_file, size_limit, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
 from rag.sources.base import Entry, Skipped, SourceError
-from rag.sources.selection import Patterns, is_clutter, is_page_of, site_of
+from rag.sources.selection import Patterns, detect_site, is_content_page, is_ignored
 from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
-_LEAVES = "it is a link that leads out of the folder"
+_OUTSIDE_FOLDER = "it is a link that leads out of the folder"
 
 
 class FolderSource:
@@ -24,34 +24,34 @@ class FolderSource:
         self._root = Path(os.path.realpath(settings.path or ""))
         self._limits = limits
         self._patterns = Patterns(settings)
-        inside = {child.name for child in self._children(self._root)}
-        beside = _names(self._root.parent) if self._root.name == "docs" else set()
-        self._site = site_of(settings, settings.url, inside, beside)
+        root_names = {child.name for child in self._children(self._root)}
+        parent_names = _names(self._root.parent) if self._root.name == "docs" else set()
+        self._site = detect_site(settings, settings.url, root_names, parent_names)
         self._site_stamp = zlib.crc32(repr(self._site).encode())
         self._files: dict[str, str] = {}
 
     def entries(self) -> Iterator[Entry | Skipped]:
         self._files = {}
-        waiting = [(str(self._root), "")]
+        pending = [(str(self._root), "")]
         followed: set[Path] = set()
-        while waiting:
-            folder, prefix = waiting.pop()
+        while pending:
+            folder, prefix = pending.pop()
             for child in self._children(folder):
                 path = prefix + decode_name(os.fsencode(child.name))
                 is_folder = _is_folder(child)
-                if not self._wants(path, is_folder=is_folder):
+                if not self._is_selected(path, is_folder=is_folder):
                     continue
-                if child.is_symlink() and (reason := self._link_refusal(child.path)):
+                if child.is_symlink() and (reason := self._symlink_skip_reason(child.path)):
                     yield Skipped(path, reason)
                 elif not is_folder:
                     yield from self._entry(child, path)
-                elif not child.is_symlink() or self._is_new_place(child.path, followed):
-                    waiting.append((child.path, f"{path}/"))
+                elif not child.is_symlink() or self._should_follow(child.path, followed):
+                    pending.append((child.path, f"{path}/"))
 
     def read(self, entry: Entry) -> Page:
         file = Path(self._files.get(entry.path) or self._root / entry.path)
         # The file may have been replaced since it was listed.
-        if reason := self._link_refusal(file):
+        if reason := self._symlink_skip_reason(file):
             raise SkipPageError(reason)
         try:
             with file.open("rb") as stream:
@@ -81,28 +81,28 @@ class FolderSource:
                 "Let the bot's user read it, or add it to the source's `exclude`."
             ) from error
 
-    def _wants(self, path: str, *, is_folder: bool) -> bool:
+    def _is_selected(self, path: str, *, is_folder: bool) -> bool:
         if is_folder:
             return not (
-                is_clutter(f"{path}/")
+                is_ignored(f"{path}/")
                 or path == "lost+found"
                 or self._patterns.excludes_folder(path)
             )
-        return is_page_of(self._site, path) and self._patterns.select(path)
+        return is_content_page(self._site, path) and self._patterns.select(path)
 
-    def _link_refusal(self, link: str | Path) -> str | None:
+    def _symlink_skip_reason(self, link: str | Path) -> str | None:
         target = Path(os.path.realpath(link))
         if not target.is_relative_to(self._root):
-            return _LEAVES
+            return _OUTSIDE_FOLDER
         path = unicodedata.normalize("NFC", target.relative_to(self._root).as_posix())
         # Kubernetes mounts each file as a link into a folder whose name starts with two dots.
         path = path.partition("/")[2] if path.startswith("..") else path
-        if path != "." and (is_clutter(path) or self._patterns.excludes(path)):
+        if path != "." and (is_ignored(path) or self._patterns.excludes(path)):
             return "it is a link to a file that is left out"
         return None
 
-    def _is_new_place(self, link: str, followed: set[Path]) -> bool:
-        """Whether a linked folder is not also listed under its own name."""
+    def _should_follow(self, link: str, followed: set[Path]) -> bool:
+        """Whether a symlinked folder is reachable only by the link, as in a Kubernetes volume."""
         target = Path(os.path.realpath(link))
         is_new = target not in followed and str(target.relative_to(self._root)).startswith("..")
         followed.add(target)
@@ -115,14 +115,14 @@ class FolderSource:
             yield Skipped(path, f"it cannot be read ({error.strerror})", unreadable=True)
             return
         if path in self._files:
-            return  # the same name, with its accents stored another way
+            return  # the same name in another Unicode normal form
         if not stat.S_ISREG(status.st_mode):
             yield Skipped(path, "it is not an ordinary file")
-        elif reason := refusal(suffix_of(path), status.st_size, self._limits):
+        elif reason := skip_reason(suffix_of(path), status.st_size, self._limits):
             yield Skipped(path, reason)
         else:
             self._files[path] = file.path
-            # Tools that copy files keep the time of modification, but cannot keep that of change.
+            # Copying tools can preserve mtime, but not ctime.
             times = f"{status.st_mtime_ns}:{status.st_ctime_ns}"
             yield Entry(path, f"{times}:{status.st_size}:{self._site_stamp}")
 
@@ -131,7 +131,7 @@ def _is_folder(child: os.DirEntry[str]) -> bool:
     try:
         return child.is_dir()
     except OSError:
-        return False  # a loop of links, which is then reported as an unreadable file
+        return False  # a symlink loop, which is then reported as an unreadable file
 
 
 def _names(folder: Path) -> set[str]:

@@ -15,11 +15,11 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from rag.pages.page import Page
-from rag.parsing.formats import parse_file, refusal, suffix_of
+from rag.parsing.formats import parse_file, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.retries import TemporaryError, with_retries
-from rag.sources.selection import Patterns, is_page_of, site_of
+from rag.sources.selection import Patterns, detect_site, is_content_page
 from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
@@ -48,32 +48,34 @@ class GitSource:
             f"{part}/" for part in Path(settings.folder or "").parts if part != "/"
         )
         key = hashlib.sha256(f"{self._repository} {settings.branch}".encode()).hexdigest()[:16]
-        self._copy = cache_dir.absolute() / f"git-{key}"
+        self._clone = cache_dir.absolute() / f"git-{key}"
         self._commit = self._update()
         self._files = self._list()
-        inside = self._names(self._folder)
+        root_names = self._names(self._folder)
         is_docs = f"/{self._folder}".endswith("/docs/")
-        beside = self._names(self._folder.removesuffix("docs/")) if is_docs else set()
-        if self._folder and not inside:
+        parent_names = self._names(self._folder.removesuffix("docs/")) if is_docs else set()
+        if self._folder and not root_names:
             raise SourceError(f"{self._repository} has no folder {self._folder}. Correct `folder`.")
         url = settings.url if settings.repository or settings.path else None
         style = settings.site
         if url is None:
             url = _web_address(self._repository, settings.branch, self._folder)
             style = style or ("github-wiki" if url and url.endswith("/wiki/") else None)
-        self._site = site_of(settings.model_copy(update={"site": style}), url, inside, beside)
+        self._site = detect_site(
+            settings.model_copy(update={"site": style}), url, root_names, parent_names
+        )
 
     def entries(self) -> Iterator[Entry | Skipped]:
         site_stamp = zlib.crc32(repr(self._site).encode())
         for full_path, (mode, blob, size) in self._files.items():
             path = full_path.removeprefix(self._folder)
-            if not full_path.startswith(self._folder) or not is_page_of(self._site, path):
+            if not full_path.startswith(self._folder) or not is_content_page(self._site, path):
                 continue
             if not self._patterns.select(path):
                 continue
             if not mode.startswith("100"):
                 yield Skipped(path, "it is a link" if mode == "120000" else "it is a submodule")
-            elif reason := refusal(suffix_of(path), int(size), self._limits):
+            elif reason := skip_reason(suffix_of(path), int(size), self._limits):
                 yield Skipped(path, reason)
             else:
                 yield Entry(path, f"{blob}:{site_stamp}")
@@ -88,17 +90,17 @@ class GitSource:
         )
 
     def _update(self) -> str:
-        self._copy.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self._copy}.lock"):
+        self._clone.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self._clone}.lock"):
             # A killed fetch leaves its locks behind.
-            for lock in (*self._copy.glob("*.lock"), *self._copy.glob("refs/**/*.lock")):
+            for lock in (*self._clone.glob("*.lock"), *self._clone.glob("refs/**/*.lock")):
                 lock.unlink()
             try:
                 return with_retries(self._fetch)
             except SourceError as error:
                 if not _DAMAGED.search(str(error)):
                     raise
-            shutil.rmtree(self._copy, ignore_errors=True)
+            shutil.rmtree(self._clone, ignore_errors=True)
             return with_retries(self._fetch)
 
     def _fetch(self) -> str:
@@ -145,12 +147,12 @@ class GitSource:
     def _git(self, *arguments: str) -> bytes:
         try:
             result = subprocess.run(
-                ["git", f"--git-dir={self._copy}", *arguments],
+                ["git", f"--git-dir={self._clone}", *arguments],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 env=self._environment(),
                 timeout=_TIMEOUT,
-                # With no terminal, ssh fails instead of asking a question that nobody sees.
+                # With no terminal, ssh fails instead of waiting at a prompt.
                 start_new_session=True,
             )
         except FileNotFoundError as error:

@@ -1,4 +1,4 @@
-"""How remote sources make requests: with retries, size limits and guarded credentials."""
+"""The HTTP client of remote sources: retries, size limits, and credentials for one origin."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ from rag.sources.settings import SourceSettings
 from rag.sources.tls import tls_context
 
 USER_AGENT = "wikibot (a team's wiki indexer)"
-_LONGEST_DOWNLOAD = 600
+_MAX_DOWNLOAD_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Http:
         limit: int,
         method: str = "GET",
     ) -> Reply:
-        """Any reply but a passing failure, which is retried and at last raised."""
+        """Return the reply. A temporary failure is retried, and raised if it persists."""
         return with_retries(lambda: self.request_once(url, parameters, limit=limit, method=method))
 
     def request_once(
@@ -93,7 +93,7 @@ class Http:
             if self._authorization and same_origin(request.url, self._home):
                 request.headers["Authorization"] = self._authorization
             response = self._client.send(request, stream=True, follow_redirects=not is_form)
-            reply = read_reply(response, limit, time.monotonic() + _LONGEST_DOWNLOAD)
+            reply = read_reply(response, limit, time.monotonic() + _MAX_DOWNLOAD_SECONDS)
         except (
             httpx.TooManyRedirects,
             httpx.InvalidURL,
@@ -139,13 +139,13 @@ def read_reply(response: httpx.Response, limit: int, deadline: float) -> Reply:
 
 
 @contextmanager
-def expected_replies(product: str) -> Iterator[None]:
-    """Turns the errors from picking apart JSON of another shape into a clear one."""
+def unexpected_json_as_error(product: str) -> Iterator[None]:
+    """Turn the errors caused by JSON of an unexpected shape into a SourceError."""
     try:
         yield
     except (KeyError, TypeError, AttributeError) as error:
         raise SourceError(
-            f"The site's reply is not one of {product} ({error}). Check the source's settings."
+            f"The site did not answer as {product} does ({error}). Check the source's config."
         ) from error
 
 
@@ -157,7 +157,9 @@ def authorization(settings: SourceSettings) -> str | None:
     if settings.username:
         return "Basic " + base64.b64encode(f"{settings.username}:{token}".encode()).decode()
     if not token.isascii():
-        raise SourceError(f"{settings.token_env} holds odd characters. Copy the token again.")
+        raise SourceError(
+            f"{settings.token_env} contains non-ASCII characters. Copy the token again."
+        )
     return f"Bearer {token}"
 
 

@@ -9,23 +9,23 @@ from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
 from rag.parsing.errors import SkipPageError
-from rag.parsing.formats import refusal
+from rag.parsing.formats import skip_reason
 from rag.parsing.front_matter import parse_time
-from rag.parsing.html import remove_furniture
+from rag.parsing.html import remove_navigation
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
 from rag.parsing.readers import read_html
 from rag.parsing.tree import Element
 from rag.sources.base import Entry, Skipped, SourceError
-from rag.sources.http import Http, Reply, expected_replies
+from rag.sources.http import Http, Reply, unexpected_json_as_error
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns
 from rag.sources.settings import SourceSettings
 
-_LARGEST_REPLY = 100 * 2**20
+_MAX_REPLY_BYTES = 100 * 2**20
 _FORMAT = {"format": "json", "formatversion": 2}
-_PASSING = re.compile(r"maxlag|ratelimited|readonly|internal_api_error_DB")
-_GONE = (
+_TEMPORARY_ERRORS = re.compile(r"maxlag|ratelimited|readonly|internal_api_error_DB")
+_PAGE_UNAVAILABLE_ERRORS = (
     "missingtitle",
     "nosuchpageid",
     "nosuchrevid",
@@ -57,7 +57,7 @@ class MediaWikiSource:
 
     def entries(self) -> Iterator[Entry | Skipped]:
         self._pages = {}
-        with expected_replies("MediaWiki"):
+        with unexpected_json_as_error("MediaWiki"):
             namespaces = [self._list(namespace) for namespace in self._connect()]
         for pages in namespaces:
             for title, page in pages.items():
@@ -65,11 +65,11 @@ class MediaWikiSource:
                     continue
                 if page.get("contentmodel", "wikitext") != "wikitext":
                     yield Skipped(title, f"it is {page['contentmodel']}, not wiki text")
-                elif reason := refusal(".txt", page.get("length", 0), self._limits):
+                elif reason := skip_reason(".txt", page.get("length", 0), self._limits):
                     yield Skipped(title, reason)
                 else:
                     self._pages[title] = page
-                    # `touched` also moves when a template that the page uses has changed.
+                    # `touched` also changes when a template that the page uses has changed.
                     aliases = zlib.crc32(repr(page["aliases"]).encode())
                     yield Entry(title, f"{page.get('lastrevid')}:{page.get('touched')}:{aliases}")
 
@@ -85,7 +85,7 @@ class MediaWikiSource:
                 disablelimitreport=1,
             )["parse"]["text"]
         except _ApiError as error:
-            if error.code in _GONE:
+            if error.code in _PAGE_UNAVAILABLE_ERRORS:
                 raise SkipPageError(f"the wiki does not show it ({error.code})") from error
             raise
         revision = (page.get("revisions") or [{}])[0]
@@ -97,11 +97,11 @@ class MediaWikiSource:
             aliases=tuple(page["aliases"]),
         )
         root = read_html(html)
-        remove_furniture(root)
+        remove_navigation(root)
         root.prune(_is_footnote_mark)
-        return assemble(root, info, lambda href: self._follow(href, info.url))
+        return assemble(root, info, lambda href: self._resolve_link(href, info.url))
 
-    def _follow(self, href: str, page_url: str | None) -> Destination:
+    def _resolve_link(self, href: str, page_url: str | None) -> Destination:
         url = web_url(href, page_url)
         if (
             url is None
@@ -125,7 +125,7 @@ class MediaWikiSource:
         )
 
     def _connect(self) -> list[int]:
-        """Find the API, log in, and give the numbers of the namespaces to read."""
+        """Find the API, log in, and return the numbers of the namespaces to read."""
         self._api = self._find_api()
         if self._password:
             self._log_in(self._password)
@@ -151,12 +151,12 @@ class MediaWikiSource:
         guesses += [urljoin(url, "/w/api.php"), urljoin(url, "/api.php")]
         for guess in dict.fromkeys(guesses):
             parameters = {"action": "query", "meta": "siteinfo", **_FORMAT}
-            reply = self._http.request(guess, parameters, limit=_LARGEST_REPLY)
+            reply = self._http.request(guess, parameters, limit=_MAX_REPLY_BYTES)
             if reply.status == 200 and {"query", "error"} & set(reply.json() or ()):
                 if self._password and reply.url.host != urlsplit(url).hostname:
                     raise SourceError(
                         f"{url} redirects to {reply.url.host}, which is not sent the password. "
-                        "Set `url` to the wiki's present address."
+                        "Set `url` to the wiki's current address."
                     )
                 return str(reply.url.copy_with(query=None))
         raise SourceError(f"No MediaWiki API answers at {url}. Set `url` to the wiki's api.php.")
@@ -209,7 +209,9 @@ class MediaWikiSource:
         parameters |= {"maxlag": 5, **_FORMAT}
         return with_retries(
             lambda: _result(
-                self._http.request_once(self._api, parameters, limit=_LARGEST_REPLY, method=method)
+                self._http.request_once(
+                    self._api, parameters, limit=_MAX_REPLY_BYTES, method=method
+                )
             )
         )
 
@@ -230,7 +232,7 @@ def _result(reply: Reply) -> dict[str, Any]:
     message = f"MediaWiki answered {code}: {result['error'].get('info')}"
     raise (
         TemporaryError(message, reply.retry_after)
-        if _PASSING.match(code)
+        if _TEMPORARY_ERRORS.match(code)
         else _ApiError(code, message)
     )
 

@@ -1,4 +1,4 @@
-"""A Notion export: the zip as it comes, with the zips inside it, or the same unpacked."""
+"""A Notion export: the downloaded zip, which may contain further zips, or an unpacked folder."""
 
 import os
 import re
@@ -15,15 +15,15 @@ from typing import IO
 
 from rag.pages.page import Page
 from rag.parsing.errors import UnreadablePageError
-from rag.parsing.formats import describe_size, page_text, parse_file, refusal, suffix_of
+from rag.parsing.formats import decode_page, describe_size, parse_file, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
 from rag.parsing.notion import notion_url, parse_notion
 from rag.sources.base import Entry, Skipped, SourceError
-from rag.sources.selection import Patterns, is_clutter
+from rag.sources.selection import Patterns, is_ignored
 from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
 
-# Its name is new in every export, and must not make every page look new.
+# This folder's name changes with every export. It is stripped so that paths stay the same.
 _EXPORT_FOLDER = re.compile(r"^(?:(?:[0-9a-f-]{36}_)?Export(?:Block)?-[0-9a-f-]{36}[^/]*/)+")
 _ZIP_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 _HAS_UTF8_NAME = 0x800
@@ -54,7 +54,7 @@ class NotionSource:
         for path, file in self._files.items():
             if path == "index.html" or not self._patterns.select(path):
                 continue
-            reason = refusal(suffix_of(path), file.size, self._limits)
+            reason = skip_reason(suffix_of(path), file.size, self._limits)
             yield Skipped(path, reason) if reason else Entry(path, file.stamp)
 
     def read(self, entry: Entry) -> Page:
@@ -65,8 +65,8 @@ class NotionSource:
         except _ZIP_ERRORS as error:
             raise UnreadablePageError("it is damaged or locked in the export") from error
         if entry.path.endswith((".md", ".html", ".csv")):
-            return parse_notion(page_text(data), path=entry.path, site_url=self._url)
-        # An attachment is found on the page after which its folder is named.
+            return parse_notion(decode_page(data), path=entry.path, site_url=self._url)
+        # An attachment links to the page that its folder is named after.
         url = notion_url(entry.path.rpartition("/")[0] + ".md", self._url)
         return parse_file(data, self._limits, path=entry.path, url=url)
 
@@ -83,7 +83,7 @@ class NotionSource:
             raise SourceError(
                 f"Cannot read {self._root} as a Notion export ({error}). Download it again."
             ) from error
-        # A database comes twice: the rows of its view, and all its rows.
+        # A database is exported twice, as its current view and in full. Keep the full one.
         for path in [path for path in self._files if path.endswith("_all.csv")]:
             self._files[path.removesuffix("_all.csv") + ".csv"] = self._files.pop(path)
 
@@ -121,7 +121,7 @@ class NotionSource:
 
     def _add(self, name: bytes, file: _File, depth: int) -> None:
         path = _EXPORT_FOLDER.sub("", decode_name(name).replace("\\", "/").lstrip("/"))
-        if is_clutter(path):
+        if is_ignored(path):
             return
         if "/" in path or suffix_of(path) != ".zip":
             self._files[path] = file

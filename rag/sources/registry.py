@@ -39,7 +39,7 @@ def open_source(settings: SourceSettings, limits: FileLimits, cache_dir: Path) -
 
 
 def check_source(settings: SourceSettings, limits: FileLimits, cache_dir: Path) -> str:
-    """A short line on what the source holds, without reading its pages. Raises SourceError."""
+    """A one-line count of the source's pages, without reading them. Raises SourceError."""
     with open_source(settings, limits, cache_dir) as source:
         if isinstance(source, ConfluenceSource | WebSource):
             pages, skipped = source.count(), 0

@@ -1,4 +1,4 @@
-"""Trying again when a wiki is briefly down."""
+"""Retries for a wiki that is temporarily unavailable."""
 
 import time
 from collections.abc import Callable
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 _ATTEMPTS = 5
 _BACKOFF = wait_exponential(multiplier=0.5)
-_LONGEST_WAIT = 120
+_MAX_WAIT_SECONDS = 120
 
 
 class TemporaryError(SourceError):
@@ -28,10 +28,12 @@ class TemporaryError(SourceError):
 
 
 def with_retries(attempt: Callable[[], Result]) -> Result:
-    """Wait twice as long each time, or as long as the server asks if that is bearable."""
+    """Retry with exponential backoff, honouring Retry-After up to `_MAX_WAIT_SECONDS`."""
     return Retrying(
         retry=retry_if_exception(
-            lambda error: isinstance(error, TemporaryError) and error.retry_after <= _LONGEST_WAIT
+            lambda error: (
+                isinstance(error, TemporaryError) and error.retry_after <= _MAX_WAIT_SECONDS
+            )
         ),
         stop=stop_after_attempt(_ATTEMPTS),
         wait=_wait,
@@ -46,5 +48,5 @@ def pause(seconds: float) -> None:
 
 def _wait(state: RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
-    asked = error.retry_after if isinstance(error, TemporaryError) else 0
-    return max(asked, _BACKOFF(state))
+    retry_after = error.retry_after if isinstance(error, TemporaryError) else 0
+    return max(retry_after, _BACKOFF(state))

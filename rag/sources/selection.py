@@ -1,4 +1,4 @@
-"""Which files of a folder or repository are pages, and what kind of site shows them."""
+"""Which files of a folder or repository are pages, and which site generator publishes them."""
 
 import re
 from collections.abc import Collection
@@ -8,8 +8,8 @@ from pathspec import GitIgnoreSpec
 from rag.parsing.sites import Site, SiteStyle
 from rag.sources.settings import SourceSettings
 
-# Hidden files, lock files of editors, and what tools leave behind.
-_NEVER = re.compile(
+# Hidden files, editors' lock and backup files, and build output.
+_IGNORED = re.compile(
     r"(?:^|/)(?:\.|~\$|(?:node_modules|__MACOSX|__pycache__|_site|_layouts|_includes)/)"
     r"|(?:~|Thumbs\.db)$"
 )
@@ -46,25 +46,28 @@ class Patterns:
         )
 
 
-def is_clutter(path: str) -> bool:
-    return _NEVER.search(path) is not None
+def is_ignored(path: str) -> bool:
+    return _IGNORED.search(path) is not None
 
 
-def is_page_of(site: Site, path: str) -> bool:
+def is_content_page(site: Site, path: str) -> bool:
     if site.content_folder and path.startswith(("site/", "build/")):
         return False  # the same pages again, as HTML
     not_pages = _NOT_PAGES.get(site.style)
-    return not (is_clutter(path) or _MENUS.search(path) or (not_pages and not_pages.search(path)))
+    return not (is_ignored(path) or _MENUS.search(path) or (not_pages and not_pages.search(path)))
 
 
-def site_of(
-    settings: SourceSettings, url: str | None, inside: Collection[str], beside: Collection[str]
+def detect_site(
+    settings: SourceSettings,
+    url: str | None,
+    root_names: Collection[str],
+    parent_names: Collection[str],
 ) -> Site:
-    """`inside` names what the wiki's folder holds, and `beside` what lies next to its docs/."""
-    style = settings.site or _style_of_url(url or "") or _style_of_files(inside, beside)
-    # A generator's project keeps its pages in docs/, which is no part of their address.
+    """`root_names` lists the wiki's folder. If that is docs/, `parent_names` lists its parent."""
+    style = settings.site or _style_of_url(url or "") or _style_of_files(root_names, parent_names)
+    # A generator's project keeps its pages in docs/, which their URLs omit.
     is_project = style in ("mkdocs", "docusaurus") and any(
-        name in inside for name in _MARKERS[style]
+        name in root_names for name in _MARKERS[style]
     )
     return Site(url, style, settings.anchors, settings.url_suffix, "docs/" if is_project else "")
 
@@ -79,8 +82,8 @@ def _style_of_url(url: str) -> SiteStyle | None:
     return "obsidian" if "//publish.obsidian.md/" in url else None
 
 
-def _style_of_files(inside: Collection[str], beside: Collection[str]) -> SiteStyle:
-    for names in (inside, beside):
+def _style_of_files(root_names: Collection[str], parent_names: Collection[str]) -> SiteStyle:
+    for names in (root_names, parent_names):
         for style, markers in _MARKERS.items():
             if any(marker in names for marker in markers):
                 return style

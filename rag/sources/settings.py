@@ -1,4 +1,4 @@
-"""How a source is configured."""
+"""The config of one source."""
 
 import os
 import re
@@ -48,7 +48,7 @@ class VisibleTo(Settings):
 
 
 class SourceSettings(Settings):
-    # A secret may have been pasted where a name or an address belongs.
+    # Errors must not echo the input, in case a secret was pasted into the wrong key.
     model_config = ConfigDict(hide_input_in_errors=True)
 
     name: str = Field(pattern=r"^[\w][\w .-]*$", max_length=64)

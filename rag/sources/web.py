@@ -7,7 +7,7 @@ from urllib.parse import unquote, urldefrag, urlsplit
 
 from rag.pages.page import Page
 from rag.parsing.errors import SkipPageError
-from rag.parsing.formats import parse_file, refusal, suffix_of
+from rag.parsing.formats import parse_file, skip_reason, suffix_of
 from rag.parsing.front_matter import parse_time
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
@@ -17,8 +17,8 @@ from rag.sources.http import Http, Reply, authorization
 from rag.sources.selection import Patterns
 from rag.sources.settings import SourceSettings
 
-_LARGEST_SITEMAP = 50 * 2**20  # as the sitemap protocol has it
-_MOST_SITEMAPS = 1000
+_MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's limit
+_MAX_SITEMAPS = 1000
 _SUFFIXES = {
     "text/html": ".html",
     "application/xhtml+xml": ".html",
@@ -47,23 +47,23 @@ class WebSource:
 
     def entries(self) -> Iterator[Entry | Skipped]:
         self._pages = {}
-        for url, modified, is_foreign in self._addresses():
+        for url, modified, is_off_site in self._addresses():
             path = path_of(url)
             if path in self._pages or not self._patterns.select(path.partition("/")[2] or "index"):
                 continue
             self._pages[path] = url, modified
-            if is_foreign:
+            if is_off_site:
                 yield Skipped(path, "it is not on the sitemap's site")
             else:
                 # A date alone would hide a second edit on the same day.
-                yield Entry(path, modified) if "T" in modified else self._ask_for_stamp(path, url)
+                yield Entry(path, modified) if "T" in modified else self._entry_from_head(path, url)
 
     def count(self) -> int:
         if not self._sitemap and (reason := _failure(self._http.request(self._listed[0], limit=0))):
             raise SourceError(
                 f"Cannot read {self._listed[0]}: {reason}. Check the address and the token."
             )
-        return len({path_of(url) for url, _, is_foreign in self._addresses() if not is_foreign})
+        return len({path_of(url) for url, _, is_off_site in self._addresses() if not is_off_site})
 
     def read(self, entry: Entry) -> Page:
         url, modified = self._pages[entry.path]
@@ -75,29 +75,29 @@ class WebSource:
         return page_from_reply(reply, entry.path, self._limits, parse_time(modified))
 
     def _addresses(self) -> Iterator[tuple[str, str, bool]]:
-        """Each address, when it last changed if that is known, and whether it is off the site."""
+        """Each URL, its `lastmod` (or ""), and whether it is on another host."""
         for url in self._listed:
             yield url, "", False
-        waiting = [self._sitemap] if self._sitemap else []
-        for sitemap in waiting:
+        sitemaps = [self._sitemap] if self._sitemap else []
+        for sitemap in sitemaps:
             for kind, url, modified in self._read_sitemap(sitemap):
-                is_foreign = _host(url) != _host(waiting[0])
+                is_off_site = _host(url) != _host(sitemaps[0])
                 if kind == "url":
-                    yield url, modified, is_foreign
-                elif is_foreign or len(waiting) > _MOST_SITEMAPS:
+                    yield url, modified, is_off_site
+                elif is_off_site or len(sitemaps) > _MAX_SITEMAPS:
                     raise SourceError(
                         f"{sitemap} leads to another site or to too many sitemaps. "
                         "Set `sitemap` to one that lists pages."
                     )
-                elif url not in waiting:
-                    waiting.append(url)
+                elif url not in sitemaps:
+                    sitemaps.append(url)
 
     def _read_sitemap(self, url: str) -> Iterator[tuple[str, str, str]]:
-        reply = self._http.request(url, limit=_LARGEST_SITEMAP)
+        reply = self._http.request(url, limit=_MAX_SITEMAP_BYTES)
         data = reply.content
         if data.startswith(b"\x1f\x8b"):
             try:
-                data = zlib.decompressobj(wbits=31).decompress(data, _LARGEST_SITEMAP)
+                data = zlib.decompressobj(wbits=31).decompress(data, _MAX_SITEMAP_BYTES)
             except zlib.error:
                 data = b""
         try:
@@ -114,12 +114,12 @@ class WebSource:
             if address := web_url(fields.get("loc") or "-:", url):
                 yield item.tag, address, fields.get("lastmod", "")
 
-    def _ask_for_stamp(self, path: str, url: str) -> Entry | Skipped:
+    def _entry_from_head(self, path: str, url: str) -> Entry | Skipped:
         reply = self._http.request(url, limit=0, method="HEAD")
         if reply.status == 410:
             return Skipped(path, "the site answers HTTP 410")
         stamp = reply.headers.get("etag") or reply.headers.get("last-modified")
-        # Some servers refuse HEAD, so only fetching the page settles a failure.
+        # Some servers refuse HEAD, so after a failure a new stamp forces a GET.
         return Entry(path, stamp if stamp and reply.status == 200 else str(time.time_ns()))
 
 
@@ -137,14 +137,14 @@ def page_from_reply(
     url = urldefrag(str(reply.url)).url
     media_type = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
     suffix = _SUFFIXES.get(media_type) or suffix_of(reply.url.path)
-    if refusal(suffix, 0, limits):
+    if skip_reason(suffix, 0, limits):
         if media_type not in ("text/plain", ""):
             raise SkipPageError(f"its type ({media_type}) is not supported")
         suffix = ".txt" if media_type else ".html"
     if suffix == ".html" and path_of(url) != path and b'type="password"' in reply.content:
         raise SkipPageError("it redirects to a login")
 
-    def follow(href: str) -> Destination:
+    def resolve_link(href: str) -> Destination:
         address = web_url(href, url)
         is_page = address and not href.startswith("#") and _host(address) == _host(url)
         return Destination(address, path_of(address) if address and is_page else None)
@@ -157,7 +157,7 @@ def page_from_reply(
         modified_at=modified_at or reply.modified_at,
         suffix=suffix,
         encoding=reply.encoding,
-        follow=follow,
+        resolve_link=resolve_link,
     )
     if not any(section.blocks for section in page.sections):
         raise SkipPageError("it has no text; it may need JavaScript or a login")

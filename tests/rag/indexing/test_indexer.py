@@ -212,7 +212,9 @@ def test_another_embedding_model_rebuilds(open_services, tmp_path):
     assert "Elm" in text(first)
 
 
-def test_without_a_model_keywords_answer_and_the_cure_is_named(open_services, tmp_path):
+def test_without_a_model_keyword_search_answers_and_the_error_says_what_to_do(
+    open_services, tmp_path
+):
     models = {"embedding": "./no-such-model", "folder": "models"}
     services = open_services(index=False, models=models)
     assert "Keyword search answers" in index(services).error

@@ -53,7 +53,7 @@ def test_xhtml_and_misnested_html(html, shown):
     assert blocks(parse("a.xhtml", html)) == shown
 
 
-def test_a_table_with_headers_down_the_side_becomes_facts():
+def test_a_key_value_table_becomes_a_list():
     page = parse("a.html", "<table><tr><th>Owner:<td>Ops<tr><th>Port<td>22</table>")
     assert blocks(page) == ["- Owner: Ops\n- Port: 22"]
 

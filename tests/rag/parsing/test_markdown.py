@@ -107,7 +107,7 @@ def test_steps_keep_their_numbers_around_code():
     ]
 
 
-def test_a_nested_list_that_goes_on_counting_is_still_a_list():
+def test_a_nested_list_that_starts_at_two_is_still_a_list():
     assert blocks(parse("- Windows\n\n  2. Unzip\n  3. Run")) == ["- Windows\n2. Unzip\n3. Run"]
 
 

@@ -13,7 +13,7 @@ def read(tmp_path):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """The waits between retries, which are noted instead of sat out."""
+    """The waits between retries, which are recorded instead of slept."""
     waits = []
     monkeypatch.setattr("rag.sources.retries.pause", waits.append)
     return waits

@@ -68,7 +68,7 @@ def test_a_restriction_check_that_fails_keeps_the_page_out(site, read, reply):
     assert list(read(**site.settings).skipped.values()) == ["its restrictions cannot be checked"]
 
 
-def test_a_listing_that_omits_parents_does_not_open_their_children(site, read):
+def test_restrictions_are_inherited_when_the_listing_omits_parents(site, read):
     site.add("Minutes", parent=site.add("Board", groups=["board"]))
 
     def without_parents(request):
@@ -95,7 +95,7 @@ def test_a_restriction_is_reported_before_the_listing_breaks_off(site, source):
         list(entries)
 
 
-def test_a_brief_outage_and_a_rate_limit_are_waited_out(site, read, pauses):
+def test_a_brief_outage_and_a_rate_limit_are_retried(site, read, pauses):
     site.add("Page")
     limited = Response(status=429, headers={"Retry-After": 7})
     site.fail_next(Response(status=503), Response(status=503), limited)

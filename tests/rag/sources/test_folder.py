@@ -44,7 +44,7 @@ def test_include_and_exclude(wiki, read):
     assert (set(reading.pages), reading.skipped) == ({"a.MD", "hr/b.md", "hr/old/keep.md"}, {})
 
 
-def test_links_cannot_reach_what_is_not_in_the_wiki(wiki, tmp_path, read):
+def test_symlinks_cannot_reach_files_outside_the_wiki(wiki, tmp_path, read):
     write_files(tmp_path, {"outside/pay.md": "Secret"})
     write_files(wiki, {"a.md": "Text", ".env": "KEY=1", "private/b.md": "Secret", "logo.png": "x"})
     targets = {

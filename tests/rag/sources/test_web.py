@@ -61,7 +61,7 @@ def test_the_token_goes_to_one_site_only(read, monkeypatch):
     assert {request.headers["Authorization"] for request in other.requests} == {None}
 
 
-def test_a_wait_of_hours_is_not_sat_out(read, pauses):
+def test_a_retry_after_of_hours_fails_at_once(read, pauses):
     with (
         FakeSite({"/": Response(status=429, headers={"Retry-After": 7200})}) as site,
         pytest.raises(SourceError, match="429"),
@@ -149,7 +149,7 @@ def test_a_private_address_is_never_requested(address):
         assert (len(direct.requests), len(redirected.requests)) == (0, 1)
 
 
-def test_a_name_that_turns_private_between_requests():
+def test_dns_rebinding_to_a_private_address():
     internet = Internet(redirect("/again"), shifty=[[Internet.PUBLIC], ["10.0.0.1"]])
     with pytest.raises(SourceError, match="private network"):
         internet.fetch("http://shifty/")
