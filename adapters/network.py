@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from rag.sources.tls import tls_context as tls_context
 from storage.errors import ConfigError
 
 

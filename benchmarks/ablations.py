@@ -11,7 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 from agent.evidence import signals
-from agent.evidence import weighing as evidence
+from agent.quoting import weighing as evidence
 from benchmarks.quality import SHOWN, cells, indexed, parser, score_product
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.remembering import RememberingModels
@@ -41,7 +41,7 @@ SEARCH_ONLY: dict[str, list[Any]] = {
 }
 ANSWERING: dict[str, list[Any]] = {
     "whole": [],
-    "no-typos": [patch.object(query, "_mended", lambda word, *_: word)],
+    "no-typos": [patch.object(query, "_corrected", lambda word, *_: word)],
     "no-acronyms": [patch.object(query, "_synonyms", lambda *_: [])],
     "no-reader": _gathering(_without_reader),
     "reader-never-trusted": _gathering(lambda each: replace(each, is_factual=False)),

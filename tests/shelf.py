@@ -6,9 +6,10 @@ from agent.quoting.compose import quoted_answer
 from agent.quoting.weighing import weigh
 from rag.indexing.indexer import Indexer, Run
 from rag.library import Library
+from rag.parsing.limits import FileLimits
 from rag.search.audience import Audience
 from rag.search.settings import SearchSettings
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from storage.schema import open_database
 from tests.support import write_wiki
 

@@ -8,8 +8,9 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
+from adapters.network import keep_out_of_logs, proxy_for, read_token
 from bot.config.settings import DiscordSettings
+from rag.sources.tls import tls_context
 from storage.errors import ConfigError
 
 _TOKEN_HINT = "Open Bot in the Developer Portal, press Reset Token and copy the new one."

@@ -8,8 +8,9 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
+from adapters.network import keep_out_of_logs, proxy_for, read_token
 from bot.config.settings import SlackSettings
+from rag.sources.tls import tls_context
 from storage.errors import ConfigError
 
 _TOKEN_HINTS = {

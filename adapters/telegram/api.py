@@ -9,9 +9,10 @@ from telegram import Bot
 from telegram.error import InvalidToken, TelegramError
 from telegram.request import HTTPXRequest
 
-from adapters.network import keep_out_of_logs, proxy_for, read_token, tls_context
+from adapters.network import keep_out_of_logs, proxy_for, read_token
 from bot.config.settings import TelegramSettings
 from bot.messaging.messages import Address
+from rag.sources.tls import tls_context
 from storage.errors import ConfigError
 
 _TOKEN_HINT = "Send /token to @BotFather and copy the whole value, such as 123456:ABC..."

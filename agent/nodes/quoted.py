@@ -5,9 +5,9 @@ import asyncio
 from agent.answer import Answer, Source
 from agent.conversation.followups import standalone_query
 from agent.conversation.smalltalk import classify_smalltalk
-from agent.evidence.passage import TOOL
+from agent.evidence.passage import TOOL, as_source
 from agent.nodes.state import State, Update
-from agent.quoting.compose import as_source, quoted_answer
+from agent.quoting.compose import quoted_answer
 from agent.quoting.weighing import weigh
 from rag.library import Hit, View
 from rag.text.words import words

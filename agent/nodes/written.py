@@ -69,7 +69,7 @@ async def write(writer: Writer, state: State) -> Update:
     draft = writer.new_draft(state, prompt)
 
     async def review_so_far(text: str) -> None:
-        if draft.has_news(text):
+        if draft.may_have_new_sentence(text):
             await asyncio.to_thread(draft.read, text)
             await stream_reviewed_text(state, draft)
 

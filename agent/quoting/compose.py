@@ -3,7 +3,7 @@
 import re
 
 from agent.answer import Source
-from agent.evidence.passage import as_source as as_source
+from agent.evidence.passage import as_source
 from agent.quoting.weighing import Evidence
 from rag.pages.page import Block
 

@@ -71,8 +71,6 @@ class Draft:
         self._seen_text = text
         return bool(re.search(r"[.!?。！？；\]】`\n]", added))
 
-    has_news = may_have_new_sentence  # old name
-
     def unsent(self) -> str:
         """The text added to `shown` since the last call."""
         text, self._sent_length = self.shown.text[self._sent_length :], len(self.shown.text)

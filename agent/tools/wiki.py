@@ -11,8 +11,8 @@ from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_p
 from rag.library import Hit, View
 from rag.pages.page import PageInfo
 from rag.safety.screening import is_suspicious
-from rag.text.terms import fold
-from rag.text.words import content_stems
+from rag.search.bm25 import rank_texts
+from rag.text.terms import fold, terms
 
 _MAX_PASSAGES = 4
 _MAX_LISTED_PAGES = 30
@@ -131,12 +131,12 @@ def _find_page(name: str, view: View) -> tuple[str, PageInfo] | None:
 
 
 def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> list[Hit]:
-    """The page's chunks that share the most word stems with the question."""
+    """The page's chunks that match the question best."""
     source, info = page
-    asked = content_stems(context.question.text)
     chunks = context.view.chunks(source, info.path)
-    ranked = sorted(chunks, key=lambda chunk: -len(asked & content_stems(chunk.embedding_text(""))))
-    return [Hit(source, info, chunk) for chunk in ranked[:count]]
+    texts = [chunk.embedding_text("") for chunk in chunks]
+    ranked = rank_texts(terms(context.question.text), texts, context.view.rarity)
+    return [Hit(source, info, chunks[n]) for n in ranked[:count]]
 
 
 def _page_key(hit: Hit) -> tuple[str, str]:

@@ -20,9 +20,11 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from benchmarks.drills.harness import configure, running
-from rag.sources.base import Entry, SkipPageError, SourceError
+from rag.parsing.errors import SkipPageError
+from rag.parsing.limits import FileLimits
+from rag.sources.base import Entry, SourceError
 from rag.sources.registry import open_source
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from tests.support import WIKI
 
 MIB = 2**20

@@ -13,7 +13,7 @@ from bot.messaging.messages import Reply
 from bot.messaging.wording import short_hash
 from rag.library import View
 from rag.pages.page import Page, PageInfo
-from rag.sources.base import SkipPageError
+from rag.parsing.errors import SkipPageError
 from storage.admin import controls
 from storage.conversations import turns
 from storage.database import Database

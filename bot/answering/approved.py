@@ -25,8 +25,8 @@ from rag.library import View
 from rag.models.store import ModelError, Models
 from rag.pages.plain import plain_text
 from rag.safety.masking import mask_secrets
+from rag.search.bm25 import rank_texts
 from rag.text.terms import terms
-from rag.text.words import share
 from storage.conversations.tables import Turn
 from storage.curation import approvals
 from storage.curation.tables import Approval
@@ -171,10 +171,9 @@ def _is_visible(approval: Approval, view: View) -> bool:
 
 
 def _nearest(candidates: list[Approval], query: str) -> list[Approval]:
-    """The five that share the most terms, which bounds the number of model comparisons."""
-    wanted = set(terms(query))
-    ranked = sorted(candidates, key=lambda each: -share(set(terms(each.question)), wanted))
-    return ranked[:5]
+    """The five that match best, which bounds the number of model comparisons."""
+    ranked = rank_texts(terms(query), [each.question for each in candidates])
+    return [candidates[n] for n in ranked[:5]]
 
 
 def _as_answer(approval: Approval, language: str) -> Answer:

@@ -16,7 +16,7 @@ async def search_pages(
     sources: list[str] | None = None,
     since: float | None = None,
 ) -> list[Source]:
-    from agent.quoting.compose import as_source
+    from agent.evidence.passage import as_source
 
     hits = await asyncio.to_thread(
         view.search, storable(query), k=k, rerank=rerank, sources=sources, since=since

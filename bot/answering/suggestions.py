@@ -137,7 +137,7 @@ def _about_figures(block: Block) -> Iterator[tuple[str, str]]:
 
 
 def _is_answered(suggestion: Suggestion, view: View) -> bool:
-    from agent.evidence.weighing import weigh
+    from agent.quoting.weighing import weigh
 
     hits = view.retrieve(suggestion.question)
     if not hits or (hits[0].source, hits[0].info.path) != (suggestion.source, suggestion.path):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from bot.config.settings import Config
 from bot.messaging.messages import Incoming, session_key
+from rag.text.wordlists import any_of, word_list
 from storage.conversations import sessions
 from storage.database import Database
 
@@ -14,8 +15,9 @@ Role = Literal["asked", "overheard", "ignored"]
 
 _FOLLOW_UP_SECONDS = 3600  # bounded, since a Telegram topic is one endless thread
 _QUESTION = re.compile(
-    r"[?？]|[吗呢]\W*$|什么|怎么|哪|多少|如何"
-    r"|^\W*(and|wh(at|en|ere|ich|o|y)|how|is|are|do|does|can|could|should)\b",
+    rf"[?？]|({any_of(word_list('question_particles', 'zh'))})\W*$"
+    rf"|{any_of(word_list('interrogatives', 'zh'))}"
+    rf"|^\W*({any_of(word_list('question_openers', 'en'))})\b",
     re.IGNORECASE,
 )
 

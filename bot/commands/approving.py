@@ -14,12 +14,15 @@ from bot.messaging.messages import Post, Reply, session_key
 from bot.messaging.platform import Platforms
 from bot.messaging.wording import blockquote, bullets, button, excerpt
 from rag.pages.plain import plain_text
+from rag.text.wordlists import any_of, word_list
 from storage.conversations import sessions, turns
 from storage.conversations.tables import Turn
 from storage.curation.tables import Approval
 from storage.database import Database
 
 _LISTED = 15
+_APPROVE = any_of(word_list("approve_command", "en", "zh"))
+_CORRECTION = any_of(word_list("correction_command", "en", "zh"))
 
 
 async def gaps(finder: GapFinder, views: Views, call: Call) -> Result:
@@ -27,11 +30,11 @@ async def gaps(finder: GapFinder, views: Views, call: Call) -> Result:
 
 
 def is_approval(text: str) -> bool:
-    return bool(re.fullmatch(r"\s*(approve( this)?|批准)[\s.!。]*", text, re.IGNORECASE))
+    return bool(re.fullmatch(rf"\s*({_APPROVE})[\s.!。]*", text, re.IGNORECASE))
 
 
 def correction_in(text: str) -> str | None:
-    match = re.match(r"\s*(?:correction|更正)\s*[:：]\s*(\S.*)", text, re.IGNORECASE | re.DOTALL)
+    match = re.match(rf"\s*(?:{_CORRECTION})\s*[:：]\s*(\S.*)", text, re.IGNORECASE | re.DOTALL)
     return match[1] if match else None
 
 

@@ -9,9 +9,10 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from agent.curator.settings import CuratorSettings
 from agent.settings import LlmSettings, ToolSettings
 from rag.models.settings import ModelSettings
+from rag.parsing.limits import FileLimits
 from rag.search.settings import SearchSettings
 from rag.settings import ConfigPath, Settings
-from rag.sources.settings import FileLimits, SourceSettings
+from rag.sources.settings import SourceSettings
 from storage.index.added_pages import ADDED
 
 PLATFORMS = ("slack", "discord", "telegram")

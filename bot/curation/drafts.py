@@ -33,7 +33,7 @@ from storage.index import added_pages
 from storage.index.tables import AddedPage
 
 if TYPE_CHECKING:
-    from agent.curator.drafting.workflow import Desk
+    from agent.curator.drafting.workflow import RunContext
 
 _LONGEST_SUBJECT = 200
 _LONGEST_NOTE = 2000
@@ -81,8 +81,8 @@ class Drafts:
             requested_by=user,
             pages=list(dict.fromkeys(pages)),
         )
-        async with self._desk(view) as desk:
-            draft, checkpoint = await workflow.start(draft, desk)
+        async with self._run_context(view) as context:
+            draft, checkpoint = await workflow.start(draft, context)
         await self._database.call(stored.add, _row(draft, checkpoint, revision=1))
         return draft
 
@@ -127,13 +127,13 @@ class Drafts:
 
         note = _checked_text(note, _LONGEST_NOTE)
         draft, checkpoint = await self._load(view, draft_id)
-        async with self._desk(view) as desk:
+        async with self._run_context(view) as context:
             if draft.state == "waiting":
                 decision = workflow.Decision(action="revise", user=user, note=note)
-                outcome = await workflow.resume(checkpoint, decision, desk)
+                outcome = await workflow.resume(checkpoint, decision, context)
             else:  # its workflow has finished, so start another
                 changes = {"state": "waiting", "decided_by": None, "notes": [*draft.notes, note]}
-                outcome = await workflow.start(draft.model_copy(update=changes), desk)
+                outcome = await workflow.start(draft.model_copy(update=changes), context)
         if draft.body and not outcome[0].body:
             raise DraftError("worse")
         return await self._advance(draft, *outcome)
@@ -151,8 +151,8 @@ class Drafts:
                 await self._database.call(stored.advance, row, draft.path, None)
 
     @asynccontextmanager
-    async def _desk(self, view: View) -> AsyncIterator["Desk"]:
-        from agent.curator.drafting.workflow import Desk
+    async def _run_context(self, view: View) -> AsyncIterator["RunContext"]:
+        from agent.curator.drafting.workflow import RunContext
 
         agent = await asyncio.to_thread(lambda: self._agents.agent)
         if not agent.model:
@@ -160,11 +160,11 @@ class Drafts:
         if not await self._database.call(budget.has_tokens, self._config.current.llm.daily_tokens):
             raise DraftError("budget")
         await asyncio.to_thread(agent.warm_up, view.language)
-        desk = Desk(agent.model, agent.reviewer(view.language), view)
+        context = RunContext(agent.model, agent.reviewer(view.language), view)
         try:
-            yield desk
+            yield context
         finally:
-            await self._database.call(budget.spend, desk.tokens)
+            await self._database.call(budget.spend, context.tokens)
 
     async def _load(self, view: View, draft_id: str) -> tuple[Draft, bytes]:
         row = await self._database.call(stored.get, storable(draft_id))

@@ -7,8 +7,8 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from agent.answer import Answer
-from agent.evidence.weighing import weigh
 from agent.quoting.compose import quoted_answer
+from agent.quoting.weighing import weigh
 from bot.evaluation.cases import Case
 from bot.evaluation.measures import is_right
 from rag.library import View

@@ -10,8 +10,9 @@ from agent.answer import Answer, Source
 from agent.llm.messages import clip, count_tokens
 from agent.review.claims import take_marks
 from rag.library import View
-from rag.pages.pieces import sentence_ranges
 from rag.pages.plain import plain_text
+from rag.search.bm25 import rank_texts
+from rag.text.sentences import sentence_ranges
 from rag.text.terms import terms
 
 if TYPE_CHECKING:
@@ -54,11 +55,10 @@ def _statements(markdown: str) -> list[str]:
 
 def _passage(source: Source, view: View) -> str:
     """The quote, then the rest of its section, whose chunks nearest to the quote come first."""
-    quoted = set(terms(source.snippet))
     chunks = view.chunks(source.source, source.path)
     section = [chunk.text for chunk in chunks if " > ".join(chunk.headings) == source.section]
-    section.sort(key=lambda text: -len(quoted.intersection(terms(text))))
-    return "\n".join([f"{source.title} > {source.section}", source.snippet, *section[:3]])
+    best = [section[n] for n in rank_texts(terms(source.snippet), section, view.rarity)[:3]]
+    return "\n".join([f"{source.title} > {source.section}", source.snippet, *best])
 
 
 def _read_verdict(reply: str, numbers: Sequence[int]) -> set[int] | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from agent.quoting.compose import as_source
+from agent.evidence.passage import as_source
 from bot.evaluation.cases import Case, Result
 from bot.evaluation.measures import SEARCH_DEPTH, rank, summarise
 from bot.evaluation.questions import read_questions

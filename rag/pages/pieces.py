@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag.pages.page import Block
-from rag.text.sentences import sentence_ranges as sentence_ranges
+from rag.text.sentences import sentence_ranges
 
 ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +")
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rag.pages.page import Page
-from rag.parsing.errors import SkipPageError as SkipPageError
 from storage.errors import WikiBotError
 
 

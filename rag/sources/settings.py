@@ -15,7 +15,6 @@ from pydantic import (
 )
 
 from rag.parsing.anchors import AnchorStyle
-from rag.parsing.limits import FileLimits as FileLimits
 from rag.parsing.sites import SiteStyle
 from rag.settings import ConfigPath, Settings
 from rag.sources.base import SourceError

@@ -49,6 +49,3 @@ def content_stems(text: str) -> set[str]:
 def share(part: set[str], whole: set[str]) -> float:
     """How much of `part` is in `whole`, from 0 to 1."""
     return len(part & whole) / len(part) if part else 0.0
-
-
-terms = content_stems  # old name

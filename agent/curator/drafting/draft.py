@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import BaseModel
 
 from agent.answer import Source
-from rag.library import View
 from storage.index.added_pages import ADDED
 
 Kind = Literal["overview", "gap", "skill"]
@@ -49,9 +48,6 @@ class Draft(BaseModel):
     def is_complete(self) -> bool:
         has_examples = bool(self.applies and self.does_not_apply)
         return bool(self.body) and (has_examples or self.kind != "skill")
-
-    def is_visible(self, view: View) -> bool:
-        return all(view.info(source, path) for source, path in self.rests_on)
 
 
 def is_draft_page(source: str, path: str) -> bool:

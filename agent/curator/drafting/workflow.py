@@ -49,7 +49,6 @@ class RunContext:
     attempts: int = 0
 
 
-Desk = RunContext  # old name
 _Runtime = Runtime[RunContext]
 
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from adapters.network import describe, proxy_for, tls_context
+from adapters.network import describe, proxy_for
+from rag.sources.tls import tls_context
 from storage.errors import ConfigError
 from tests.fakes.chat import FakeChat
 from tests.support import require
