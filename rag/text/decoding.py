@@ -14,7 +14,7 @@ _NAME_ENCODINGS = ("utf-8", "cp1252", "gb18030")
 _SERVER_DEFAULTS = ("ascii", "iso8859-1", "utf-8")
 _TERMINAL_COLOUR = r"\x1b\[[\d;]*+m"
 _CONTROLS = re.compile(rf"{_TERMINAL_COLOUR}|[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
-_BINARY = "it looks like a binary file; if it is text, save it as UTF-8 with BOM"
+_BINARY = "it looks like a binary file; if it is text, save it as UTF-8"
 
 
 class EncodingError(WikiBotError):
@@ -36,8 +36,7 @@ def decode_name(name: bytes) -> str:
     if name.isascii():
         return name.decode()
     try:
-        # The slash keeps a name such as "BMW é.md" from matching a binary file's signature.
-        return _decode(b"/" + name, _NAME_ENCODINGS)[1:]
+        return _decode(name, _NAME_ENCODINGS)
     except EncodingError:
         return name.decode(errors="backslashreplace")
 
@@ -57,11 +56,12 @@ def _decode(data: bytes, candidates: Sequence[str] | None) -> str:
     import chardet
 
     encoding = chardet.detect(
-        data,
+        # Padded, so that text which starts with "BM" or "ID3" is not taken for a bitmap or an MP3.
+        re.sub(rb"^(?=[A-Za-z]{2})", b"  ", data),
         # DOS, Mac and mainframe code pages would otherwise win on short Windows-1252 files.
         encoding_era=chardet.EncodingEra.ALL if candidates else chardet.EncodingEra.MODERN_WEB,
         include_encodings=candidates,
-        max_bytes=len(data) + 1,
+        max_bytes=len(data) + 3,
         prefer_superset=True,
         compat_names=False,
         no_match_encoding="utf-8",

@@ -129,10 +129,12 @@ def test_a_default_or_unknown_declaration_is_ignored(declared):
     assert decode(CHINESE.encode("gb18030"), declared) == CHINESE
 
 
-def test_text_that_starts_with_a_binary_signature_needs_a_bom():
-    with pytest.raises(EncodingError, match="UTF-8 with BOM"):
-        decode(b"BMW cars are leased.")
-    assert decode("BMW cars are leased.".encode("utf-8-sig")) == "BMW cars are leased."
+@pytest.mark.parametrize("start", ["BMW", "MZ", "ID3", "OTTO", "GIF89a", "BZh"])
+def test_text_may_start_like_a_binary_file(start):
+    text = f"{start} cars are leased in Zürich."
+    assert decode(text.encode()) == decode(text.encode("cp1252")) == text
+    with pytest.raises(EncodingError, match="binary"):
+        decode(start.encode() + bytes(range(256)))
 
 
 def test_terminal_colours_are_dropped():
