@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from rag.models.errors import ModelError
 
-FORMAT = 1  # raise it when convert.py writes something else
+FORMAT = 1  # raise it when a converter's output changes
+_PROGRESS = re.compile(r"[\d,]+ of [\d,]+ MB\n")
 
 log = logging.getLogger(__name__)
 
@@ -52,28 +53,40 @@ class ModelCache:
         with tempfile.TemporaryDirectory(prefix=f"{target.name}.part", dir=self.folder) as work:
             converted = Path(work, "model")
             converted.mkdir()
-            script = Path(__file__).with_name("convert.py")
-            command = [sys.executable, "-P", str(script), name, str(converted)]
+            arguments = [name, str(converted)]
             if self._self_contained:  # otherwise downloads go to Hugging Face's own cache
-                command.append(str(Path(work, "downloads")))
-            child = subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                env={**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"},
-            )
-            if child.returncode:
-                # Download errors quote signed addresses.
-                cause = re.sub(r"\?\S+", "", child.stdout).strip().rstrip(".")
-                cause = cause or f"the converter stopped with status {child.returncode}"
+                arguments.append(str(Path(work, "downloads")))
+            if cause := _run_converter(name, arguments):
                 raise ModelError(
                     f"Cannot fetch the model {name}: {cause}. Check its name and the way to "
                     "huggingface.co (HF_ENDPOINT names a mirror), or run `wikibot models` on "
                     f"another machine and copy its folder to {self.folder}."
                 )
             converted.rename(target)
+
+
+def _run_converter(name: str, arguments: list[str]) -> str | None:
+    """Logs the download's progress. Returns the cause of a failure."""
+    root = Path(__file__).parents[__name__.count(".")]
+    environment = {**os.environ, "PYTHONPATH": str(root), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    line = ""
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.conversion", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        errors="replace",
+        env=environment,
+    ) as child:
+        for line in child.stdout or ():
+            if _PROGRESS.fullmatch(line):
+                log.info("Downloading %s: %s", name, line.strip())
+    if not child.returncode:
+        return None
+    if not line or _PROGRESS.fullmatch(line):
+        return f"the converter stopped with status {child.returncode}"
+    return re.sub(r"\?\S+", "", line).strip().rstrip(".")  # download errors quote signed URLs
 
 
 def identity(name: str) -> str:

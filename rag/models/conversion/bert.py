@@ -1,20 +1,12 @@
-"""Download a BERT, RoBERTa or XLM-R model and convert it to CTranslate2 int8, with no PyTorch.
-
-This runs as a script in a child process, because converting takes up to a gigabyte that a
-server would never give back. It imports nothing of the project.
-
-    python convert.py NAME_OR_FOLDER TARGET [DOWNLOAD_FOLDER]
-"""
+"""Converting a BERT, RoBERTa or XLM-R model."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ctranslate2 import specs
 from ctranslate2.specs import common_spec
-from huggingface_hub import snapshot_download
 from safetensors.numpy import load_file
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer, processors
 
@@ -22,7 +14,6 @@ Weights = dict[str, np.ndarray]
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
 ACTIVATIONS = {"gelu": "GELU", "gelu_new": "GELUTanh", "relu": "RELU"}
-FILES = ["*.json", "model.safetensors", "vocab.txt", "merges.txt"]
 # The small layers above the encoder run in NumPy. Each has one name in BERT, another in RoBERTa.
 HEAD_LAYERS = {
     "dense": ("classifier.dense", "pooler.dense"),
@@ -30,15 +21,12 @@ HEAD_LAYERS = {
 }
 
 
-def convert(source: Path, target: Path) -> None:
-    if not (source / "model.safetensors").is_file():
-        raise ValueError("there is no model.safetensors")
-    config = _read_json(source / "config.json")
+def convert(source: Path, target: Path, config: dict[str, Any]) -> None:
     if config.get("model_type") not in FAMILIES:
         raise ValueError(f"its type is {config.get('model_type')}, not {' or '.join(FAMILIES)}")
     if config.get("position_embedding_type", "absolute") != "absolute":
         raise ValueError("only absolute position embeddings are supported")
-    if any(module["type"].endswith("Dense") for module in _read_json(source / "modules.json")):
+    if any(module["type"].endswith("Dense") for module in read_json(source / "modules.json")):
         raise ValueError("a dense layer after pooling is not supported")
 
     weights = _load_weights(source / "model.safetensors")
@@ -49,19 +37,19 @@ def convert(source: Path, target: Path) -> None:
     _encoder_spec(config, weights, positions).save(str(target))
     _tokenizer(source, config).save(str(target / "tokenizer.json"), pretty=False)
 
-    limit = _read_json(source / "sentence_bert_config.json").get("max_seq_length") or 512
-    pooling = _read_json(source / "1_Pooling" / "config.json")
+    limit = read_json(source / "sentence_bert_config.json").get("max_seq_length") or 512
+    pooling = read_json(source / "1_Pooling" / "config.json")
     card = {
         "max_tokens": min(limit, len(positions)),
         "segments": config.get("type_vocab_size", 2) > 1,
         "first_token": pooling.get("pooling_mode_cls_token", pooling.get("pooling_mode") == "cls"),
-        "prompts": _read_json(source / "config_sentence_transformers.json").get("prompts", {}),
+        "prompts": read_json(source / "config_sentence_transformers.json").get("prompts", {}),
         "labels": [label for _, label in sorted(config.get("id2label", {}).items())],
     }
     (target / "card.json").write_text(json.dumps(card), encoding="utf-8")
 
 
-def _read_json(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
@@ -131,24 +119,10 @@ def _tokenizer(source: Path, config: dict[str, Any]) -> Any:
     if (source / "tokenizer.json").is_file():
         return Tokenizer.from_file(str(source / "tokenizer.json"))
     if config["model_type"] == "bert":
-        lowercase = _read_json(source / "tokenizer_config.json").get("do_lower_case", True)
+        lowercase = read_json(source / "tokenizer_config.json").get("do_lower_case", True)
         return BertWordPieceTokenizer(str(source / "vocab.txt"), lowercase=lowercase)
     tokenizer = ByteLevelBPETokenizer(str(source / "vocab.json"), str(source / "merges.txt"))
     tokenizer.post_processor = processors.RobertaProcessing(
         ("</s>", config["eos_token_id"]), ("<s>", config["bos_token_id"]), add_prefix_space=False
     )
     return tokenizer
-
-
-def main(name: str, target: str, downloads: str | None = None) -> None:
-    try:
-        if not Path(name).is_absolute():
-            name = str(snapshot_download(name, allow_patterns=FILES, cache_dir=downloads))
-        convert(Path(name), Path(target))
-    except Exception as error:  # the parent shows this line
-        print(str(error).strip().partition("\n")[0] or type(error).__name__)
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
