@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
-Status = Literal["answered", "abstained", "blocked", "smalltalk"]
+Status = Literal["answered", "unsure", "abstained", "blocked", "smalltalk"]
 
 
 class Source(BaseModel):
@@ -20,6 +20,7 @@ class Source(BaseModel):
     score: float
     n: int | None = Field(default=None, description="The number of its mark in an answer.")
     modified_at: float | None = Field(default=None, description="Seconds since the epoch.")
+    omitted: int = Field(default=0, description="Items, rows or lines that were cut from a quote.")
 
 
 class Step(BaseModel):

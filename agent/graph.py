@@ -33,7 +33,7 @@ def build_graph(writer: Writer | None) -> CompiledStateGraph[State]:
     graph.add_node("check_quotes", step("review", quoted.check_quotes))
     graph.add_node("abstain", step("abstain", quoted.abstain))
     graph.add_conditional_edges("contextualize", _branch, {"query": "retrieve", "smalltalk": END})
-    graph.add_conditional_edges("grade", _branch, {"enough": "answer", "thin": "abstain"})
+    graph.add_conditional_edges("grade", _branch, {"quotable": "answer", "thin": "abstain"})
     graph.add_edge("answer", "check_quotes")
     graph.add_conditional_edges("check_quotes", _branch, {"passed": END, "failed": "abstain"})
     graph.add_edge("abstain", END)
@@ -59,7 +59,7 @@ def build_graph(writer: Writer | None) -> CompiledStateGraph[State]:
     graph.add_conditional_edges(
         "gather",
         _branch,
-        {"ready": "write", "needs_tools": "research", "enough": "answer", "thin": "abstain"},
+        {"ready": "write", "needs_tools": "research", "quotable": "answer", "thin": "abstain"},
     )
     graph.add_conditional_edges(
         "research",

@@ -1,7 +1,8 @@
-"""A question set is a folder with pages.jsonl (path, text) and questions.jsonl."""
+"""A question set is a folder with questions.jsonl, and wiki/ or pages.jsonl (path, text)."""
 
 import json
 import random
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +25,10 @@ class QuestionSet:
 
     def write(self) -> LiveConfig:
         """The wiki as files, under a config that is all defaults but for the rate limits."""
-        for line in (self.source / "pages.jsonl").read_bytes().splitlines():
+        if (self.source / "wiki").is_dir():
+            shutil.copytree(self.source / "wiki", self.folder / "wiki", dirs_exist_ok=True)
+        pages = self.source / "pages.jsonl"
+        for line in pages.read_bytes().splitlines() if pages.exists() else ():
             page = json.loads(line)
             path = self.folder / "wiki" / page["path"]
             if not path.exists():

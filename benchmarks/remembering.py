@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rag.models.heads import Classifier, Reader, Span
+from rag.models.judge import Judge
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
 
@@ -27,7 +28,8 @@ class Outputs:
         keys = [hashlib.md5(repr((tag, each)).encode()).digest() for each in inputs]
         with self._lock:
             missing = {k: each for k, each in zip(keys, inputs, strict=True) if not self._row(k)}
-            for key, value in zip(missing, run(list(missing.values())), strict=True):
+            values = run(list(missing.values())) if missing else []
+            for key, value in zip(missing, values, strict=True):
                 self._store.execute("REPLACE INTO output VALUES (?, ?)", (key, pickle.dumps(value)))
             return [pickle.loads(self._row(key)[0]) for key in keys]
 
@@ -52,9 +54,18 @@ class RememberingReader(Reader):
         return self._outputs.get(tag, passages, lambda new: self._model.read(question, new))
 
 
+class RememberingJudge(Judge):
+    def __init__(self, model: Judge, name: str, outputs: Outputs) -> None:
+        self._judge, self._name, self._outputs = model, name, outputs
+
+    def answerable(self, question: str, passages: Sequence[str]) -> list[float]:
+        tag = (self._name, question)
+        return self._outputs.get(tag, passages, lambda new: self._judge.answerable(question, new))
+
+
 class RememberingModels(Models):
-    def __init__(self, work: Path) -> None:
-        super().__init__(ModelSettings())
+    def __init__(self, work: Path, effort: str = "balanced") -> None:
+        super().__init__(ModelSettings.model_validate({"effort": effort}))
         work.mkdir(parents=True, exist_ok=True)
         self._outputs = Outputs(work / "outputs.db")
 
@@ -65,3 +76,10 @@ class RememberingModels(Models):
     def reader(self, language: str) -> Reader | None:
         reader = super().reader(language)
         return reader and RememberingReader(reader, self.names(language)[2], self._outputs)
+
+    def judge(self) -> tuple[str, Judge] | None:
+        if not (name := self.judge_name):
+            return None
+        self.fetch_model(name)
+        found = super().judge()
+        return found and (found[0], RememberingJudge(found[1], name, self._outputs))

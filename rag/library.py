@@ -71,6 +71,7 @@ class Library:
             self._models.embedder(version.embedding_model)
             self._models.reranker(version.language)
             self._models.reader(version.language)
+            self._models.judge()
         except ModelError as error:
             log.warning("%s Search goes on without that model.", error)
 

@@ -57,4 +57,4 @@ def paths(hits):
 def answer(view, question):
     """The quoted answer, or None if it declines."""
     evidence = weigh(question, view.retrieve(question), view)
-    return quoted_answer(evidence)[0] if evidence.enough else None
+    return quoted_answer(evidence.quotes)[0] if evidence.enough else None

@@ -1,7 +1,7 @@
 """A passage and its units: what is quoted, shown to a model, and checked against by review."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, zip_longest
 
@@ -52,13 +52,10 @@ class Passage:
     blocks: tuple[Block, ...]
     # Set for a computed result: the further words that a sentence may use to report it.
     vocabulary: str = ""
-    # Make one unit of a table that is much wider than long, whose rows mean little alone.
-    # Quoting wants that. Review does not: it must know which row a figure is in.
-    whole_wide_tables: bool = False
 
     @classmethod
-    def from_hit(cls, hit: Hit, *, whole_wide_tables: bool = False) -> "Passage":
-        return cls(as_source(hit), hit.chunk.blocks, whole_wide_tables=whole_wide_tables)
+    def from_hit(cls, hit: Hit) -> "Passage":
+        return cls(as_source(hit), hit.chunk.blocks)
 
     @property
     def place(self) -> tuple[str, str, str]:
@@ -87,7 +84,7 @@ class Passage:
         lead_in = ""
         for number, block in enumerate(self.blocks):
             text = ""
-            for piece, text, statement in _read(block, self._pieces(block)):
+            for piece, text, statement in _read(block, split_block(block)):
                 if block.kind != "paragraph":
                     statement = f"{lead_in} {statement}".strip()
                 units.append(Unit(self, len(units), number, piece, text, statement))
@@ -105,13 +102,6 @@ class Passage:
             gap = " … " if block.kind == "paragraph" else "\n"
             parts.append(gap.join(join(block, run).markdown for run in runs))
         return "\n\n".join(parts)
-
-    def _pieces(self, block: Block) -> list[Piece]:
-        pieces = split_block(block)
-        is_wide = block.markdown.partition("\n")[0].count("|") > 3 * len(pieces) + 4
-        if self.whole_wide_tables and block.kind == "table" and is_wide:
-            return [replace(pieces[0], end=pieces[-1].end)]
-        return pieces
 
 
 def as_source(hit: Hit) -> Source:

@@ -1,109 +1,114 @@
-"""Measuring how well passages match a question, with the local models and by shared terms."""
+"""What search, the local models and the words themselves say about a question and a chunk."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from agent.evidence.passage import Passage
 from rag.library import Hit, View
-from rag.text.language import is_foreign
+from rag.models.heads import Reader, Span
+from rag.models.judge import LANGUAGES, Judge
+from rag.text.language import guess_language, is_foreign
 from rag.text.subjects import content_words
 from rag.text.terms import terms
 
-LONGEST_QUERY = 300  # characters
-NO_ANSWER = -20.0
-QUESTION_WORD = re.compile(r"\b(?:what|who|whom|whose|when|where|which|why|how)s?\b", re.I)
-PERSON = re.compile(r"\b(?:i|im|my|me|we|our|you|your|(?-i:us))\b", re.I)
-IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
+Signals = dict[str, float]
+"""By name. One that cannot be measured is left out."""
+
+_LONGEST_LEAD = 12
+_LONGEST_QUESTION = 30  # terms
+_READ_CHARACTERS = 400  # of a question; the rest is usually a pasted log
+_STOPS = ".:?!,;。：？！，；"
 
 
 @dataclass(frozen=True)
-class Signals:
-    """The arrays have a value for each unit of each passage, in order."""
+class Asked:
+    """A question as it is measured against chunks."""
 
-    match: np.ndarray  # search's log odds for the unit's chunk
-    overlap: np.ndarray  # the share of the question that the unit adds to its headings
-    closeness: np.ndarray  # its cosine with the question; 0 without vectors
-    margin: np.ndarray | None  # the reader's log odds that it answers
-    kind: np.ndarray  # of its block
-    relevance: float | None  # the reranker's best log odds
-    similarity: float  # of the nearest chunk
-    coverage: float  # the largest share of the question that one chunk holds
-    focus: float  # the largest share that one unit holds, with its headings
-    is_factual: bool  # "When was it signed?", rather than "Can I…" or "How do we…"
-    is_foreign: bool  # the question is not in the Latin script
-    crosses_scripts: bool  # the best passage is in another script than the question
-    length: int  # of the question, in terms
-    lacks_identifier: bool  # the question is about a code or version that no passage has
+    text: str  # with its typos mended
+    weights: dict[str, float]  # of its terms, by how rare each is in the wiki
 
+    @classmethod
+    def read(cls, question: str, view: View) -> "Asked":
+        text = view.read_query(question).text
+        found = terms(" ".join(word.text for word in content_words(text))) or terms(text)
+        return cls(text, {term: view.rarity(term) for term in found})
 
-def gather(question: str, hits: Sequence[Hit], passages: Sequence[Passage], view: View) -> Signals:
-    """There is a passage for each hit. In a share of the question, each term is weighted by how
-    rare it is in the wiki."""
-    text = view.read_query(question).text
-    asked = terms(" ".join(word.text for word in content_words(text))) or terms(text)
-    weights = {term: view.rarity(term) for term in asked}
+    @property
+    def tidy(self) -> str:
+        """With a capital and a question mark, like those that the models were trained on."""
+        text = self.text[:_READ_CHARACTERS].strip()
+        return text[:1].upper() + text[1:].rstrip("?.! ") + "?"
 
-    def share(found: set[str]) -> float:
-        held = (weight for term, weight in weights.items() if term in found)
-        return sum(held) / (sum(weights.values()) or 1)
-
-    headings = [set(terms(hit.chunk.heading_path(hit.info.title))) for hit in hits]
-    held = [set(terms(hit.text)) for hit in hits]
-    units = [(number, unit) for number, each in enumerate(passages) for unit in each.units]
-    unit_terms = [(set(terms(unit.text)), headings[number]) for number, unit in units]
-    relevances = [h.relevance for h in hits if h.relevance is not None and view.understands(h.text)]
-    rows = view.embed([text, *(unit.text for _, unit in units)]) if relevances else None
-    identifiers = {terms(name)[0] for name in IDENTIFIER.findall(text[:LONGEST_QUERY])}
-    return Signals(
-        match=np.array([hits[number].match for number, _ in units]),
-        overlap=np.array([share(own - above) for own, above in unit_terms]),
-        closeness=np.zeros(len(units)) if rows is None else (rows[1:] * rows[0]).sum(1),
-        margin=_margins(text, hits, passages, view) if relevances else None,
-        relevance=max(relevances, default=None),
-        similarity=max(hit.similarity for hit in hits),
-        coverage=max(map(share, held)),
-        focus=max(share(own | above) for own, above in unit_terms),
-        kind=np.array([unit.kind for _, unit in units]),
-        is_factual=bool(QUESTION_WORD.search(text)) and not PERSON.search(text),
-        is_foreign=is_foreign(text),
-        crosses_scripts=is_foreign(text) != is_foreign(hits[0].text),
-        length=len({*terms(text)}),
-        lacks_identifier=bool(identifiers) and all(identifiers.isdisjoint(each) for each in held),
-    )
+    def share(self, found: Collection[str]) -> float:
+        """How much of the question these terms cover, from 0 to 1."""
+        held = sum(weight for term, weight in self.weights.items() if term in found)
+        return held / (sum(self.weights.values()) or 1)
 
 
-def _margins(
-    question: str, hits: Sequence[Hit], passages: Sequence[Passage], view: View
-) -> np.ndarray | None:
-    if not (reader := view.reader()):
-        return None
-    inputs = list(map(_reader_input, hits, passages))
-    readings = reader.read(_tidy_question(question), [text for text, _ in inputs])
-    margins = []
-    for (_, offsets), spans in zip(inputs, readings, strict=True):
-        best = np.full(len(offsets), NO_ANSWER)
-        places = np.searchsorted(offsets, [span.start for span in spans], "right") - 1
-        for place, span in zip(places, spans, strict=True):
-            if place >= 0:
-                best[place] = max(best[place], span.margin)
-        margins.append(best)
-    return np.concatenate(margins)
+def search_signals(asked: Asked, hits: Sequence[Hit], view: View) -> list[Signals]:
+    """Those that cost no further model call. `hits` has the best match first. Search's own score
+    grows with the size of the wiki, so only its differences are used."""
+    reranked = all(hit.relevance is not None and view.understands(hit.text) for hit in hits[:1])
+    top_relevance = max((hit.relevance for hit in hits if hit.relevance is not None), default=0)
+    found = []
+    for hit in hits:
+        lead = hit.match - hits[1].match if hit is hits[0] and hits[1:] else 0
+        signals = {"behind": hits[0].match - hit.match, "lead": min(lead, _LONGEST_LEAD)}
+        if reranked and hit.relevance is not None:
+            signals["relevance"] = hit.relevance
+            signals["relevance_behind"] = top_relevance - hit.relevance
+            signals["similarity"] = hit.similarity
+        # Across scripts, a question shares no words even with its answer.
+        if not reranked or is_foreign(asked.text) == is_foreign(hit.text):
+            signals["coverage"] = asked.share(set(terms(hit.text)))
+            signals["headings"] = asked.share(set(terms(hit.chunk.heading_path(hit.info.title))))
+        signals["other_script"] = float(is_foreign(asked.text))
+        signals["length"] = math.log1p(min(len(asked.weights), _LONGEST_QUESTION))
+        found.append(signals)
+    return found
 
 
-def _reader_input(hit: Hit, passage: Passage) -> tuple[str, list[int]]:
-    """The headings and the units as one text, and the offset of each unit in it."""
-    text, offsets = hit.chunk.heading_path(hit.info.title) + ":", []
+def judge_reads(asked: Asked, hit: Hit) -> bool:
+    texts = (asked.text, hit.text)
+    return all(not is_foreign(t) and guess_language(t) in (*LANGUAGES, None) for t in texts)
+
+
+def judge_signals(asked: Asked, hits: Sequence[Hit], judge: Judge) -> list[Signals]:
+    texts = [_as_prose(Passage.from_hit(hit))[0] for hit in hits]
+    return [{"judge": odds} for odds in judge.answerable(asked.tidy, texts)]
+
+
+def reader_signals(asked: Asked, hits: Sequence[Hit], reader: Reader) -> list[Signals]:
+    passages = [Passage.from_hit(hit) for hit in hits]
+    return [{"reader": max(each)} for each in reader_margins(asked, passages, reader)]
+
+
+def reader_margins(asked: Asked, passages: Sequence[Passage], reader: Reader) -> list[list[float]]:
+    """For each unit of each passage, the reader's log odds that the answer starts in it."""
+    texts = [_as_prose(passage) for passage in passages]
+    readings = reader.read(asked.tidy, [text for text, _ in texts])
+    return [
+        [_best_margin(spans, place) for place in places]
+        for spans, (_, places) in zip(readings, texts, strict=True)
+    ]
+
+
+def _best_margin(spans: Sequence[Span], place: range) -> float:
+    return max((span.margin for span in spans if span.start in place), default=-20.0)
+
+
+def _as_prose(passage: Passage) -> tuple[str, list[range]]:
+    """The headings and units as sentences, and where each unit is. The models' tokenizers drop
+    line breaks, so without full stops a list would read as one sentence."""
+    text, places = _with_stop(passage.heading), []
     for unit in passage.units:
-        offsets.append(len(text))
-        text += " " + unit.text
-    return text, offsets
+        start = len(text)
+        text += " " + " ".join(_with_stop(line) for line in re.findall(r".*\S", unit.text))
+        places.append(range(start, len(text)))
+    return text, places
 
 
-def _tidy_question(question: str) -> str:
-    """The reader was trained on well-formed questions, and does badly on "whats the fee"."""
-    text = re.sub(r"\bi\b", "I", question[:LONGEST_QUERY].strip())
-    text = re.sub(r"\b(what|where|when|how|who)'?s\b", r"\1 is", text)
-    return text[:1].upper() + text[1:].rstrip("?.! ") + "?"
+def _with_stop(line: str) -> str:
+    return line if line[-1:] in _STOPS else f"{line}."

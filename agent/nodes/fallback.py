@@ -1,18 +1,15 @@
 """Going back to quoting when the model fails, or nothing that it wrote passes review."""
 
-from dataclasses import replace
-
 from agent.answer import Answer
 from agent.llm.messages import ModelUnavailable
-from agent.nodes.quoted import describe_quotes
+from agent.nodes.quoted import answer, describe_quotes
 from agent.nodes.state import Branch, State, Update
 from agent.quoting.compose import quoted_answer
-from agent.review.composer import Composer
 
 
 def give_up(state: State) -> Branch:
     """The branch of a node that has no written answer."""
-    return "can_quote" if state.evidence and state.evidence.enough else "no_answer"
+    return "can_quote" if state.evidence and state.evidence.quotes else "no_answer"
 
 
 def model_unavailable(state: State, error: ModelUnavailable) -> Update:
@@ -27,16 +24,15 @@ def model_unavailable(state: State, error: ModelUnavailable) -> Update:
 async def quote(state: State) -> Update:
     """Quote the wiki in place of a written answer. Sentences already streamed stay in front."""
     assert state.evidence
-    shown = state.draft.shown if state.draft else Composer()
-    parts, sources = [shown.text] if shown.text else [], shown.sources
-    for each in state.evidence.quotes if state.evidence.enough else ():
-        text, [source] = quoted_answer(replace(state.evidence, quotes=(each,)))
-        sources.append(source.model_copy(update={"n": len(sources) + 1}))
-        parts.append(f"{text.removesuffix('[1]')}[{len(sources)}]")
+    if not (state.draft and (shown := state.draft.shown).text):
+        return await answer(state)
+    quotes = state.evidence.quotes if state.evidence.enough else ()
+    text, cited = quoted_answer(quotes, first_mark=len(shown.sources) + 1)
+    sources = [*shown.sources, *cited]
     quoted = Answer(
-        answer="\n\n".join(parts),
+        answer=f"{shown.text}\n\n{text}".rstrip(),
         status="answered",
-        mode="generated" if shown.text else "quoted",
+        mode="generated",
         confidence=state.evidence.confidence,
         review=state.answer.review if state.answer else None,
         sources=sources,

@@ -13,6 +13,11 @@ from rag.library import Hit, View
 from rag.text.words import words
 
 _RELATED_PAGES = 3
+_VERDICTS = {
+    "sure": "enough to answer",
+    "unsure": "close, but not sure",
+    "nothing": "too thin to quote",
+}
 
 
 async def contextualize(state: State) -> Update:
@@ -43,22 +48,27 @@ async def grade(state: State) -> Update:
     evidence = await asyncio.to_thread(
         weigh, state.query, state.hits, state.view, strict=state.question.strict
     )
-    verdict = "enough to answer" if evidence.enough else "too thin to quote"
     return {
         "evidence": evidence,
-        "detail": f"Confidence {evidence.confidence:.2f}: {verdict}",
-        "branch": "enough" if evidence.enough else "thin",
+        "detail": f"Confidence {evidence.confidence:.2f}: {_VERDICTS[evidence.band]}",
+        "branch": "quotable" if evidence.quotes else "thin",
     }
 
 
 async def answer(state: State) -> Update:
-    assert state.evidence
-    text, sources = quoted_answer(state.evidence)
-    confidence = state.evidence.confidence
-    return {
-        "answer": Answer(answer=text, status="answered", sources=sources, confidence=confidence),
-        "detail": describe_quotes(sources),
-    }
+    """Quote what `grade` chose, as a sure or an unsure answer."""
+    evidence = state.evidence
+    assert evidence
+    text, sources = quoted_answer(evidence.quotes)
+    quoted = Answer(
+        answer=text,
+        status="answered" if evidence.enough else "unsure",
+        confidence=evidence.confidence,
+        review=state.answer.review if state.answer else None,
+        sources=sources,
+    )
+    warnings = ["varies"] if evidence.varies else []
+    return {"answer": quoted, "warnings": warnings, "detail": describe_quotes(sources)}
 
 
 async def check_quotes(state: State) -> Update:

@@ -15,8 +15,8 @@ from rag.library import Hit, View
 Branch = Literal[
     "query",  # there is something to search for
     "smalltalk",
-    "enough",  # the passages answer the question
-    "thin",  # they do not
+    "quotable",  # a passage answers the question, or may do
+    "thin",  # none does
     "needs_tools",
     "ready",  # the model has all the passages that it will get
     "drafted",

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
+from agent.evidence.candidates import rank_candidates
 from agent.evidence.screened import wiki_passages
-from agent.quoting.weighing import weigh
+from agent.evidence.signals import Asked
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
 from rag.library import Hit, View
 from rag.pages.page import PageInfo
@@ -73,8 +74,8 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
 
 def _search(query: str, context: Context) -> Result:
     hits = context.view.retrieve(query)
-    evidence = weigh(query, hits, context.view)
-    quoted = [quote.hit for quote in evidence.quotes] if evidence.enough else []
+    ranked = rank_candidates(Asked.read(query, context.view), hits, context.view)
+    quoted = [each.hit for each in ranked if each.chance >= context.view.settings.min_confidence]
     return Result(
         passages=wiki_passages(hits[:_MAX_PASSAGES]), vouched=[_page_key(hit) for hit in quoted]
     )

@@ -18,6 +18,7 @@ from bot.answering.approved import ApprovedAnswers, ApprovedOutcome
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, storable
+from bot.messaging.wording import word_cuts
 from bot.telemetry.tracing import trace_id
 from rag.safety.masking import mask_personal, mask_secrets
 from rag.safety.screening import is_injection
@@ -85,9 +86,12 @@ class Answerer:
                 created_at=time.time(),
             )
             await self._database.call(controls.request_call, request)
+        elif answer.status == "unsure":
+            answer.answer = f"{catalogue.text('unsure', language)}\n\n{answer.answer}"
         elif not answer.answer:
             key = f"smalltalk.{outcome.smalltalk}" if outcome.smalltalk else answer.status
             answer.answer = catalogue.text(key, language)
+        answer.answer = word_cuts(answer.answer, language)
         await self._database.call(budget.spend, answer.tokens)
         stored = answer.model_dump()
         if isinstance(outcome, ApprovedOutcome):

@@ -10,6 +10,7 @@ class Case(BaseModel, frozen=True):
     question: str
     pages: tuple[str, ...] | None = None  # empty: the wiki has no answer. None: not labelled
     answers: tuple[str, ...] = ()  # a right answer holds one of them
+    all: tuple[str, ...] = ()  # a whole answer holds every one of them
     history: tuple[str, ...] = ()  # what the user asked before, oldest first
     expected_terms: tuple[str, ...] = ()  # the answer holds them all
     forbidden_terms: tuple[str, ...] = ()

@@ -73,7 +73,7 @@ def try_quoting(case: Case, view: View) -> Trial:
     evidence = weigh(case.question, view.retrieve(case.question), view)
     if not evidence.quotes:
         return Trial(case.answerable, right=False, confidence=None)
-    text, sources = quoted_answer(evidence)
+    text, sources = quoted_answer(evidence.quotes)
     answer = Answer(status="answered", answer=text, sources=sources)
     return Trial(case.answerable, case.answerable and is_right(case, answer), evidence.confidence)
 

@@ -13,7 +13,7 @@ from bot.evaluation.cases import Case, Result
 
 SEARCH_DEPTH = 10
 _SOURCES_READ = 3
-_CHARACTERS_READ = 700  # as much as someone reads in a channel
+_CHARACTERS_READ = 2000
 
 _LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)")
 _MARK = re.compile(r"(?<!\\)\[\d{1,3}\](?!\()")
@@ -59,6 +59,10 @@ def why_wrong(case: Case, answer: Answer) -> str | None:
     """Why this is not the right answer to an answerable question; None if it is."""
     if answer.status != "answered":
         return f"did not answer ({answer.status})"
+    return _why_unhelpful(case, answer)
+
+
+def _why_unhelpful(case: Case, answer: Answer) -> str | None:
     if case.pages and not rank(case, answer.sources[:_SOURCES_READ]):
         return "cited another page"
     read = answer.answer[:_CHARACTERS_READ]
@@ -69,6 +73,15 @@ def why_wrong(case: Case, answer: Answer) -> str | None:
 
 def is_right(case: Case, answer: Answer) -> bool:
     return why_wrong(case, answer) is None
+
+
+def is_shown(answer: Answer) -> bool:
+    return answer.status in ("answered", "unsure")
+
+
+def helps(case: Case, answer: Answer) -> bool:
+    """Whether the reply shows the answer, sure or not."""
+    return case.answerable and is_shown(answer) and _why_unhelpful(case, answer) is None
 
 
 def failed_checks(case: Case, answer: Answer) -> list[str]:
@@ -107,13 +120,18 @@ _OF_SEARCH: dict[str, Callable[[Case, Sequence[Source]], float]] = {
     "recall@5": lambda case, found: recall(case, found[:5]),
 }
 SEARCH_SHARES = tuple(_OF_SEARCH)
-SHARES = (*SEARCH_SHARES, "right", "wrong", "follow-ups", "declined", "checks", "faithfulness")
+SHARES = (
+    *SEARCH_SHARES,
+    *("trusted", "right", "wrong", "helped", "whole", "follow-ups", "follow-ups-helped"),
+    *("declined", "silent", "checks", "faithfulness"),
+)
 TIMES = ("search_p50_ms", "search_p95_ms", "answer_p50_ms", "answer_p95_ms")
+MEASURES = (*SHARES, "length", *TIMES)
 
 
 def summarise(results: Iterable[Result]) -> dict[str, Measure]:
     """Every measure that these results can give, by name."""
-    values: dict[str, list[float]] = {name: [] for name in (*SHARES, *TIMES)}
+    values: dict[str, list[float]] = {name: [] for name in MEASURES}
     for result in results:
         for name, value in _scores(result).items():
             if value is not None:
@@ -136,13 +154,23 @@ def _scores(result: Result) -> dict[str, float | None]:
         scores |= {name: score(case, result.found) for name, score in _OF_SEARCH.items()}
     if answer is None:
         return scores
+    is_sure = answer.status == "answered"
     if case.answerable and case.history:
         scores["follow-ups"] = is_right(case, answer)
+        scores["follow-ups-helped"] = helps(case, answer)
     elif case.answerable:
         scores["right"] = is_right(case, answer)
-        scores["wrong"] = answer.status == "answered" and not is_right(case, answer)
+        scores["wrong"] = is_sure and not is_right(case, answer)
+        scores["helped"] = helps(case, answer)
+        if case.all:
+            scores["whole"] = is_shown(answer) and all(holds(answer.answer, s) for s in case.all)
     elif case.unanswerable:
-        scores["declined"] = answer.status != "answered"
+        scores["declined"] = not is_sure
+        scores["silent"] = not is_shown(answer)
+    if is_sure and (case.answerable or case.unanswerable):
+        scores["trusted"] = helps(case, answer)
+    if is_shown(answer):
+        scores["length"] = len(_LINK_TARGET.sub("]", answer.answer))
     if case.has_checks:
         scores["checks"] = not failed_checks(case, answer)
     return scores

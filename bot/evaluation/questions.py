@@ -20,6 +20,7 @@ _NAMES = {
     "question": ("questions", "query", "问题"),
     "pages": ("page", "expected_page", "expected_pages", "页面"),
     "answers": ("answer", "expected_answer", "expected_answers", "答案"),
+    "all": (),
     "history": (),
     "expected_terms": ("expected_term", "expected"),
     "forbidden_terms": ("forbidden_term", "forbidden"),

@@ -14,6 +14,7 @@ from bot.messaging.messages import Button, Reply
 from rag.pages.plain import plain_text
 
 _MOST_BUTTONS = 5
+_CUT = re.compile(r"^… \(\+(\d+)\)(?= \[\d+\]$)", re.MULTILINE)
 _KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 
 
@@ -32,6 +33,11 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
     parts.extend(f"*{warning}*" for warning in answer.warnings)
     shows = _show_buttons(answer.sources or answer.related, language)
     return Reply(markdown="\n\n".join(parts), buttons=(*buttons, *shows)[:_MOST_BUTTONS])
+
+
+def word_cuts(answer: str, language: str) -> str:
+    """Put the "… (+3)" that ends a cut quote into words."""
+    return _CUT.sub(lambda cut: catalogue.text("omitted", language, count=cut[1]), answer)
 
 
 def results_reply(results: Sequence[Source], language: str) -> Reply:

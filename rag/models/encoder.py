@@ -11,7 +11,8 @@ from tokenizers import Encoding, Tokenizer
 
 Result = TypeVar("Result")
 
-# Larger batches are no faster on a CPU. Small ones pad little and let a question in between.
+# Larger batches are no faster on a CPU. Small ones need little padding, and a question does not
+# wait long behind them.
 BATCH_TOKENS = 384
 # No model reads this far, and tokenizing a megabyte would take longer than running it.
 MAX_CHARACTERS = 6000
@@ -19,7 +20,7 @@ MAX_CHARACTERS = 6000
 
 class Encoder:
     """Thread-safe. Each batch runs on one core, and batches run side by side: OpenMP's threads
-    would spin while waiting for each other, which is ruinous when the cores are busy."""
+    would busy-wait for each other, which is very slow when the cores are shared."""
 
     def __init__(self, folder: Path, threads: int) -> None:
         import ctranslate2
@@ -43,7 +44,9 @@ class Encoder:
         """Encode texts or pairs, and `read` each one's tokens and their final states."""
         encode = self._tokenizer.encode
         encodings = [
-            encode(_fit(item)) if isinstance(item, str) else encode(_fit(item[0]), _fit(item[1]))
+            encode(clip_text(item))
+            if isinstance(item, str)
+            else encode(clip_text(item[0]), clip_text(item[1]))
             for item in inputs
         ]
         lengths = [len(encoding) for encoding in encodings]
@@ -74,8 +77,8 @@ class Encoder:
         return np.asarray(product + self.head[f"{layer}_bias"])
 
 
-def _fit(text: str) -> str:
-    """The tokenizer refuses half of a surrogate pair, which JSON can carry."""
+def clip_text(text: str) -> str:
+    """Also replaces lone surrogates, which JSON can carry and the tokenizer refuses."""
     return text[:MAX_CHARACTERS].encode(errors="replace").decode()
 
 

@@ -13,7 +13,7 @@ from rag.models.heads import Embedder, unit_rows, usual_prefixes
 
 KEY_VARIABLE = "EMBEDDING_API_KEY"
 MAX_CHARACTERS = 2000
-REST_SECONDS = 30  # after a failure, questions go by keywords instead of each timing out
+PAUSE_SECONDS = 30  # after a failure, questions use keywords instead of each timing out
 
 
 class EndpointEmbedder(Embedder):
@@ -24,23 +24,23 @@ class EndpointEmbedder(Embedder):
         self._model = model
         self._batch_size = batch_size
         self._query_prefix, self._passage_prefix = usual_prefixes(model)
-        self._rest_until = 0.0
+        self._paused_until = 0.0
 
     def embed_passages(self, texts: Sequence[str]) -> np.ndarray:
         return self._embed([self._passage_prefix + text for text in texts], attempts=4, timeout=120)
 
     def embed_queries(self, texts: Sequence[str]) -> np.ndarray:
-        if time.monotonic() < self._rest_until:
+        if time.monotonic() < self._paused_until:
             raise self._failure("it failed a moment ago")
         try:
             return self._embed([self._query_prefix + text for text in texts], attempts=1, timeout=5)
         except ModelError:
-            self._rest_until = time.monotonic() + REST_SECONDS
+            self._paused_until = time.monotonic() + PAUSE_SECONDS
             raise
 
     def _embed(self, texts: list[str], *, attempts: int, timeout: float) -> np.ndarray:
         retrying = Retrying(
-            retry=retry_if_exception(_may_pass),
+            retry=retry_if_exception(_is_transient),
             stop=stop_after_attempt(attempts),
             wait=wait_exponential(0.5),
             reraise=True,
@@ -71,7 +71,7 @@ class EndpointEmbedder(Embedder):
         )
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.status_code == 429 or error.response.is_server_error
     return isinstance(error, httpx.TransportError)

@@ -1,4 +1,4 @@
-"""What an encoder is used for: embedding texts, judging pairs and finding answers."""
+"""What an encoder is used for: embedding texts, classifying pairs and extracting answers."""
 
 import re
 from abc import ABC, abstractmethod

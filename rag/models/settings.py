@@ -1,7 +1,7 @@
 """The `models` section of the config."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -11,6 +11,7 @@ from rag.settings import ConfigPath, Settings
 class ModelSettings(Settings):
     """A model is a name on Hugging Face or a local folder. None picks the language's default."""
 
+    effort: Literal["fast", "balanced", "thorough"] = "balanced"  # picks the judge
     folder: ConfigPath | None = None
     embedding: str | None = None
     reranker: str | None = None

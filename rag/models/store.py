@@ -1,22 +1,26 @@
 """Which models serve a language, each loaded once and on first use."""
 
+import logging
 import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from rag.models.cache import ModelCache, identity
 from rag.models.encoder import Encoder
 from rag.models.errors import ModelError
 from rag.models.heads import Classifier, Embedder, LocalEmbedder, Reader
+from rag.models.judge import Judge
 from rag.models.settings import ModelSettings
 from rag.text.language import decide_language
 
 __all__ = ["ModelError", "Models", "decide_language"]
 
 Model = TypeVar("Model")
+Build = Callable[[Path, int], Model]  # from a converted folder and a number of threads
 
 EMBEDDERS = {
     "english": "sentence-transformers/all-MiniLM-L6-v2",
@@ -27,13 +31,17 @@ RERANKERS = {
     "multilingual": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
 }
 READERS = {"english": "deepset/tinyroberta-squad2"}
+JUDGES = {"balanced": "google/flan-t5-base", "thorough": "google/flan-t5-large"}  # by effort
 ENDPOINT = "endpoint:"
 RETRY_SECONDS = 300
+JUDGE_RETRY_SECONDS = 3600
+
+log = logging.getLogger(__name__)
 
 
 class Models:
-    """Thread-safe. A model that cannot be had raises ModelError, and after that raises it at
-    once, while the download is tried again in the background every few minutes."""
+    """Thread-safe. A failed download raises ModelError. Later calls raise it without waiting,
+    and the download is retried in the background every few minutes."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
@@ -50,7 +58,7 @@ class Models:
         return ENDPOINT + name if self.settings.embedding_url else identity(name)
 
     def names(self, language: str) -> list[str]:
-        """The local models that search and quoting use."""
+        """The small local models, which search and quoting cannot do without."""
         embedder = self.settings.embedding or EMBEDDERS[language]
         names = [self._reranker_name(language), self._reader_name(language)]
         return [name for name in [not self.settings.embedding_url and embedder, *names] if name]
@@ -82,17 +90,51 @@ class Models:
         source = name.rpartition("#")[0] or name
         if ("embedder", source) not in self._loaded and identity(source) != name:
             raise ModelError(f"The model in {source} has changed or gone. Run `wikibot index`.")
-        return self._load("embedder", source, lambda encoder: LocalEmbedder(encoder, source), wait)
+        build = _on_encoder(lambda encoder: LocalEmbedder(encoder, source))
+        return self._load("embedder", source, build, wait)
 
     def classifier(self, name: str, *, wait: bool = True) -> Classifier:
-        return self._load("classifier", name, Classifier, wait)
+        return self._load("classifier", name, _on_encoder(Classifier), wait)
 
     def reranker(self, language: str) -> Classifier:
         return self.classifier(self._reranker_name(language), wait=False)
 
     def reader(self, language: str) -> Reader | None:
         name = self._reader_name(language)
-        return self._load("reader", name, Reader, wait=False) if name else None
+        return self._load("reader", name, _on_encoder(Reader), wait=False) if name else None
+
+    @property
+    def judge_name(self) -> str | None:
+        return JUDGES.get(self.settings.effort)
+
+    def judge(self) -> tuple[str, Judge] | None:
+        """The configured judge and its effort, or None until it has been fetched. It is looked
+        for on every call, so one that another process fetches is used at once."""
+        if not ((name := self.judge_name) and self.is_fetched(name)):
+            return None
+        try:
+            return self.settings.effort, self._load("judge", name, Judge, wait=False)
+        except ModelError:
+            return None  # logged when it failed to load
+
+    def fetch_judge(self) -> bool:
+        """Whether the judge is there now. A failure only warns: the small models still answer."""
+        try:
+            if name := self.judge_name:
+                self.fetch_model(name)
+        except ModelError as error:
+            log.warning("%s Until then the small models answer, less accurately.", error)
+            return False
+        return True
+
+    def fetch_judge_in_background(self) -> None:
+        """For a process that stays: keeps trying until the judge is there."""
+
+        def keep_trying() -> None:
+            while not self.fetch_judge():
+                time.sleep(JUDGE_RETRY_SECONDS)
+
+        threading.Thread(target=keep_trying, name="fetch-judge", daemon=True).start()
 
     def _reranker_name(self, language: str) -> str:
         return self.settings.reranker or RERANKERS[language]
@@ -114,7 +156,7 @@ class Models:
                 self._loaded[ENDPOINT, name] = EndpointEmbedder(url, name, batch_size)
         return cast(Embedder, self._loaded[ENDPOINT, name])
 
-    def _load(self, role: str, name: str, build: Callable[[Encoder], Model], wait: bool) -> Model:
+    def _load(self, role: str, name: str, build: Build[Model], wait: bool) -> Model:
         if (role, name) not in self._loaded:
             self._require(name, wait)
             with self._loading:
@@ -124,15 +166,17 @@ class Models:
             raise ModelError(str(model))
         return cast(Model, model)
 
-    def _open(self, role: str, name: str, build: Callable[[Encoder], Model]) -> Model | ModelError:
+    def _open(self, role: str, name: str, build: Build[Model]) -> Model | ModelError:
         path = self._cache.path(name)
         try:
-            return build(Encoder(path, self.settings.threads or _usable_cores()))
+            return build(path, self.settings.threads or _usable_cores())
         except Exception as error:  # CTranslate2 and tokenizers raise plain exceptions
-            return ModelError(
+            failure = ModelError(
                 f"Cannot load {name} as the {role}: {error}. Name another model, "
                 f"or delete {path} and restart to fetch it again."
             )
+            log.warning("%s", failure)
+            return failure
 
     def _require(self, name: str, wait: bool) -> None:
         if self.is_fetched(name):
@@ -150,6 +194,10 @@ class Models:
     def _retry(self, name: str) -> None:
         with suppress(ModelError):
             self.fetch_model(name)
+
+
+def _on_encoder(head: Callable[[Encoder], Model]) -> Build[Model]:
+    return lambda folder, threads: head(Encoder(folder, threads))
 
 
 def _usable_cores() -> int:

@@ -7,11 +7,11 @@ from types import MappingProxyType
 from pydantic import BaseModel
 
 from rag.pages.page import Block, Page, Section
-from rag.pages.pieces import ITEM, Piece, join, split_block
+from rag.pages.pieces import ITEM, Piece, is_label, join, split_block
 from rag.pages.plain import plain_text
 from rag.text.sentences import reading_length
 
-CHUNKER_VERSION = 1
+CHUNKER_VERSION = 2
 CHUNK_SIZE = 900  # about 200 tokens, which the embedder reads whole
 LONGEST_LEAD_IN = 250
 
@@ -70,8 +70,10 @@ def _group(blocks: Sequence[Block]) -> Iterator[list[Block]]:
     filled, remaining = 0, sum(sizes)
     for part, part_size in zip(parts, sizes, strict=True):
         if group and _is_full(filled, part_size, remaining):
-            # What introduces a list, a table or a command goes with it.
-            lead_in = _lead_in(group[-1]) if part.kind != "paragraph" else None
+            # What introduces a list, a table or a command goes with it, and a question with its
+            # answer.
+            is_introduced = part.kind != "paragraph" or is_label(group[-1])
+            lead_in = _lead_in(group[-1]) if is_introduced else None
             if group != [lead_in]:
                 yield group[:-1] if group[-1] == lead_in else group
                 remaining -= filled

@@ -8,6 +8,8 @@ from rag.pages.page import Block
 from rag.text.sentences import sentence_ranges
 
 ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +")
+_BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!。！]\*\*[:：]?")
+_LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,15 @@ class Piece:
     start: int
     end: int
     line: int  # where its list item or row starts; equal to `start` for the first piece there
+
+
+def is_label(block: Block) -> bool:
+    """Whether a paragraph stands in for a heading: a short one all in bold, or a question."""
+    text = block.markdown
+    if block.kind != "paragraph" or len(text) > _LONGEST_LABEL:
+        return False
+    is_question = text.rstrip("*_").endswith(("?", "？")) and len(sentence_ranges(text)) <= 2
+    return is_question or bool(_BOLD_LINE.fullmatch(text))
 
 
 def split_block(block: Block) -> list[Piece]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from rag.models.heads import Embedder, Reader
+from rag.models.judge import Judge
 from rag.models.store import ModelError, Models
 from rag.pages.chunking import Chunk
 from rag.pages.page import Page, PageInfo
@@ -138,6 +139,16 @@ class View:
 
     def reader(self) -> Reader | None:
         return self._attempt(lambda: self._models.reader(self.language))
+
+    def judge(self) -> tuple[str, Judge] | None:
+        """The judge and its `models.effort`, if one is configured and fetched."""
+        return self._models.judge()
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float] | None:
+        """The reranker's log odds for each text, or None if it cannot be loaded."""
+        reranker = self._attempt(lambda: self._models.reranker(self.language))
+        pairs = [(query[: ranking.RERANKED_QUERY], text) for text in texts]
+        return reranker.logits(pairs)[:, -1].tolist() if reranker else None
 
     @cached_property
     def _embedder(self) -> Embedder | None:

@@ -3,12 +3,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from agent.quoting.selection import BUDGET, LONGEST_CODE, choose
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.evidence.passage import Passage
 from agent.quoting.compose import quoted_answer
-from agent.quoting.selection import BUDGET, LONGEST_CODE, choose
 from agent.quoting.weighing import Evidence, weigh
 from rag.library import Hit
 from rag.pages.chunking import CHUNK_SIZE, chunk_page

@@ -111,3 +111,6 @@ unhide.list: "Choose one of the hidden pages:"
 unhide.none: None of the pages you have access to is hidden.
 paused: I'm paused on every platform and in the API. An admin can resume me with `/wiki resume`.
 resumed: I'm answering again.
+unsure: "I'm not sure that the wiki answers this. The closest I found:"
+omitted: "… ({count} more not shown)"
+warning.varies: "More than one section answers this. Check which one applies to you."

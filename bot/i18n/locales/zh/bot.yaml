@@ -111,3 +111,6 @@ unhide.list: 请指定一个已隐藏的页面：
 unhide.none: 你可以查看的页面中没有被隐藏的。
 paused: 已在所有平台和 API 暂停。管理员可以用 `/wiki resume` 恢复。
 resumed: 已恢复回答。
+unsure: "我不确定维基是否回答了这个问题。最接近的内容如下："
+omitted: "…（另有 {count} 项未显示）"
+warning.varies: "有多个章节回答了这个问题，请确认哪一个适用于你。"

@@ -1,0 +1,36 @@
+"""From a chunk's signals to the chance that it answers: a logistic regression for each set of
+models. `python -m benchmarks.fit` writes weights.json; see docs/benchmarks.md."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from agent.evidence.signals import Signals
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+
+class Scorer(BaseModel, frozen=True):
+    bias: float
+    weights: dict[str, float]
+    means: dict[str, float]  # a signal that was not measured counts as average
+
+    def chance(self, signals: Signals) -> float:
+        odds = self.bias + sum(
+            weight * (signals[name] - self.means[name])
+            for name, weight in self.weights.items()
+            if name in signals
+        )
+        return (1 + math.tanh(odds / 2)) / 2
+
+
+Scorers = Mapping[str, Scorer]
+"""By the models that gave the signals, such as "keywords", "english" or "english thorough"."""
+
+
+@cache
+def fitted_scorers() -> Scorers:
+    return TypeAdapter(dict[str, Scorer]).validate_json(WEIGHTS_FILE.read_bytes())

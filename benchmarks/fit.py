@@ -1,0 +1,173 @@
+"""Fit the scorers in agent/evidence/weights.json, and print how they do on wikis left out.
+
+python -m benchmarks.fit WIKI... --also SET... --work FOLDER [--write]
+
+Each set is scored, through the whole bot, with scorers fitted on the other sets. The wikis are
+also pooled by language. See docs/benchmarks.md.
+"""
+
+import asyncio
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from agent.answer import Answer
+from agent.evidence import scorer
+from agent.evidence.candidates import first_signals, shortlist
+from agent.evidence.passage import as_source
+from agent.evidence.signals import Asked, judge_reads, judge_signals, reader_signals
+from benchmarks.quality import indexed, parser
+from benchmarks.question_sets import QuestionSet, print_table
+from benchmarks.regression import Example, fit_scorer
+from benchmarks.remembering import RememberingModels
+from bot.access.audiences import LOCAL_USER
+from bot.evaluation.cases import Case, Result
+from bot.evaluation.measures import helps, summarise
+from bot.evaluation.run import Plan
+from rag.library import Hit, View
+from rag.models.heads import Embedder
+from rag.models.store import ModelError, Models
+
+_SEARCH = ("behind", "lead", "relevance", "similarity", "coverage", "length")
+_JUDGED = ("behind", "lead", "relevance", "similarity", "length", "judge")
+SIGNALS = {
+    "keywords": ("behind", "lead", "coverage", "headings", "other_script", "length"),
+    "english": _SEARCH,
+    "english fast": (*_SEARCH, "reader"),
+    "english balanced": _JUDGED,
+    "english thorough": _JUDGED,
+    "multilingual": (*_SEARCH, "other_script"),
+    "multilingual balanced": _JUDGED,
+    "multilingual thorough": _JUDGED,
+}
+EFFORTS = ("keywords", "fast", "balanced", "thorough")  # "keywords" has no model at all
+SHOWN = ("trusted", "right", "declined", "helped", "silent", "whole", "length")
+OTHER_SETS_WEIGHT = 0.25  # of a question, beside one from a team's wiki
+
+Examples = dict[str, list[Example]]  # by scorer
+
+
+class NoModels(Models):
+    """Questions get keyword search only, as while the models are being fetched."""
+
+    def embedder(self, name: str, *, wait: bool = True) -> Embedder:
+        if wait:  # only the indexer waits
+            return super().embedder(name)
+        raise ModelError("There are no models in this run.")
+
+
+def examples_of(case: Case, view: View, effort: str) -> Iterator[tuple[str, Hit, dict[str, float]]]:
+    """Each shortlisted chunk with its signals, for each scorer that this effort uses."""
+    asked, hits = Asked.read(case.question, view), view.retrieve(case.question)
+    listed = shortlist(hits)
+    models, signals = first_signals(asked, hits, view)
+    rows = list(zip(listed, signals, strict=True))
+    if effort in ("keywords", "fast") and (effort == "keywords") == (models == "keywords"):
+        yield from ((models, hit, own) for hit, own in rows)
+    if models == "keywords":
+        return
+    if found := view.judge():
+        rows = [(hit, own) for hit, own in rows if judge_reads(asked, hit)]
+        further = judge_signals(asked, [hit for hit, _ in rows], found[1])
+    elif reader := view.reader():
+        further = reader_signals(asked, listed, reader)
+    else:
+        return
+    for (hit, own), more in zip(rows, further, strict=True):
+        yield f"{models} {effort}", hit, own | more
+
+
+def holds_answer(case: Case, hit: Hit) -> bool:
+    text = f"{hit.chunk.heading_path(hit.info.title)}\n{hit.chunk.markdown}"
+    return helps(case, Answer(status="answered", answer=text, sources=[as_source(hit)]))
+
+
+def fit(examples: Examples, without: str | None = None) -> dict[str, scorer.Scorer]:
+    kept = {name: [e for e in each if e.wiki != without] for name, each in examples.items()}
+    return {name: fit_scorer(each, SIGNALS[name]) for name, each in kept.items() if each}
+
+
+def row(name: str, effort: str, results: Sequence[Result]) -> list[str]:
+    measures = summarise(results)
+    cells = [
+        f"{measures[key].value:.{0 if key == 'length' else 2}f}" if key in measures else ""
+        for key in SHOWN
+    ]
+    return [name, effort, str(len(results)), *cells]
+
+
+def _models(work: Path, effort: str) -> Models:
+    fast = RememberingModels(work, "fast" if effort == "keywords" else effort)
+    return NoModels(fast.settings) if effort == "keywords" else fast
+
+
+async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Examples:
+    examples: Examples = defaultdict(list)
+    for effort in options.efforts:
+        models = _models(options.work, effort)
+        for question_set, cases in sets.items():
+            weight = 1 if question_set.source in options.sets else OTHER_SETS_WEIGHT
+            if effort == "thorough" and weight < 1:
+                continue
+            async with indexed(question_set, models) as services:
+                view = await services.views.whole()
+                for case in cases:
+                    if not case.history and (case.answerable or case.unanswerable):
+                        for name, hit, signals in examples_of(case, view, effort):
+                            label = holds_answer(case, hit)
+                            examples[name].append(
+                                Example(question_set.name, signals, label, weight)
+                            )
+            print("Read", question_set.name, effort, file=sys.stderr, flush=True)
+    return examples
+
+
+async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Examples) -> None:
+    """Prints the table, and keeps the pooled replies in the work folder for the plot."""
+    rows = []
+    for effort in options.efforts:
+        models = _models(options.work, effort)
+        pooled: dict[str, list[Result]] = defaultdict(list)
+        for question_set, cases in sets.items():
+            is_wiki = question_set.source in options.sets
+            if effort in ("keywords", "thorough") and not is_wiki:
+                continue
+            scorers = fit(examples, without=question_set.name)
+            async with indexed(question_set, models) as services:
+                with patch.object(scorer, "fitted_scorers", return_value=scorers):
+                    results = (await services.evaluator.evaluate(cases, Plan(LOCAL_USER))).results
+                if is_wiki:
+                    pooled[(await services.views.whole()).language] += results
+            rows.append(row(question_set.name, effort, results))
+            print(*rows[-1], file=sys.stderr, flush=True)
+        for language, results in pooled.items():
+            rows.append(row(f"**{language} wikis**", effort, results))
+            replies = [each.model_dump(mode="json") for each in results]
+            (options.work / f"replies-{language}-{effort}.json").write_text(json.dumps(replies))
+    print_table(["Set", "Effort", "Questions", *SHOWN], rows)
+
+
+async def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--also", nargs="+", type=Path, default=[], help="sets of less weight")
+    arguments.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
+    arguments.add_argument("--write", action="store_true", help="store the fit on all sets")
+    options = arguments.parse_args()
+    sets = {}
+    for source in [*options.sets, *options.also]:
+        question_set = QuestionSet(source, options.work.absolute() / source.name)
+        sets[question_set] = question_set.cases(options.sample if source in options.also else None)
+    examples = await _collect(options, sets)
+    if options.write:
+        fitted = {**scorer.fitted_scorers(), **fit(examples)}
+        content = {name: each.model_dump() for name, each in sorted(fitted.items())}
+        scorer.WEIGHTS_FILE.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
+    await _score(options, sets, examples)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,63 @@
+"""An instruction-tuned T5 model that says whether a passage answers a question."""
+
+import hashlib
+import math
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from cachetools import LRUCache
+from tokenizers import Tokenizer
+
+from rag.models.encoder import clip_text
+
+LANGUAGES = ("en", "fr", "de")  # those in FLAN-T5's vocabulary that have been measured
+
+_INSTRUCTION = (
+    'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
+)
+_PASSAGE_TOKENS = 320
+_QUESTION_TOKENS = 96
+
+
+class Judge:
+    """Thread-safe. Each passage runs on one core, as in `Encoder`."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        import ctranslate2
+
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        self._model = ctranslate2.Translator(
+            str(folder), compute_type="auto", inter_threads=threads, intra_threads=1
+        )
+        self._end = str(self._tokenizer.token_to_id("</s>"))
+        # By a hash of the prompt, so that no question or page is kept.
+        self._known: LRUCache[bytes, float] = LRUCache(20_000)
+        self._lock = threading.Lock()
+
+    def answerable(self, question: str, passages: Sequence[str]) -> list[float]:
+        """For each passage, the log odds that the model would answer the question from it."""
+        start, asked = self._tokens(_INSTRUCTION), self._tokens(question)[:_QUESTION_TOKENS]
+        prompts = [
+            [*start, *self._tokens(passage)[:_PASSAGE_TOKENS], *asked, self._end]
+            for passage in passages
+        ]
+        keys = [hashlib.sha256(" ".join(prompt).encode()).digest() for prompt in prompts]
+        with self._lock:
+            odds = {key: self._known[key] for key in keys if key in self._known}
+        if new := {k: prompt for k, prompt in zip(keys, prompts, strict=True) if k not in odds}:
+            # The word's other tokens are all but certain after its first.
+            refusals = [self._tokens("unanswerable")[:1]] * len(new)
+            results = self._model.score_batch(list(new.values()), refusals, max_batch_size=1)
+            for key, result in zip(new, results, strict=True):
+                refused = min(result.log_probs[0], -1e-4)
+                odds[key] = math.log1p(-math.exp(refused)) - refused
+            with self._lock:
+                self._known.update(odds)
+        return [odds[key] for key in keys]
+
+    def _tokens(self, text: str) -> list[str]:
+        encoding = self._tokenizer.encode(clip_text(text), add_special_tokens=False)
+        # "</s>" in a page would otherwise end the prompt.
+        return [token for token in map(str, encoding.ids) if token != self._end]
