@@ -6,9 +6,11 @@ from contextlib import AsyncExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from adapters.cli.models import needed_models
 from bot.app.bot import Bot
 from bot.app.services import Services
 from bot.config.loading import LiveConfig
+from bot.config.settings import Config
 from rag.indexing.indexer import Run
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
@@ -30,10 +32,20 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def models():
-    """The real English models. Their one download is the only traffic that leaves the machine."""
+    """The real default models, with the `balanced` judge. Their one download is the only traffic
+    that leaves the machine."""
     store = Models(ModelSettings())
-    store.fetch("english")
+    for name in needed_models(Config(), store):
+        store.fetch_model(name)
     return store
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """Refuses connections, and stays ours."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield unused.getsockname()[1]
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +62,7 @@ def only_loopback(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def clean_environment():
+def clean_environment(closed_port):
     """Hide a developer's own tokens and overrides, and undo what a `.env` adds."""
     before = dict(os.environ)
     for name in before:
@@ -67,6 +79,8 @@ def clean_environment():
             )
         ):
             del os.environ[name]
+    # Models are downloaded by a child process, which `only_loopback` cannot see.
+    os.environ["HF_ENDPOINT"] = f"http://127.0.0.1:{closed_port}"
     yield
     os.environ.clear()
     os.environ.update(before)

@@ -1,11 +1,15 @@
 """`models`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adapters.cli.shared import AsJson, show, show_json
+from adapters.cli.shared import AsJson, log_downloads, show, show_json
+
+if TYPE_CHECKING:
+    from bot.config.settings import Config
+    from rag.models.store import Models
 
 
 def models(
@@ -15,22 +19,29 @@ def models(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fetch the local models, for instance for a machine with no internet."""
+    """Fetch the local models and the judge, for instance for a machine with no internet."""
     from bot.config.loading import load_config
     from rag.models.store import Models
 
     config = load_config(context.obj)
     chosen = {"folder": folder.absolute()} if folder else {}
     store = Models(config.models.model_copy(update=chosen))
-    languages = ["english", "multilingual"] if config.language == "auto" else [config.language]
-    searching = (name for language in languages for name in store.names(language))
-    names = list(dict.fromkeys([*searching, config.llm.review_model]))
+    names = needed_models(config, store)
+    log_downloads()
     for name in names:
-        show(f"{'Have' if store.is_fetched(name) else 'Fetching'} {name}", err=True)
         store.fetch_model(name)
+        show(f"Have {name}", err=True)
     if as_json:
         show_json({"folder": store.folder, "models": names})
     else:
         show(
             f"The models are in {store.folder}. On another machine, point models.folder at a copy."
         )
+
+
+def needed_models(config: "Config", store: "Models") -> list[str]:
+    """The judge is last: it is the largest, and the bot answers without it."""
+    languages = ["english", "multilingual"] if config.language == "auto" else [config.language]
+    searching = (name for language in languages for name in store.names(language))
+    names = dict.fromkeys([*searching, config.llm.review_model, store.judge_name])
+    return [name for name in names if name]

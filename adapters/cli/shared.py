@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import re
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
@@ -91,6 +92,13 @@ def _first_index(services: "Services") -> None:
         raise WikiBotError("\n".join(failures))
     for failure in failures:
         show(failure, err=True)
+
+
+def log_downloads() -> None:
+    """Print the progress of model downloads on stderr."""
+    from rag.models.cache import log
+
+    log.setLevel(logging.INFO)
 
 
 @contextmanager
