@@ -9,7 +9,10 @@ from itertools import accumulate, groupby, pairwise
 from rag.pages.page import Block
 from rag.pages.pieces import ITEM, Piece, is_label, split_block
 from rag.text.sentences import reading_length
+from rag.text.wordlists import by_language
+from rag.text.words import words
 
+_CALLOUTS = frozenset().union(*by_language("callouts").values())
 _LONGEST_PARAGRAPH = 1200  # a longer one is taken sentence by sentence
 _STEP = re.compile(r"(\d+)[.)] ")
 
@@ -92,7 +95,9 @@ class Layout:
             if before in self.group(line) and self.lines[before].kind == "paragraph":
                 found.append(before)
         for number in reversed(range(self.lines[line].block + 1)):
-            if is_label(self.blocks[number]):
+            # A callout's title covers only its own text.
+            is_own = self._block_starts[number] in self.group(line)
+            if is_label(self.blocks[number]) and (is_own or not _is_callout(self.blocks[number])):
                 return [*found, self._block_starts[number]]
         return found
 
@@ -138,6 +143,10 @@ def _group_starts(blocks: Sequence[Block]) -> list[int]:
 def _introduces(block: Block) -> bool:
     ends_open = block.markdown.rstrip("*_").endswith((":", "："))
     return block.kind == "paragraph" and (ends_open or is_label(block))
+
+
+def _is_callout(label: Block) -> bool:
+    return "".join(words(label.markdown)) in _CALLOUTS
 
 
 def _bare(block: Block, piece: Piece) -> str:

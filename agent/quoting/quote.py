@@ -71,23 +71,6 @@ def quote_around(hit: Hit, likeliest: Unit, asked: set[str], view: View, room: i
     return Quote(hit, layout, tuple(lines), (likeliest.markdown,))
 
 
-def rest_of_section(blocks: Sequence[Block], snippet: str) -> list[Block]:
-    """What a quote left out of its section: the lines after its last one. If it also skipped
-    lines of a list or a table, that would read as the whole, so then it is the whole section."""
-    layout, quoted = Layout(blocks), {line.strip() for line in snippet.splitlines()}
-    shown = [
-        number
-        for number, line in enumerate(layout.lines)
-        if quoted.issuperset(part.strip() for part in line.markdown.strip().splitlines())
-    ]
-    last = next((a for a, b in zip(shown, [*shown[1:], None], strict=True) if b != a + 1), None)
-    if last is None or GAP.markdown in quoted or layout.lines[last].kind == "table":
-        return list(blocks)
-    rest = groupby(layout.lines[last + 1 :], key=lambda line: line.block)
-    found = [join(blocks[number], [line.piece for line in lines]) for number, lines in rest]
-    return found or list(blocks)
-
-
 def _locate(hit: Hit, view: View) -> tuple[Layout, list[int]]:
     """The chunk's section, and the line of each of the chunk's units. A chunk whose section is
     not found, as when its version has been pruned meanwhile, stands for a section itself."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import AnchorNamer, assemble
+from rag.parsing.callouts import warning_title
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.readers import read_html, read_xml
 from rag.parsing.tree import Element, Node, name_set
@@ -109,7 +110,7 @@ class _Converter:
             for child in macro.elements()
             if child.tag == "ac:parameter"
         }
-        title = parameters.get("title", "")
+        title = parameters.get("title") or warning_title(name)
         if name in _NAVIGATION_MACROS or parameters.get("hidden") == "true":
             return ""
         if name == "status":

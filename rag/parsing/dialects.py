@@ -10,6 +10,7 @@ from html import escape
 from typing import Any
 from urllib.parse import quote
 
+from rag.parsing.callouts import warning_title
 from rag.parsing.front_matter import text_field
 
 _QUOTED = re.compile(r""""([^"]*+)"|'([^']*+)'""")
@@ -28,7 +29,8 @@ _CONSTRUCT = re.compile(
     r"|(?P<noise>\{::?[ \t.#\w/][^{}\n]{0,200}+\}|\{ ?\.[a-zA-Z][^{}\n]{0,200}+\}"
     r"|(?<=[)\]])\{ ?(?:width|height|target|loading|align|style)=[^{}\n]{0,200}+\}"
     r"|^(?:\[\[_?(?i:toc)_?\]\]|\[TOC\]|[*-] TOC(?=\n\{:toc)|--8<--.*|\*\[[^\]\n]{1,50}+\]:.*)$"
-    r"| \^[a-zA-Z0-9-]{5,40}+$|(?<=> )\[![A-Za-z-]{2,20}+\][+-]?)",
+    r"| \^[a-zA-Z0-9-]{5,40}+$)"
+    r"|(?<=> )\[!(?P<alert>[A-Za-z-]{2,20}+)\][+-]?",
     re.MULTILINE,
 )
 # Every construct contains one of these, and a substring search is much faster than the regex.
@@ -146,6 +148,8 @@ class Rewriter:
             )
         if match["module"]:
             return "" if self._is_mdx or re.search("""['"]@(theme|site)/""", match[0]) else match[0]
+        if match["alert"]:
+            return _bold(warning_title(match["alert"]))
         return "" if match["noise"] else match[0]
 
     def _find(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
@@ -197,7 +201,11 @@ class Rewriter:
         self._container_ends.append("</details>" if folds else "")
         if folds:
             return f"<details><summary>{title}</summary>"
-        return f"**{title}**" if title else ""
+        return _bold(title or warning_title(kind))
+
+
+def _bold(title: str) -> str:
+    return f"**{title}**" if title else ""
 
 
 def _tag(call: str, *, is_url: bool) -> str:
@@ -219,4 +227,7 @@ def _tag(call: str, *, is_url: bool) -> str:
         return f'<img alt="{escape(text)}">'
     if name in _CALLOUTS and " " in first and arguments:
         return f"**{first.strip()}**\n"
+    if name in _CALLOUTS and not call.lstrip("-%< ").startswith("/"):
+        title = warning_title(first) or warning_title(name)
+        return title and f"**{title}**\n"
     return first if name in _LINKS and first.startswith("http") else ""

@@ -17,6 +17,7 @@ from rag.pages.page import Page, PageInfo
 from rag.parsing import front_matter
 from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
+from rag.parsing.callouts import warning_title
 from rag.parsing.dialects import Rewriter, needs_rewriting
 from rag.parsing.hyperlinks import file_link_resolver
 from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_predicate, split_tags
@@ -134,7 +135,7 @@ class MarkdownReader:
     def _inline_block(self, token: Token, parent: Token) -> None:
         if parent.type != "admonition_title_open":
             self._inline(token.children or [])
-        elif token.content.lower() != parent.markup.split()[-1]:
+        elif token.content.lower() != parent.markup.split()[-1] or warning_title(token.content):
             self._output.append("<b>")
             self._inline(token.children or [])
             self._output.append("</b>")
