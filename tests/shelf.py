@@ -55,6 +55,12 @@ def paths(hits):
 
 
 def answer(view, question):
-    """The quoted answer, or None if it declines."""
+    """The quotes of a sure reply, or None."""
     evidence = weigh(question, view.retrieve(question), view)
     return quoted_answer(evidence.quotes)[0] if evidence.enough else None
+
+
+def shown(view, question):
+    """The quotes of a sure or an unsure reply, or None."""
+    quotes = weigh(question, view.retrieve(question), view).quotes
+    return quoted_answer(quotes)[0] if quotes else None

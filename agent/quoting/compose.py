@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agent.answer import Source
 from agent.evidence.passage import as_source
-from agent.quoting.quote import Quote
+from agent.quoting.quote import Gap, Quote
 from rag.pages.page import Block
 from rag.pages.pieces import ITEM
 from rag.pages.plain import escape_markdown, plain_text
@@ -16,14 +16,12 @@ _STRONG = re.compile(r"(\\.|(`+).+?\2)|\*\*")
 
 
 def quoted_answer(quotes: Sequence[Quote], first_mark: int = 1) -> tuple[str, list[Source]]:
-    """The Markdown, and the source of each mark. A quote that was cut ends as in "… (+3)",
+    """The Markdown, and the source of each mark. A cut is marked as in "… (+3)",
     which the bot puts into the asker's language."""
     parts, sources = [], []
     for n, quote in enumerate(quotes, first_mark):
         place = " › ".join(dict.fromkeys([quote.hit.info.title, *quote.hit.chunk.headings]))
         blocks = _with_bold(quote)
-        if quote.omitted:
-            blocks.append(Block(kind="paragraph", markdown=f"… (+{quote.omitted})"))
         text = "\n\n".join([f"### {escape_markdown(place)}", *map(_without_marks, blocks)])
         inline = blocks[-1].kind in ("paragraph", "list")
         parts.append(f"{text} [{n}]" if inline else f"{text}\n\n[{n}]")
@@ -33,13 +31,17 @@ def quoted_answer(quotes: Sequence[Quote], first_mark: int = 1) -> tuple[str, li
 
 
 def _with_bold(quote: Quote) -> list[Block]:
-    blocks = list(quote.blocks)
-    for sentence in quote.likeliest:
+    blocks = [_gap_block(part) if isinstance(part, Gap) else part for part in quote.parts]
+    for sentence in quote.bold:
         for number, block in enumerate(blocks):
             if block.kind != "code" and (marked := _bold(block, sentence.strip())):
                 blocks[number] = Block(kind=block.kind, markdown=marked)
                 break
     return blocks
+
+
+def _gap_block(gap: Gap) -> Block:
+    return Block(kind="paragraph", markdown=f"… (+{gap.lines})" if gap.lines else "…")
 
 
 def _bold(block: Block, sentence: str) -> str | None:

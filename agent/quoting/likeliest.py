@@ -1,6 +1,7 @@
 """Finding the sentence, row or command of a chunk that is likeliest to answer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,9 +13,16 @@ from rag.search.bm25 import rank_texts
 from rag.text.terms import terms
 
 _MOST_RERANKED = 8
+_SURE = 2  # log odds, of the reader or the reranker
 
 
-def likeliest_units(asked: Asked, hits: Sequence[Hit], view: View) -> list[Unit]:
+@dataclass(frozen=True)
+class Likeliest:
+    unit: Unit
+    stands_out: bool = True  # if not, bold would point at an item for no reason
+
+
+def likeliest_units(asked: Asked, hits: Sequence[Hit], view: View) -> list[Likeliest]:
     """One for each hit: by the reader where there is one, else the reranker, else BM25."""
     passages = [Passage.from_hit(hit) for hit in hits]
     has_models = all(hit.relevance is not None and view.understands(hit.text) for hit in hits)
@@ -33,12 +41,23 @@ def _match_scores(asked: Asked, passage: Passage, view: View, has_models: bool) 
     return [scores.get(n, -np.inf) for n in range(len(texts))]
 
 
-def _best(asked: Asked, passage: Passage, scores: Sequence[float]) -> Unit:
+def _best(asked: Asked, passage: Passage, scores: Sequence[float]) -> Likeliest:
     best = passage.units[int(np.argmax(scores))]
-    if best.kind == "table":
-        # The models see little difference between rows, but a question that names one means it.
-        rows = [unit for unit in passage.units if unit.block == best.block]
-        return max(rows, key=lambda row: (asked.share(terms(row.text)), scores[row.position]))
+    if best.kind in ("list", "table"):
+        return _best_item(asked, passage, best, scores)
     following = [unit for unit in passage.units if unit.block == best.block + 1]
     # An FAQ's question matches best, but it is the answer that should stand out.
-    return following[0] if following and is_label(passage.blocks[best.block]) else best
+    return Likeliest(following[0] if following and is_label(passage.blocks[best.block]) else best)
+
+
+def _best_item(asked: Asked, passage: Passage, best: Unit, scores: Sequence[float]) -> Likeliest:
+    """The models see little difference between items or rows. Unless the model is sure, it
+    takes the question's own words to single one out."""
+    if best.kind == "list" and scores[best.position] > _SURE:
+        return Likeliest(best)
+    above = set(terms(passage.heading))
+    items = [unit for unit in passage.units if unit.block == best.block]
+    shares = {unit: asked.share(set(terms(unit.text)) - above) for unit in items}
+    chosen = max(items, key=lambda unit: (shares[unit], scores[unit.position]))
+    is_named = shares[chosen] > min(shares.values())
+    return Likeliest(chosen, is_named or scores[chosen.position] > _SURE)

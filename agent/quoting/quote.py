@@ -5,15 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from agent.evidence.passage import Unit
 from agent.quoting.excerpt import choose_lines
 from agent.quoting.layout import Layout
+from agent.quoting.likeliest import Likeliest
 from rag.library import Hit, View
 from rag.pages.page import Block
-from rag.pages.pieces import join
+from rag.pages.pieces import is_label, join
 
-GAP = Block(kind="paragraph", markdown="…")
 LONGEST_CODE = 1500  # characters; a longer listing is cut at a line
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Where text is left out."""
+
+    lines: int  # how many items, rows or lines of a quoted group; 0 for other text
 
 
 @dataclass(frozen=True)
@@ -21,54 +27,58 @@ class Quote:
     hit: Hit
     layout: Layout
     lines: tuple[int, ...]
-    likeliest: tuple[str, ...]  # the Markdown of the sentences or rows to show in bold
+    bold: tuple[str, ...]  # the Markdown of the likeliest sentences or rows
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        """With GAP between lines that are not adjacent in the page."""
-        layout, blocks = self.layout, []
-        previous = layout.group(self.lines[0]).start - 1
+    def parts(self) -> list[Block | Gap]:
+        layout = self.layout
+        # A label from further up is shown as a heading, and not as the start of its group.
+        body = [n for n in self.lines if not is_label(layout.blocks[layout.lines[n].block])]
+        cut = {each for line in body for each in layout.group(line)}.difference(self.lines)
+        parts: list[Block | Gap] = []
+        previous = min([*cut, *self.lines]) - 1
         for number, group in groupby(self.lines, key=lambda line: layout.lines[line].block):
             block, lines = layout.blocks[number], list(group)
-            is_table = block.kind == "table"  # its rows stay together, under one header
-            for run in [lines] if is_table else _runs(lines):
-                if (layout.block(run[0]).start if is_table else run[0]) > previous + 1:
-                    blocks.append(GAP)
-                blocks.append(_clipped(join(block, [layout.lines[line].piece for line in run])))
-                previous = layout.block(run[0])[-1] if is_table else run[-1]
-        return blocks
+            # A table's rows stay together under one header, and its gap comes after it.
+            for run in [lines] if block.kind == "table" else _runs(lines):
+                span = layout.block(run[0]) if block.kind == "table" else run
+                if skipped := range(previous + 1, span[0]):
+                    _add_gap(parts, len(cut.intersection(skipped)))
+                kept, clipped = _clip(join(block, [layout.lines[line].piece for line in run]))
+                parts.append(kept)
+                if missing := clipped + len(span) - len(run):
+                    _add_gap(parts, missing)
+                previous = span[-1]
+        if rest := sum(line > previous for line in cut):
+            _add_gap(parts, rest)
+        return parts
 
     @property
     def markdown(self) -> str:
-        return "\n\n".join(block.markdown for block in self.blocks)
+        return "\n\n".join("…" if isinstance(part, Gap) else part.markdown for part in self.parts)
 
     @property
     def omitted(self) -> int:
-        """How many items, rows or lines of the quoted groups are not shown."""
-        layout = self.layout
-        grouped = {each for line in self.lines for each in layout.group(line)}
-        code = (layout.blocks[layout.lines[line].block] for line in self.lines)
-        clipped = sum(_line_count(each) - _line_count(_clipped(each)) for each in code)
-        return len(grouped.difference(self.lines)) + clipped
+        return sum(part.lines for part in self.parts if isinstance(part, Gap))
 
     def merged(self, other: "Quote") -> "Quote | None":
         """One quote for both, if they are from the same section."""
-        if (self.hit.source, self.hit.info) != (other.hit.source, other.hit.info):
-            return None
-        if (self.hit.chunk.headings, self.layout.blocks) != (
-            other.hit.chunk.headings,
-            other.layout.blocks,
-        ):
+        if self._section != other._section:
             return None
         lines = tuple(sorted({*self.lines, *other.lines}))
-        return replace(self, lines=lines, likeliest=self.likeliest + other.likeliest)
+        return replace(self, lines=lines, bold=self.bold + other.bold)
+
+    @property
+    def _section(self) -> object:
+        return self.hit.source, self.hit.info.path, self.hit.chunk.headings, self.layout.blocks
 
 
-def quote_around(hit: Hit, likeliest: Unit, asked: set[str], view: View, room: int) -> Quote:
-    """`likeliest` is a unit of the hit's chunk, and `asked` holds the question's terms."""
+def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, room: int) -> Quote:
+    """`likeliest` is in the hit's chunk, and `asked` holds the question's terms."""
     layout, chunk = _locate(hit, view)
-    lines = choose_lines(layout, chunk, chunk[likeliest.position], asked, room)
-    return Quote(hit, layout, tuple(lines), (likeliest.markdown,))
+    unit = likeliest.unit
+    lines = choose_lines(layout, chunk, chunk[unit.position], asked, room)
+    return Quote(hit, layout, tuple(lines), (unit.markdown,) if likeliest.stands_out else ())
 
 
 def _locate(hit: Hit, view: View) -> tuple[Layout, list[int]]:
@@ -85,14 +95,20 @@ def _runs(lines: Sequence[int]) -> list[list[int]]:
     return [[line for _, line in run] for _, run in by_offset]
 
 
-def _clipped(block: Block) -> Block:
-    if block.kind != "code" or len(block.markdown) <= LONGEST_CODE:
-        return block
-    start = block.markdown[:LONGEST_CODE]
-    kept = start.rpartition("\n")[0] if start.count("\n") > 1 else start
-    fence = block.markdown.rpartition("\n")[2]
-    return Block(kind="code", markdown=f"{kept}\n…\n{fence}")
+def _add_gap(parts: list[Block | Gap], lines: int) -> None:
+    if parts and isinstance(last := parts[-1], Gap):
+        parts[-1] = Gap(last.lines + lines)
+    else:
+        parts.append(Gap(lines))
 
 
-def _line_count(block: Block) -> int:
-    return block.markdown.count("\n") - block.markdown.count("\n…\n")
+def _clip(block: Block) -> tuple[Block, int]:
+    """A listing that fits, and how many of its lines are missing."""
+    if block.kind != "code":
+        return block, 0
+    opening, *lines, fence = block.markdown.split("\n")
+    if len(code := "\n".join(lines)) <= LONGEST_CODE:
+        return block, 0
+    kept = code[:LONGEST_CODE].split("\n")[:-1]  # never half of a command
+    markdown = "\n".join([opening, *kept, "…", fence])
+    return Block(kind="code", markdown=markdown), len(lines) - len(kept)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from agent.evidence.candidates import Candidate, rank_candidates
 from agent.evidence.signals import Asked
-from agent.quoting.likeliest import likeliest_units
+from agent.quoting.likeliest import Likeliest, likeliest_units
 from agent.quoting.quote import Quote, quote_around
 from agent.quoting.siblings import differing_siblings
 from rag.library import Hit, View
@@ -71,9 +71,11 @@ def choose_quotes(
     ][:1]
     answer, *others = likeliest_units(asked, [best.hit, *close], view)
 
-    siblings = differing_siblings(asked, best.hit, answer, hits, view) if band == "sure" else []
+    siblings = (
+        differing_siblings(asked, best.hit, answer.unit, hits, view) if band == "sure" else []
+    )
     if siblings:
-        shown = [(best.hit, answer), *siblings[:_MOST_SIBLINGS]]
+        shown = [(best.hit, answer), *((hit, Likeliest(u)) for hit, u in siblings[:_MOST_SIBLINGS])]
         quotes = tuple(quote_around(hit, unit, wanted, view, 0) for hit, unit in shown)
         return Evidence(confidence, band, quotes, varies=True)
 

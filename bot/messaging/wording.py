@@ -14,7 +14,7 @@ from bot.messaging.messages import Button, Reply
 from rag.pages.plain import plain_text
 
 _MOST_BUTTONS = 5
-_CUT = re.compile(r"^… \(\+(\d+)\)(?= \[\d+\]$)", re.MULTILINE)
+_CUT = re.compile(r"^… \(\+(\d+)\)(?=$| \[\d+\]$)", re.MULTILINE)
 _KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 
 
@@ -36,7 +36,7 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
 
 
 def word_cuts(answer: str, language: str) -> str:
-    """Put the "… (+3)" that ends a cut quote into words."""
+    """Put the "… (+3)" that marks a cut in a quote into words."""
     return _CUT.sub(lambda cut: catalogue.text("omitted", language, count=cut[1]), answer)
 
 

@@ -32,10 +32,6 @@ CLEANED = {
     "Chinese bold": ("**注意：**不能混用", "注意：不能混用"),
     "quotation": ("> [!NOTE]\n> Mind the gap.", "Mind the gap."),
     "GitHub warning": ("> [!WARNING]\n> Mind the gap.", "**Warning** Mind the gap."),
-    "MkDocs warning": ("!!! danger\n    Hot.", "**Danger**\n\nHot."),
-    "Docusaurus warning": (":::caution\nHot.\n:::", "**Caution**\n\nHot."),
-    "GitBook warning": ('{% hint style="warning" %}\nHot.\n{% endhint %}', "**Warning**\n\nHot."),
-    "Hugo warning": ("{{< warning >}}\nHot.\n{{< /warning >}}", "**Warning**\n\nHot."),
     "comment": ("Yes<!-- no\n\nnever -->.", "Yes."),
     "unclosed comment": ("Yes.\n\n<!-- no\n\nnever", "Yes."),
     "Obsidian comment": ("Yes %%no\n\nnever%%.", "Yes."),
@@ -261,3 +257,16 @@ def test_without_a_site_there_are_no_addresses():
 def test_git_wikis_put_the_label_first():
     page = parse("[[the rules|Travel Rules]]", site=Site("https://h.example/wiki", "github-wiki"))
     assert blocks(page) == ["[the rules](https://h.example/wiki/Travel-Rules)"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "!!! warning\n    Hot.",
+        ":::warning\nHot.\n:::",
+        '{% hint style="warning" %}\nHot.\n{% endhint %}',
+        "{{< warning >}}\nHot.\n{{< /warning >}}",
+    ],
+)
+def test_a_warning_keeps_its_title(written):
+    assert blocks(parse(written)) == ["**Warning**", "Hot."]
