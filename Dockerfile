@@ -22,6 +22,7 @@ ENV PATH=/opt/wikibot/bin:$PATH \
     WIKIBOT_MODELS__FOLDER=/data/models \
     WIKIBOT_SERVER__HOST=0.0.0.0
 USER 10001
+# The models are downloaded into the volume at the first start, and are not part of the image.
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=5s --start-period=30s \

@@ -1,6 +1,8 @@
 # docs/configuration.md lists every key. Tokens go in .env.
 data_dir: data
 language: auto            # multilingual also finds pages in another language than the question's
+models:
+  effort: balanced        # thorough is more accurate, for 4 GB of memory and a 3 GB download
 sources:
   - name: handbook
     type: folder

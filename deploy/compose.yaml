@@ -15,6 +15,7 @@ services:
         required: false
     ports: ["127.0.0.1:8000:8000"]
     volumes:
+      # Also holds the models. It needs 2 GB free, or 5 GB for `models.effort: thorough`.
       - data:/data
       - ../config.yaml:/app/config.yaml:ro
       # Mount a folder source where config.yaml looks for it, as seen from /app.

@@ -9,13 +9,15 @@ from typing import Annotated
 
 import typer
 
+from adapters.cli.machine import memory_bytes
 from adapters.cli.shared import show
 from storage.errors import ConfigError
 
+_THOROUGH_BYTES = 3.8e9  # a machine that is sold with 4 GB reports a little less
 _CONFIG = """\
 # docs/configuration.md lists every key. Tokens go in .env.
 language: {language}
-sources:
+{models}sources:
   - name: wiki
     type: folder
     path: {path}
@@ -26,6 +28,7 @@ discord: {{allow: []}}    # server ids
 telegram: {{allow: []}}   # chat and user ids
 # llm: {{provider: ollama, model: qwen3:8b}}   # without a model, answers are quotes
 """
+_THOROUGH = "models:\n  effort: thorough      # balanced and fast are quicker, and less accurate\n"
 _SECRETS = """\
 # A platform is on when its tokens are set. Keep this file out of version control.
 SLACK_BOT_TOKEN=
@@ -78,12 +81,20 @@ def init(
     link = f"url: {json.dumps(url)}" if url else "# url: https://wiki.example.com/   # for links"
     quoted = json.dumps(path.as_posix(), ensure_ascii=False)
     folder.mkdir(parents=True, exist_ok=True)
-    file.write_text(_CONFIG.format(language=language or "auto", path=quoted, url=link), "utf-8")
+    models = _THOROUGH if memory_bytes() >= _THOROUGH_BYTES else ""
+    config = _CONFIG.format(language=language or "auto", models=models, path=quoted, url=link)
+    file.write_text(config, "utf-8")
     if not (secrets := folder / ".env").exists():
         with os.fdopen(os.open(secrets, os.O_WRONLY | os.O_CREAT, 0o600), "w") as stream:
             stream.write(_SECRETS)
     show(
         f"Wrote {file} for the pages in {path}. Put chat tokens in .env, then run `wikibot serve`."
     )
+    if models:
+        show(
+            "This machine has 4 GB of memory or more, so the config has `models.effort: thorough`: "
+            "the most accurate answers, for a 3 GB download in the background, about 1.6 GB of "
+            "memory and a few seconds an answer. `balanced` downloads 1 GB and is quicker."
+        )
     if not language:
         show("To find pages in another language than the question's, set `language: multilingual`.")

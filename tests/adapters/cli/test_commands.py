@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sys
 import httpx
 import pytest
 
+from adapters.cli import machine
+from bot.config.loading import load_config
 from tests.support import (
     ROOT,
     WIKI,
@@ -49,7 +52,29 @@ def test_help_loads_nothing_heavy(tmp_path):
         assert f" {heavy}\n" not in result.stderr
 
 
-def test_from_nothing_to_an_answer(cli, tmp_path):
+@pytest.mark.parametrize(
+    ("gigabytes", "limit", "effort"),
+    [
+        (16, None, "thorough"),
+        (3.9, "max", "thorough"),
+        (2, None, "balanced"),
+        (16, str(2 * 2**30), "balanced"),
+        (16, "9223372036854771712", "thorough"),
+    ],
+)
+def test_init_chooses_the_effort_by_memory(cli, tmp_path, monkeypatch, gigabytes, limit, effort):
+    sizes, sysconf = {"SC_PHYS_PAGES": int(gigabytes * 1e6), "SC_PAGE_SIZE": 1000}, os.sysconf
+    monkeypatch.setattr(os, "sysconf", lambda name: sizes.get(name) or sysconf(name))
+    monkeypatch.setattr(machine, "_LIMIT_FILES", [tmp_path / "memory.max"])
+    if limit:
+        (tmp_path / "memory.max").write_text(f"{limit}\n")
+    code, out, _ = cli("init")
+    assert (code, load_config(tmp_path / "config.yaml").models.effort) == (0, effort)
+    assert ("thorough" in out) == ("3 GB download" in out) == (effort == "thorough")
+
+
+def test_from_nothing_to_an_answer(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("WIKIBOT_MODELS__EFFORT", "balanced")  # `init` may choose the 3 GB judge
     write_wiki(tmp_path / "My Wiki", WIKI)
     (tmp_path / "My Wiki/photo.md").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0")
     assert cli("init", "--wiki", "My Wiki", "--url", "https://wiki.example.com/")[0] == 0
