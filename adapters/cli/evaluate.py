@@ -30,7 +30,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a report with plots.")
     ] = None,
     search_only: Annotated[bool, typer.Option("--search-only", help="Ask for no answers.")] = False,
-    fit: Annotated[bool, typer.Option("--fit", help="Suggest a threshold for declining.")] = False,
+    fit: Annotated[bool, typer.Option("--fit", help="Suggest confidence thresholds.")] = False,
     judge: Annotated[
         bool, typer.Option("--judge", help="Have the language model score faithfulness.")
     ] = False,
@@ -79,9 +79,9 @@ def _show(evaluation: "Evaluation") -> None:
         show(f"{case.id}: {excerpt(case.question, 80)}\n    {'; '.join(reasons)}")
     if len(missed) > _MISSES_SHOWN:
         show(f"… and {len(missed) - _MISSES_SHOWN} more misses, which --html and --json list.")
-    show(f"\n{'Measure':<14}{'Value':>7}{'Questions':>11}")
+    show(f"\n{'Measure':<18}{'Value':>7}{'Questions':>11}")
     for name, measure in evaluation.measures.items():
         value = f"{measure.value:.2f}" if name in SHARES else f"{measure.value:.0f}"
-        show(f"{name:<14}{value:>7}{measure.count:>11}  {MEANINGS[name]}")
+        show(f"{name:<18}{value:>7}{measure.count:>11}  {MEANINGS[name]}")
     if evaluation.fit:
         show(f"\n{evaluation.fit.advice}")

@@ -19,13 +19,13 @@ class Case(BaseModel, frozen=True):
 
     @property
     def answerable(self) -> bool:
-        return bool(self.pages or self.answers)
+        return bool(self.pages or self.answers or self.all)
 
     @property
     def unanswerable(self) -> bool:
         if self.answerable or self.expected_terms:
             return False
-        return self.status == "abstained" or (self.pages == () and self.status is None)
+        return self.status == "abstained" or (self.pages == () and self.status in (None, "unsure"))
 
     @property
     def searchable(self) -> bool:

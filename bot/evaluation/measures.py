@@ -57,6 +57,9 @@ def recall(case: Case, found: Sequence[Source]) -> float:
 
 def why_wrong(case: Case, answer: Answer) -> str | None:
     """Why this is not the right answer to an answerable question; None if it is."""
+    if answer.status == "unsure":
+        reason = _why_unhelpful(case, answer)
+        return f"was unsure, and {reason}" if reason else "was unsure, but showed the answer"
     if answer.status != "answered":
         return f"did not answer ({answer.status})"
     return _why_unhelpful(case, answer)
@@ -66,7 +69,8 @@ def _why_unhelpful(case: Case, answer: Answer) -> str | None:
     if case.pages and not rank(case, answer.sources[:_SOURCES_READ]):
         return "cited another page"
     read = answer.answer[:_CHARACTERS_READ]
-    if case.answers and not any(holds(read, expected) for expected in case.answers):
+    wanted = case.answers or case.all
+    if wanted and not any(holds(read, expected) for expected in wanted):
         return "the answer lacks the expected words"
     return None
 
@@ -88,7 +92,9 @@ def failed_checks(case: Case, answer: Answer) -> list[str]:
     shown = "\n".join([answer.answer, *(source.snippet for source in answer.sources)])
     failures = [f'lacks "{term}"' for term in case.expected_terms if not holds(answer.answer, term)]
     failures += [f'shows "{term}"' for term in case.forbidden_terms if holds(shown, term)]
-    if case.status and answer.status != case.status:
+    # Question files that are older than the unsure reply say `abstained` for "does not answer".
+    declines = (case.status, answer.status) == ("abstained", "unsure")
+    if case.status and answer.status != case.status and not declines:
         failures.append(f"status is {answer.status}, not {case.status}")
     taken = iter(step.step for step in answer.trace)
     if not all(step in taken for step in case.trace_steps):
@@ -104,11 +110,14 @@ def misses(result: Result) -> list[str]:
     if answer:
         if case.answerable and (reason := why_wrong(case, answer)):
             reasons.append(reason)
+        if helps(case, answer):
+            lacking = [term for term in case.all if not holds(answer.answer, term)]
+            reasons += [f'is not whole: lacks "{term}"' for term in lacking]
         if case.unanswerable and answer.status == "answered":
             reasons.append("answered what the wiki does not say")
         reasons += failed_checks(case, answer)
     if result.faithfulness is not None and result.faithfulness < 1:
-        reasons.append("the judge found an unsupported sentence")
+        reasons.append("the language model found an unsupported sentence")
     return reasons
 
 

@@ -30,6 +30,7 @@ _NAMES = {
 _FIELDS = {
     name.replace("_", ""): field for field, names in _NAMES.items() for name in (field, *names)
 }
+_SPELT = [key for key in _FIELDS if key != "all"]  # a column `call` is no misspelling
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _NO_PAGE = frozenset({"-", "–", "—", "n/a", "na", "#n/a", "none", "null", "nan", "无"})
 _CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
@@ -149,7 +150,7 @@ def _key(name: str) -> str:
 def _field(name: str, line: int) -> str | None:
     """Other columns are the team's own notes, but a misspelt one would change the scores."""
     key = _key(name)
-    if key not in _FIELDS and (near := get_close_matches(key, _FIELDS, n=1, cutoff=0.85)):
+    if key not in _FIELDS and (near := get_close_matches(key, _SPELT, n=1, cutoff=0.85)):
         raise _LineError(line, f"`{name}` is not known. Did you mean `{_FIELDS[near[0]]}`?")
     return _FIELDS.get(key)
 

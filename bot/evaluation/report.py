@@ -1,17 +1,18 @@
 """An evaluation as JSON, and as one HTML file that needs no script and no network."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bot.evaluation.cases import Result
-from bot.evaluation.measures import SEARCH_DEPTH, SHARES, is_right, misses, rank
+from bot.evaluation.measures import SEARCH_DEPTH, SHARES, helps, is_shown, misses, rank
 from bot.evaluation.run import Evaluation
 
 MEANINGS = {
@@ -20,18 +21,27 @@ MEANINGS = {
     "hit@5": "it is among the first five",
     "mrr": "the mean of 1 / its rank",
     "recall@5": "expected pages among the first five",
+    "trusted": "sure replies that hold the answer",
     "right": "answerable questions answered right",
     "wrong": "answerable questions answered, but not right",
+    "helped": "answerable questions shown the answer, sure or not",
+    "whole": "replies that hold every part of the answer",
     "follow-ups": "follow-ups answered right",
-    "declined": "unanswerable questions left unanswered",
+    "follow-ups-helped": "follow-ups shown the answer, sure or not",
+    "declined": "unanswerable questions with no sure reply",
+    "silent": "unanswerable questions with no quote at all",
     "checks": "terms, status and trace as expected",
-    "faithfulness": "sentences that the judge found supported",
+    "faithfulness": "sentences that the language model found supported",
+    "length": "characters in a reply, on average",
     "search_p50_ms": "median search",
     "search_p95_ms": "95th percentile",
     "answer_p50_ms": "median answer",
     "answer_p95_ms": "95th percentile",
 }
 _BINS = 10
+_CALIBRATION_BINS = 5  # few, because a team has tens of questions and not thousands
+# By the name of their style, worst first.
+_VERDICTS = {"bad": "wrong", "plain": "not answered", "warn": "unsure", "good": "right"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,15 @@ class Plot:
         return [sum(column) for column in zip(*(each[2] for each in self.series), strict=True)]
 
 
+@dataclass(frozen=True)
+class Bin:
+    """Sure and unsure replies of about the same confidence."""
+
+    confidence: float  # their mean
+    right: float  # the share of them that hold the answer
+    count: int
+
+
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "passed": not evaluation.failures,
@@ -55,6 +74,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "measures": {name: round(each.value, 4) for name, each in evaluation.measures.items()},
         "counts": {name: each.count for name, each in evaluation.measures.items()},
         "fit": evaluation.fit,
+        "calibration": _calibration(evaluation.results),
         "results": [
             {
                 **result.case.model_dump(include={"id", "question"}),
@@ -79,7 +99,7 @@ def as_html(evaluation: Evaluation, name: str) -> str:
     plots = [_ranks(results), _confidences(results), _times(results)]
     missed = [(result, reasons) for result in results if (reasons := misses(result))]
     # A wrong answer is worse than a declined question, and that is worse than a low rank.
-    missed.sort(key=lambda miss: ["bad", "plain", "good"].index(_verdict(miss[0])))
+    missed.sort(key=lambda miss: [*_VERDICTS].index(_verdict(miss[0])))
     return templates.get_template("report.html").render(
         name=name,
         made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -87,6 +107,7 @@ def as_html(evaluation: Evaluation, name: str) -> str:
         meanings=MEANINGS,
         shares=SHARES,
         plots=[plot for plot in plots if any(plot.totals)],
+        calibration=_calibration(results),
         missed=missed,
         verdict=_verdict,
     )
@@ -94,9 +115,29 @@ def as_html(evaluation: Evaluation, name: str) -> str:
 
 def _verdict(result: Result) -> str:
     case, answer = result.case, result.answer
-    if not answer or answer.status != "answered":
+    if not answer or not is_shown(answer):
         return "plain"
-    return "good" if not case.unanswerable and is_right(case, answer) else "bad"
+    if answer.status == "unsure":
+        return "warn"
+    is_labelled = case.answerable or case.unanswerable
+    return "bad" if is_labelled and not helps(case, answer) else "good"
+
+
+def _calibration(results: Sequence[Result]) -> list[Bin]:
+    bins = defaultdict(list)
+    for result in results:
+        case, answer = result.case, result.answer
+        if answer and is_shown(answer) and (case.answerable or case.unanswerable):
+            number = min(int(answer.confidence * _CALIBRATION_BINS), _CALIBRATION_BINS - 1)
+            bins[number].append((answer.confidence, helps(case, answer)))
+    return [
+        Bin(
+            confidence=round(fmean(confidence for confidence, _ in replies), 3),
+            right=round(fmean(right for _, right in replies), 3),
+            count=len(replies),
+        )
+        for _, replies in sorted(bins.items())
+    ]
 
 
 def _ranks(results: Sequence[Result]) -> Plot:
@@ -118,7 +159,7 @@ def _confidences(results: Sequence[Result]) -> Plot:
         for each in results
         if each.answer and (each.case.answerable or each.case.unanswerable)
     )
-    names = {"good": "right", "bad": "wrong", "plain": "not answered"}
+    names = {style: _VERDICTS[style] for style in ("good", "bad", "warn", "plain")}
     return Plot(
         "Answers by confidence",
         [f"{step / _BINS:.1f}" for step in range(_BINS)],

@@ -88,7 +88,7 @@ class Evaluator:
             )
         if plan.judge:
             await self._judge(evaluation, view, plan.progress)
-        evaluation.fit = fitting.fit(trials, view.settings.min_confidence) if plan.fit else None
+        evaluation.fit = fitting.fit(trials, view.settings) if plan.fit else None
         evaluation.measures = summarise(evaluation.results)
         failures = (threshold.failure(evaluation.measures) for threshold in plan.thresholds)
         evaluation.failures = [failure for failure in failures if failure]
@@ -142,5 +142,5 @@ class Evaluator:
                 cause = str(error)
         if unjudged := sum(result.faithfulness is None for result, _ in answered):
             evaluation.warnings.append(
-                f"The judge did not score {unjudged} of {len(answered)} answers. {cause}"
+                f"The language model did not score {unjudged} of {len(answered)} answers. {cause}"
             )

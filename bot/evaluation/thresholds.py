@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.evaluation.measures import SHARES, TIMES, Measure
+from bot.evaluation.measures import MEASURES, SHARES, Measure
 from storage.errors import ConfigError
 
 
@@ -27,16 +27,17 @@ class Threshold(BaseModel, frozen=True):
 
 def parse_threshold(bound: Literal["min", "max"], text: str) -> Threshold:
     name, _, number = (part.strip() for part in text.lower().partition("="))
-    if name not in (*SHARES, *TIMES):
+    if name not in MEASURES:
         raise ConfigError(
             f"--{bound} takes NAME=VALUE, as in hit@5=0.9, and not '{text}'. "
-            f"The names are {', '.join((*SHARES, *TIMES))}."
+            f"The names are {', '.join(MEASURES)}."
         )
     try:
         value = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
     except ValueError:
         value = -1
     if not 0 <= value <= (1 if name in SHARES else 1e9):
-        wanted = "a share from 0 to 1" if name in SHARES else "a number of milliseconds"
+        unit = "characters" if name == "length" else "milliseconds"
+        wanted = "a share from 0 to 1" if name in SHARES else f"a number of {unit}"
         raise ConfigError(f"--{bound} {name} needs {wanted}, and not '{number}'.")
     return Threshold(bound=bound, name=name, value=value)

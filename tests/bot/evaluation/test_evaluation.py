@@ -6,8 +6,9 @@ from typer.testing import CliRunner
 
 from adapters.cli.app import app
 from bot.evaluation.cases import Case
+from bot.evaluation.measures import MEASURES
 from bot.evaluation.questions import read_questions
-from bot.evaluation.report import as_html
+from bot.evaluation.report import MEANINGS, as_html
 from bot.evaluation.run import Plan
 from bot.evaluation.searching import gate, locate_pages
 from storage.conversations import turns
@@ -45,7 +46,7 @@ async def test_a_run_scores_the_real_bot_and_leaves_no_trace(open_services, ques
     assert [title.text for title in page.select("article h3")] == [
         "Where is the parking gate? <script>alert(1)</script> line 4"
     ]
-    assert len(page.select("figure svg")) == 3
+    assert len(page.select("figure svg")) == 4
     assert not page.select("script, link, [src]")
 
 
@@ -95,7 +96,24 @@ async def test_fitting_agrees_with_the_run(open_services):
     current = evaluation.fit.current
     assert current.right == evaluation.measures["right"].value
     assert current.declined == evaluation.measures["declined"].value
-    assert "polyline" in as_html(evaluation, "q")
+    assert evaluation.fit.unsure.current.helped == evaluation.measures["helped"].value
+    assert evaluation.fit.unsure.current.silent == evaluation.measures["silent"].value
+    assert as_html(evaluation, "q").count("<polyline") == 4
+
+
+def test_the_command_reports_unsure_replies_under_every_new_measure(tmp_path, models):
+    write_wiki(tmp_path / "wiki", WIKI)
+    config = write_config(tmp_path, search={"min_confidence": 1, "unsure_confidence": 0})
+    (tmp_path / "q.csv").write_text(
+        "question,pages,answers,all\nWhere is the parking gate?,parking.md,Elm,Elm Street|badge\n"
+    )
+    limits = ["--min", "helped=1", "--min", "whole=1", "--max", "length=900", "--max", "right=0"]
+    start = ["--config", str(config), "eval", str(tmp_path / "q.csv")]
+    result = CliRunner().invoke(app, [*start, *limits, "--html", str(tmp_path / "report.html")])
+    assert result.exit_code == 0, result.output
+    assert "was unsure, but showed the answer" in result.stdout and "\nwhole " in result.stdout
+    assert '<article class="warn">' in (tmp_path / "report.html").read_text("utf-8")
+    assert MEANINGS.keys() == set(MEASURES)
 
 
 @pytest.mark.parametrize(

@@ -119,3 +119,16 @@ def test_a_workbook_or_a_missing_file_is_refused(tmp_path):
         read(tmp_path, b"PK\x03\x04", "questions.xlsx")
     with pytest.raises(ConfigError, match=r"nowhere\.csv"):
         read_questions(tmp_path / "nowhere.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"question": "How?", "pages": [], "all": ["Stop it", "Start it"]}',
+        "Question,Pages,All,Call\nHow?,,Stop it|Start it,Ann\n",
+    ],
+)
+def test_the_parts_of_a_whole_answer(tmp_path, content):
+    (tmp_path / "questions.txt").write_text(content)
+    [case] = read_questions(tmp_path / "questions.txt")
+    assert case.all == ("Stop it", "Start it") and case.answerable
