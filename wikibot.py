@@ -66,8 +66,12 @@ class WikiBot:
     def ask(
         self, question: str, session_id: str | None = None, *, user: str = _LOCAL_USER
     ) -> "Answer":
-        """Answer a question. For a follow-up, pass the `session_id` of the last answer."""
+        """Answer a question. For a follow-up, pass the `session_id` of the last answer.
+
+        The first call starts to download the judge in the background, if that is missing.
+        """
         self._ensure_index()
+        self._services.judge_download.start()
         return self._run(
             self._services.direct.ask(user, question, session_id, scripted=True, charged=False)
         )

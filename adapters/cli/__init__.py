@@ -3,8 +3,17 @@
 import logging
 import os
 import sys
+from contextlib import suppress
 
 from storage.errors import ConfigError, WikiBotError
+
+
+class _Stderr(logging.Handler):
+    """Looks stderr up for each line, because a progress bar replaces it to print above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # a closed pipe
+            print(self.format(record), file=sys.stderr)
 
 
 def main() -> None:
@@ -13,7 +22,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Wiki text must not crash a terminal whose encoding lacks its characters.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Stderr()])
     try:
         app(prog_name="wikibot")
     except ConfigError as error:

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adapters.cli.shared import AsJson, blocking, progress_bar, show, show_json
+from adapters.cli.shared import (
+    AsJson,
+    blocking,
+    mention_missing_judge,
+    progress_bar,
+    show,
+    show_json,
+)
 
 if TYPE_CHECKING:
     from bot.config.settings import Config
@@ -25,6 +32,7 @@ def index(
     with blocking(context) as services, progress_bar() as progress:
         run = Run(dry_run=dry_run, confirmed=yes or dry_run, progress=progress)
         receipt, config = services.indexer().index(run), services.config.current
+        mention_missing_judge(services)
     if as_json:
         readers = {each.name: each.visible_to for each in config.sources}
         show_json({**receipt.model_dump(), "visible_to": readers})

@@ -18,6 +18,7 @@ def mcp(context: typer.Context) -> None:
             # A first index can take minutes, and a client gives up on its handshake in seconds.
             if not services.views.has_index():
                 raise WikiBotError("There is no index yet. Run `wikibot index` first.")
+            services.judge_download.start()
             await create_server(services.direct, LOCAL_USER).run_stdio_async()
 
     asyncio.run(serve())

@@ -79,6 +79,7 @@ def _services(context: typer.Context) -> "Services":
     from bot.app.services import Services
     from bot.config.loading import LiveConfig
 
+    log_downloads()
     return Services(LiveConfig(context.obj))
 
 
@@ -92,6 +93,12 @@ def _first_index(services: "Services") -> None:
         raise WikiBotError("\n".join(failures))
     for failure in failures:
         show(failure, err=True)
+
+
+def mention_missing_judge(services: "Services") -> None:
+    """For a command that ends too soon to download it."""
+    if services.judge_download.is_missing():
+        show("Answers are more accurate with the judge. `wikibot models` downloads it.", err=True)
 
 
 def log_downloads() -> None:

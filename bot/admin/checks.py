@@ -11,6 +11,7 @@ from storage.errors import WikiBotError
 
 if TYPE_CHECKING:
     from bot.config.settings import Config
+    from rag.models.store import Models
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ async def check_installation(config: "Config") -> list[Check]:
     except WikiBotError as error:
         checks.append(Check("Database", False, str(error)))
     checks.append(await _attempt("Local models", _blocking(partial(_models, config, language))))
+    checks.append(await asyncio.to_thread(_check_judge, config))
     if config.chroma_url:
         checks.append(await _attempt("Chroma", _chroma(config.chroma_url)))
     if config.llm.model:
@@ -98,6 +100,38 @@ def _models(config: "Config", language: str) -> str:
     if config.llm.model:
         models.classifier(config.llm.review_model)
     return f"{language}, in {models.folder}"
+
+
+def _check_judge(config: "Config") -> Check:
+    """Never downloads it."""
+    from rag.models.store import Models
+
+    models = Models(config.models)
+    if not (name := models.judge_name):
+        return Check("Judge", True, "none, as models.effort is fast")
+    if models.is_fetched(name):
+        if models.judge():
+            return Check("Judge", True, f"{name}, as models.effort is {config.models.effort}")
+        fix = f"Delete it from {models.folder}, and run `wikibot models`."
+        return Check("Judge", False, f"{name} cannot be loaded. {fix}")
+    if not _could_use_judge(config, models):
+        return Check("Judge", True, "not needed, as it cannot read this wiki's language")
+    fix = "Run `wikibot models`, or let `wikibot serve` download it."
+    return Check("Judge", None, f"{name} is missing, so answers are less accurate. {fix}")
+
+
+def _could_use_judge(config: "Config", models: "Models") -> bool:
+    from bot.admin.judge import judge_can_read
+    from rag.library import Library
+    from rag.search.audience import Audience
+    from storage.schema import open_database
+
+    everything = Audience(frozenset(source.name for source in config.sources))
+    try:
+        with closing(open_database(config.data_dir, config.database_url)) as database:
+            return judge_can_read(Library(database, models, config.search).view(everything))
+    except WikiBotError:  # there is no index or no database, which other checks report
+        return True
 
 
 async def _chroma(url: str) -> str:

@@ -142,6 +142,8 @@ class Bot:
     async def _load(self) -> None:
         # Filling Chroma can wait for the startup reindex: the stored vectors answer meanwhile.
         await asyncio.to_thread(self._loader.load, refresh=not self._reindexer.catching_up)
+        if self._loader.warm:
+            self.services.judge_download.start()
 
     async def _check_drafts(self) -> None:
         """After every change of index version, also one that another process made."""

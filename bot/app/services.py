@@ -28,6 +28,7 @@ from bot.curation.lint import Linter
 from bot.curation.notices import Notices
 from bot.evaluation.run import Evaluator
 from bot.jobs.indexer import create_indexer
+from bot.jobs.judge_download import JudgeDownload
 from bot.messaging.platform import Connections, Platform
 from bot.telemetry.observers import TurnObservers
 from rag.library import Library
@@ -61,6 +62,7 @@ class Services:
         self.access = access = Access(config, database, self.platforms)
         self.views = views = Views(config, database, library, access)
         self.tokens = Tokens(config, database)
+        self.judge_download = JudgeDownload(database, views, models)
 
         self.memory = memory = Memory(database)
         self.agents = agents = AgentRunner(config, database, models)
@@ -70,7 +72,9 @@ class Services:
         self.sessions = Sessions(database, views)
         self.feedback = Feedback(database, memory)
         self.tool_calls = ToolCalls(config, database, self.platforms, self.answerer)
-        self.evaluator = Evaluator(config, library, self.direct, self.sessions, agents)
+        self.evaluator = Evaluator(
+            config, library, self.direct, self.sessions, agents, self.judge_download.fetch
+        )
 
         self.gaps = GapFinder(database)
         self.linter = Linter(config, database)
@@ -85,6 +89,7 @@ class Services:
         self.maintenance = Maintenance(config, database)
 
     async def close(self) -> None:
+        self.judge_download.close()
         await self.agents.close()
         self.library.close()
         self.database.close()

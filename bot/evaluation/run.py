@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from agent.answer import Answer
@@ -51,12 +51,14 @@ class Evaluator:
         direct: DirectQuestions,
         sessions: Sessions,
         agents: AgentRunner,
+        fetch_judge: Callable[[], bool],
     ) -> None:
         self._config = config
         self._library = library
         self._direct = direct
         self._sessions = sessions
         self._agents = agents
+        self._fetch_judge = fetch_judge
 
     async def evaluate(self, cases: Sequence[Case], plan: Plan) -> Evaluation:
         self._check(cases, plan)
@@ -68,6 +70,11 @@ class Evaluator:
             evaluation.warnings.append(
                 f"These match no single page that {plan.user} may see, so they count as missed: "
                 f"{', '.join(unknown[:10])}{', …' if len(unknown) > 10 else ''}"
+            )
+        if (plan.fit or not plan.search_only) and not await asyncio.to_thread(self._fetch_judge):
+            evaluation.warnings.append(
+                "The judge could not be fetched, so these figures are those of "
+                "`models.effort: fast`. Run `wikibot models`, and evaluate again."
             )
         # Load the models first, so that loading is not counted in any question's time.
         await asyncio.to_thread(self._library.warm_up)

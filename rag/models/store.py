@@ -34,7 +34,6 @@ READERS = {"english": "deepset/tinyroberta-squad2"}
 JUDGES = {"balanced": "google/flan-t5-base", "thorough": "google/flan-t5-large"}  # by effort
 ENDPOINT = "endpoint:"
 RETRY_SECONDS = 300
-JUDGE_RETRY_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
@@ -67,13 +66,14 @@ class Models:
         for name in self.names(language):
             self.fetch_model(name)
 
-    def fetch_model(self, name: str) -> None:
-        """Download and convert a model unless that is done, even if it has just failed."""
+    def fetch_model(self, name: str, stop: threading.Event | None = None) -> None:
+        """Download and convert a model unless that is done, even if it has just failed.
+        Setting `stop` makes it fail."""
         if self.is_fetched(name):
             return
         self._fetching.add(name)
         try:
-            self._cache.fill(name)
+            self._cache.fill(name, stop or threading.Event())
         except ModelError as error:
             self._failures[name] = (str(error), time.monotonic())
             raise
@@ -117,24 +117,16 @@ class Models:
         except ModelError:
             return None  # logged when it failed to load
 
-    def fetch_judge(self) -> bool:
+    def fetch_judge(self, stop: threading.Event | None = None) -> bool:
         """Whether the judge is there now. A failure only warns: the small models still answer."""
         try:
             if name := self.judge_name:
-                self.fetch_model(name)
+                self.fetch_model(name, stop)
         except ModelError as error:
-            log.warning("%s Until then the small models answer, less accurately.", error)
+            if not (stop and stop.is_set()):
+                log.warning("%s Until then the small models answer, less accurately.", error)
             return False
         return True
-
-    def fetch_judge_in_background(self) -> None:
-        """For a process that stays: keeps trying until the judge is there."""
-
-        def keep_trying() -> None:
-            while not self.fetch_judge():
-                time.sleep(JUDGE_RETRY_SECONDS)
-
-        threading.Thread(target=keep_trying, name="fetch-judge", daemon=True).start()
 
     def _reranker_name(self, language: str) -> str:
         return self.settings.reranker or RERANKERS[language]
