@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from unicodedata import east_asian_width
 
-from adapters.markup.document import BLANK, Code, Line, Span, merged
+from adapters.markup.document import BLANK, Code, Line, Span, Style, merged
 
 Cell = Sequence[Line]
 
 _GRID_WIDTH = 44  # what a phone shows without wrapping
 _GRID_ROWS = 30  # so that a grid fits one message, and its rows stay with the header
+_POINTER = "←"  # stands for a row's bold, which a code block cannot show
 
 
 def lay_out_table(rows: Sequence[Sequence[Cell]]) -> Sequence[Line | Code]:
@@ -19,7 +20,9 @@ def lay_out_table(rows: Sequence[Sequence[Cell]]) -> Sequence[Line | Code]:
         header, body = [() for _ in header], [header]
     elif grid := _grid(rows):
         return [grid]
-    records = [record for row in body if (record := _record(header, row))]
+    # Bold column names would hide a bold row.
+    name_style: Style = "" if any(map(_is_bold, body)) else "bold"
+    records = [record for row in body if (record := _record(header, row, name_style))]
     lines: list[Line] = []
     for record in records:
         if sum(len(line.text) for line in record) <= 2 * _GRID_WIDTH:
@@ -38,7 +41,16 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> Code | None:
     if sum(widths) + 2 * (len(widths) - 1) > _GRID_WIDTH:
         return None
     texts.insert(1, ["-" * width for width in widths])
-    return Code("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in texts))
+    lines = ["  ".join(map(str.ljust, row, widths)) for row in texts]
+    for number, row in enumerate(rows[1:], 2):
+        lines[number] += f" {_POINTER}" if _is_bold(row) else ""
+    return Code("\n".join(map(str.rstrip, lines)))
+
+
+def _is_bold(row: Sequence[Cell]) -> bool:
+    """Links and code carry no style, so they do not count."""
+    spans = (span for cell in row for line in cell for span in line.spans)
+    return {span.style for span in spans if not (span.url or span.code)} == {"bold"}
 
 
 def _allowed_in_grid(span: Span) -> bool:
@@ -47,13 +59,13 @@ def _allowed_in_grid(span: Span) -> bool:
     return not (wide or span.url or span.style == "strike")
 
 
-def _record(header: Sequence[Cell], row: Sequence[Cell]) -> list[Line]:
+def _record(header: Sequence[Cell], row: Sequence[Cell], name_style: Style) -> list[Line]:
     record: list[Line] = []
     for title, cell in zip(header, row, strict=True):
         if not cell:
             continue
         name = [
-            span if span.url or span.code or span.style else replace(span, style="bold")
+            span if span.url or span.code or span.style else replace(span, style=name_style)
             for span in _joined(title, " ")
         ]
         first = merged([*name, Span(": " if name else ""), *cell[0].spans])

@@ -206,6 +206,13 @@ def test_other_tables_name_each_cell(platform):
     ]
 
 
+def test_a_bold_row_stands_out(platform):
+    table = "| City | Rate |\n|-|-|\n| {} | 190 |\n| **Rome** | **95** |"
+    assert platform.text(table.format("Oslo")).splitlines()[2:] == ["Oslo  190", "Rome  95   ←"]
+    [records] = platform.shown(table.format("北京"))
+    assert records.styled == [("bold", "Rome"), ("bold", "95")]
+
+
 def test_styles_work_inside_chinese(platform):
     [shown] = platform.shown("请**立即**运行`make`命令")
     assert shown.styled == [("bold", "立即"), ("code", "make")]
