@@ -56,7 +56,7 @@ def ask(
     user: AsUser = "web:local",
     as_json: AsJson = False,
 ) -> None:
-    """Answer one question."""
+    """Answer one question. With --json, `status` tells a sure reply from an unsure one."""
 
     async def work(services: "Services") -> "Answer":
         _mention_restricted(services.config.current, user)
@@ -110,6 +110,7 @@ def _mention_restricted(config: "Config", user: str) -> None:
 def _show_answer(answer: "Answer", question: str) -> None:
     from bot.i18n import catalogue
 
+    language = catalogue.language_of(question)
     if sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
@@ -120,8 +121,10 @@ def _show_answer(answer: "Answer", question: str) -> None:
     if answer.sources:
         show("\n" + "\n".join(_place(each, f"[{each.n}]") for each in answer.sources))
     if answer.related:
-        show("\n" + catalogue.text("related", catalogue.language_of(question)))
+        show("\n" + catalogue.text("related", language))
         show("\n".join(_place(each, "-") for each in answer.related))
+    if answer.status == "unsure":
+        show("\n" + catalogue.text("unsure.ask_someone", language))
     for warning in answer.warnings:
         show(warning, err=True)
 

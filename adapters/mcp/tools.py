@@ -92,9 +92,11 @@ class _Tools:
         )
 
     async def wiki_ask(self, question: str, session_id: str | None = None) -> Answer:
-        """Answer a question from the wiki; each [n] in the answer cites one of `sources`. The
-        status `abstained` means that the wiki does not say. For a follow-up, pass the answer's
-        `session_id`."""
+        """Answer a question from the wiki; each [n] in the answer cites one of `sources`. Check
+        `status`. `answered`: it is sure. `unsure`: the quotes are only the closest passages and
+        may not answer the question, so read their pages or ask a person, and do not pass them on
+        as the answer. `abstained`: the wiki does not say. A source whose `omitted` is above 0 was
+        cut, and wiki_get_page has the rest. For a follow-up, pass the answer's `session_id`."""
         with _explained():
             return await self._direct.ask(
                 self._user, question, session_id, scripted=True, charged=True

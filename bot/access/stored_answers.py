@@ -9,7 +9,7 @@ from bot.access.visibility import is_visible
 from bot.i18n import catalogue
 from bot.messaging.citations import wiki_sources
 from rag.library import View
-from storage.conversations.tables import Turn
+from storage.conversations.tables import ANSWER_STATUSES, Turn
 
 
 def reread(turn: Turn, view: View) -> Answer:
@@ -27,13 +27,13 @@ def reread(turn: Turn, view: View) -> Answer:
 def as_history(turns: Iterable[Turn], view: View) -> tuple[EarlierTurn, ...]:
     history = []
     for turn in turns:
-        if turn.status not in ("answered", "abstained"):
+        if turn.status not in ANSWER_STATUSES:
             continue
         answer = reread(turn, view)
         sources = wiki_sources(answer.sources)
         # A rewritten query can contain words from the pages of earlier answers.
         query = turn.query if answer.status == turn.status else turn.question
-        text = answer.answer if answer.status == "answered" else ""
+        text = "" if answer.status == "abstained" else answer.answer
         pages = tuple((each.source, each.path) for each in sources)
         history.append(EarlierTurn(turn.question, query, text, pages))
     return tuple(history)

@@ -9,20 +9,22 @@ from pydantic import BaseModel, Field
 
 from storage.admin import statistics
 from storage.admin.statistics import Measured
+from storage.conversations.tables import ANSWER_STATUSES
 from storage.database import Database
 
 
 class Figures(BaseModel):
-    questions: int = Field(description="Answered, abstained and blocked; not small talk.")
+    questions: int = Field(description="Answered, unsure, abstained and blocked; not small talk.")
     answered: int
     abstained: int
     blocked: int
-    answer_rate: float | None = Field(description="Answered, of answered and abstained.")
+    answer_rate: float | None = Field(description="Answered, of answered, unsure and abstained.")
     helpful: int
     not_helpful: int
     median_ms: float | None
     p95_ms: float | None
     tokens: int
+    unsure: int  # last, so that the other columns of the CSV export keep their places
 
 
 class Usage(BaseModel):
@@ -49,11 +51,12 @@ def usage(database: Database, days: int, zone: tzinfo) -> Usage:
 
 def _figures(turns: Sequence[Measured], votes: Sequence[bool]) -> Figures:
     counts = Counter(turn.status for turn in turns)
-    latencies = [turn.latency_ms for turn in turns if turn.status in ("answered", "abstained")]
+    latencies = [turn.latency_ms for turn in turns if turn.status in ANSWER_STATUSES]
     median, p95 = np.percentile(latencies, [50, 95]).round().tolist() if latencies else (None, None)
     return Figures(
         questions=len(latencies) + counts["blocked"],
         answered=counts["answered"],
+        unsure=counts["unsure"],
         abstained=counts["abstained"],
         blocked=counts["blocked"],
         answer_rate=counts["answered"] / len(latencies) if latencies else None,

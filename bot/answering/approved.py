@@ -20,7 +20,7 @@ from bot.i18n import catalogue
 from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import Address
 from bot.messaging.refusals import RefusedError
-from bot.messaging.wording import day, short_hash
+from bot.messaging.wording import day, short_hash, without_doubt
 from rag.library import View
 from rag.models.store import ModelError, Models
 from rag.pages.plain import plain_text
@@ -65,14 +65,17 @@ class ApprovedAnswers:
         cited = {(each.source, each.path) for each in wiki_sources(answer.sources)}
         if text is None and not is_visible(visibility.of_answer(turn), view):
             raise RefusedError("gone")
-        if text is None and (answer.status != "answered" or answer.mode == "approved"):
+        approvable = answer.status in ("answered", "unsure") and answer.mode != "approved"
+        if text is None and not approvable:
             raise WikiBotError(catalogue.text("approval.nothing", turn.language))
         approval = Approval(
             id=uuid4().hex[:12],
             turn_id=turn.id,
             state=state,
             question=shareable_question(turn),
-            text=answer.answer if text is None else catalogue.escape(mask_secrets(text.strip())),
+            text=without_doubt(answer)
+            if text is None
+            else catalogue.escape(mask_secrets(text.strip())),
             sources=[each.model_dump() for each in answer.sources] if text is None else [],
             rests_on=[[*page, ""] for page in sorted(cited) if view.info(*page)],
             needs=[] if text is None else sorted({*view.audience.restricted, *turn.needs}),

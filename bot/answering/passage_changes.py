@@ -41,6 +41,11 @@ class _Fragment:
     section: Section
     is_code: bool
 
+    @property
+    def is_cut(self) -> bool:
+        """A quote shows only the start of a long listing."""
+        return self.is_code and self.tokens[-1] == "…"
+
 
 def changed_quote(source: Source, view: View) -> Change | None:
     """None if the quote was only reformatted, moved, or corrected in its spelling."""
@@ -108,6 +113,9 @@ def _tokens(block: Block) -> tuple[str, ...]:
 
 def _is_present(old: _Fragment, fragments: list[_Fragment]) -> bool:
     """Also true if it was split into several fragments, as when a sentence becomes a list."""
+    if old.is_cut:
+        shown = " ".join(old.tokens[:-1])
+        return any(" ".join(each.tokens).startswith(shown) for each in fragments)
     wanted = [each for each in old.tokens if each != "and"]
     for start in range(len(fragments)):
         tokens: list[str] = []
@@ -137,7 +145,8 @@ def _replacement(old: _Fragment, candidates: list[_Fragment], source: Source) ->
     changes. A row must keep its name: Lisbon's row does not replace Berlin's."""
 
     def similarity(fragment: _Fragment) -> float:
-        ratio = fuzz.ratio(_with_figures_masked(old), _with_figures_masked(fragment))
+        compared = _with_figures_masked(fragment)[: len(old.tokens) if old.is_cut else None]
+        ratio = fuzz.ratio(_with_figures_masked(old), compared)
         return ratio + 5 * _is_in_section(fragment, source)
 
     is_row = old.markdown.startswith("|")

@@ -18,7 +18,7 @@ from bot.answering.approved import ApprovedAnswers, ApprovedOutcome
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, storable
-from bot.messaging.wording import word_cuts
+from bot.messaging.wording import with_doubt, word_cuts
 from bot.telemetry.tracing import trace_id
 from rag.safety.masking import mask_personal, mask_secrets
 from rag.safety.screening import is_injection
@@ -87,7 +87,7 @@ class Answerer:
             )
             await self._database.call(controls.request_call, request)
         elif answer.status == "unsure":
-            answer.answer = f"{catalogue.text('unsure', language)}\n\n{answer.answer}"
+            answer.answer = with_doubt(answer.answer, language)
         elif not answer.answer:
             key = f"smalltalk.{outcome.smalltalk}" if outcome.smalltalk else answer.status
             answer.answer = catalogue.text(key, language)
@@ -152,7 +152,7 @@ class Answerer:
             )
             approved = await asyncio.to_thread(self._approved.find, question, view)
             outcome = approved or await self._agents.agent.ask(question, view, listener)
-        if spent and outcome.answer.status == "answered" and outcome.answer.mode == "quoted":
+        if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
             outcome.answer.warnings.append("budget")
         if remembers and outcome.answer.status == "answered":
             await asyncio.to_thread(self._memory.note_exchange, user, outcome.query)

@@ -65,6 +65,7 @@ def _buttons(services: Services) -> dict[str, Action]:
         "share": Action(partial(buttons.share, feedback)),
         "person": Action(partial(buttons.person, services.config, services.database, feedback)),
         "show": Action(partial(buttons.show, views), while_paused=False),
+        "rest": Action(partial(buttons.rest, views, feedback), while_paused=False),
         "propose": Action(partial(approving.propose, approved)),
         "approve": Action(partial(approving.approve, approved, views), admin=True),
         "reject": Action(partial(approving.reject, approved, views), admin=True),

@@ -16,7 +16,7 @@ from bot.messaging.wording import blockquote, bullets, button, excerpt
 from rag.pages.plain import plain_text
 from rag.text.wordlists import any_of, word_list
 from storage.conversations import sessions, turns
-from storage.conversations.tables import Turn
+from storage.conversations.tables import ANSWER_STATUSES, Turn
 from storage.curation.tables import Approval
 from storage.database import Database
 
@@ -112,7 +112,7 @@ async def manage(approved: ApprovedAnswers, views: Views, call: Call) -> Result:
 async def _turns_here(database: Database, call: Call) -> list[Turn]:
     session = await database.call(sessions.find, session_key(call.incoming))
     stored = await database.call(turns.of_session, session.id) if session else []
-    return [turn for turn in stored if turn.status in ("answered", "abstained")]
+    return [turn for turn in stored if turn.status in ANSWER_STATUSES]
 
 
 def _offer(call: Call, proposal: Approval) -> list[Post]:

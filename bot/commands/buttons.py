@@ -2,16 +2,19 @@
 
 import asyncio
 
+from bot.access.stored_answers import reread
 from bot.access.views import Views
 from bot.answering.feedback import Feedback
+from bot.answering.rest_of_quote import rest_of_quote
 from bot.answering.tool_calls import ToolCalls
 from bot.commands.call import Call, Result
 from bot.config.loading import LiveConfig
+from bot.i18n import catalogue
 from bot.i18n.catalogue import escape
 from bot.messaging.messages import Address, Post, Reply
 from bot.messaging.posts import helpers_of, outbox_row
 from bot.messaging.refusals import RefusedError
-from bot.messaging.wording import button, short_hash
+from bot.messaging.wording import button, link, rest_button, short_hash
 from storage.database import Database
 from storage.queues import outbox
 
@@ -66,6 +69,29 @@ async def show(views: Views, call: Call) -> Result:
                         text = text[:_LONGEST_SECTION] + "…"
                     return Reply(markdown=f"**{heading}**\n\n{text}")
     raise RefusedError("gone")
+
+
+async def rest(views: Views, feedback: Feedback, call: Call) -> Result:
+    turn_id, n, number, version, *_ = *call.argument.split("-"), "", "", ""
+    view = await views.of(call.address)
+    answer = reread(await feedback.readable_turn(call.user, turn_id), view)
+    source = next((each for each in answer.sources if str(each.n) == n), None)
+    if not source or not (portions := await asyncio.to_thread(rest_of_quote, source, view)):
+        raise RefusedError("gone")
+    # If the page has changed between two presses, start again, so that no line is skipped.
+    current = short_hash(*portions)[:6]
+    done = int(number) if version == current and number.isdecimal() else 0
+    parts = [
+        catalogue.text("rest.of", call.language, place=link(source)),
+        *portions[done : done + 1],
+    ]
+    buttons = []
+    if done + 1 < len(portions):
+        parts.append(call.say("rest.more", number=done + 1, count=len(portions)))
+        buttons.append(rest_button(answer, source, call.language, f"{done + 1}-{current}"))
+    reply = Reply(markdown="\n\n".join(parts), buttons=(*buttons,))
+    # With the answer's id it is checked again on delivery, and retracted with the answer.
+    return [Post(address=call.address, reply=reply, turn_id=turn_id)]
 
 
 async def allow(tool_calls: ToolCalls, call: Call) -> Result:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from bot.messaging.wording import bullets, excerpt
 from rag.library import View
 from rag.safety.masking import mask_personal
 from rag.text.terms import terms
+from storage.admin import statistics
 from storage.conversations import turns
 from storage.conversations.tables import Turn
 from storage.curation import approvals
@@ -32,7 +33,7 @@ class Gap(BaseModel):
     variants: list[str]  # the other wordings
     people: int
     times: int
-    voted_down: int  # how many of the times the bot did answer, and was voted down
+    voted_down: int  # how many of the times the bot did answer, sure or not, and was voted down
     last_asked_at: float
     turn_id: str  # the latest, to which an answer can be attached
 
@@ -49,12 +50,14 @@ class GapFinder:
         readable = [turn for turn in unsatisfied if is_visible(visibility.of_question(turn), view)]
         approved = await self._database.call(approvals.in_state, "approved")
         approved_at = {each.turn_id: each.approved_at or 0 for each in approved}
+        votes = await self._database.call(statistics.votes_on, [turn.id for turn in readable])
+        voted_down = {turn_id for turn_id, helpful in votes if not helpful}
         gaps = []
         for group in await asyncio.to_thread(_grouped, readable, view):
             # An approved answer to one wording closes the gap, until it goes unanswered again.
             closed_at = max(approved_at.get(turn.id, 0) for turn in group)
             if since_then := [turn for turn in group if turn.created_at > closed_at]:
-                gaps.append(_gap(since_then))
+                gaps.append(_gap(since_then, voted_down))
         return sorted(gaps, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
 
 
@@ -95,7 +98,7 @@ def _grouped(readable: list[Turn], view: View) -> list[list[Turn]]:
     return list(groups.values())
 
 
-def _gap(group: list[Turn]) -> Gap:
+def _gap(group: list[Turn], voted_down: Collection[str]) -> Gap:
     counted = Counter(mask_personal(shareable_question(turn)) for turn in group)
     question, *variants = (text for text, _ in counted.most_common(6))
     return Gap(
@@ -103,7 +106,7 @@ def _gap(group: list[Turn]) -> Gap:
         variants=variants,
         people=len({turn.user for turn in group}),
         times=len(group),
-        voted_down=sum(turn.status == "answered" for turn in group),
+        voted_down=sum(turn.status != "abstained" and turn.id in voted_down for turn in group),
         last_asked_at=group[0].created_at,
         turn_id=group[0].id,
     )

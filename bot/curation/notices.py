@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from uuid import uuid4
 
 from agent.answer import Answer
@@ -15,11 +15,11 @@ from bot.answering.passage_changes import changed_quote
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.messaging.citations import wiki_sources
-from bot.messaging.messages import Address
+from bot.messaging.messages import Address, Post
 from bot.messaging.platform import Platforms
-from bot.messaging.posts import NOTICE, outbox_row, turn_post
+from bot.messaging.posts import NOTICE, VOTES, outbox_row
 from bot.messaging.refusals import RefusedError
-from bot.messaging.wording import answer_reply
+from bot.messaging.wording import answer_reply, button, word_cuts
 from rag.library import Library, View
 from storage.admin import controls
 from storage.conversations import turns
@@ -70,13 +70,14 @@ class Notices:
         changes = await database.call(versions.changes, since)
         settled = {page: at for page, at in changes.items() if at <= settled_at}
         kinds = (
-            (settings.corrections, "answered", self._correction),
-            (settings.answers, "abstained", self._late_answer),
+            # An unsure quote gets no correction, which would post it again as if it were sure.
+            (settings.corrections, ("answered",), self._correction),
+            (settings.answers, ("unsure", "abstained"), self._late_answer),
         )
-        for enabled, status, make in kinds:
+        for enabled, statuses, make in kinds:
             remaining = settings.most_per_run if enabled else 0
             told: set[tuple[str, str]] = set()
-            for turn in await database.call(turns.standing, status, since, _MOST_TURNS):
+            for turn in await database.call(_standing, statuses, since):
                 if not remaining:
                     break
                 fresh = {page: at for page, at in settled.items() if at > turn.created_at}
@@ -112,6 +113,7 @@ class Notices:
         hidden = await self._database.call(controls.hidden)
         parts, kept, shown = [], [], []
         for source in wiki_sources(old.sources):
+            source.omitted = 0  # a correction shows what changed, and so has no rest
             page = (source.source, source.path)
             if source.source not in view.audience.sources or page in hidden:
                 return None
@@ -142,14 +144,18 @@ class Notices:
         pages = {(each.source, each.path) for each in answer.sources}
         if answer.status != "answered" or not pages & fresh.keys():
             return None
+        quote = answer.sources[0].snippet
+        if any(each["snippet"] == quote for each in turn.answer["sources"]):
+            return None  # the unsure reply showed it already, so the edit brought nothing new
         for later in await self._database.call(turns.of_session, turn.session_id):
             quoted = {each["snippet"] for each in later.answer["sources"]}
-            if later.created_at > turn.created_at and answer.sources[0].snippet in quoted:
+            if later.created_at > turn.created_at and quote in quoted:
                 await self._database.call(outbox.add_notice, turn.id, None, [])
                 return None
         lead = catalogue.markdown("notice.answered", turn.language, question=turn.question[:150])
-        answer = answer.model_copy(update={"answer": f"{lead}\n\n{answer.answer}", "trace": []})
-        answer.warnings = []
+        answer.answer, answer.trace = f"{lead}\n\n{word_cuts(answer.answer, turn.language)}", []
+        varies = "varies" in answer.warnings  # the other warnings are about the bot's own state
+        answer.warnings = [catalogue.text("warning.varies", turn.language)] if varies else []
         return answer, answer
 
     async def _notify(self, turn: Turn, answer: Answer | None, shown: Answer) -> bool:
@@ -163,13 +169,19 @@ class Notices:
         notice.notice, notice.consulted, notice.tokens, notice.created_at = True, [], 0, time.time()
         rows = []
         if turn.platform in self._platforms:
-            post = turn_post(self._config.current, notice)
-            reply = answer_reply(
-                shown, turn.language, post.reply.buttons[:2] if shown.sources else ()
-            )
-            post = post.model_copy(update={"reply": reply})
+            votes = [button(name, notice.id, turn.language) for name in VOTES if shown.sources]
+            reply = answer_reply(shown, turn.language, votes)
+            address = Address.model_validate(turn.address)
+            post = Post(address=address, reply=reply, turn_id=notice.id)
             rows.append(outbox_row(NOTICE + turn.id, turn.conversation, post))
         return await self._database.call(outbox.add_notice, turn.id, notice, rows)
+
+
+def _standing(database: Database, statuses: Sequence[str], since: float) -> list[Turn]:
+    found = (
+        turn for each in statuses for turn in turns.standing(database, each, since, _MOST_TURNS)
+    )
+    return sorted(found, key=lambda turn: -turn.created_at)
 
 
 def _is_indexing(database: Database) -> bool:

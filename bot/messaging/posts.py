@@ -7,10 +7,11 @@ from bot.config.settings import Config
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, Incoming, Post
 from bot.messaging.wording import answer_reply, button
-from storage.conversations.tables import Turn
+from storage.conversations.tables import ANSWER_STATUSES, Turn
 from storage.queues.tables import Outbox
 
 NOTICE = "notice "  # starts the outbox key of a notice
+VOTES = ("helpful", "not_helpful")  # the names of their buttons
 
 
 def outbox_row(key: str, conversation: str, post: Post) -> Outbox:
@@ -40,17 +41,17 @@ def helpers_of(config: Config, address: Address) -> list[str]:
 
 def turn_post(config: Config, turn: Turn, *, unread_attachment: bool = False) -> Post:
     address, answer = Address.model_validate(turn.address), Answer.model_validate(turn.answer)
-    names = ["helpful", "not_helpful"] if turn.status == "answered" else []
+    names = [*VOTES] if turn.status in ("answered", "unsure") else []
+    # A helper who is mentioned in a private conversation would not see it.
+    has_helpers = not turn.private and bool(helpers_of(config, address))
     if turn.superseded:  # a new turn is superseded only if its tool call waits for an admin
         names = ["allow"]
     elif turn.status == "abstained" and turn.private:
         names = ["share"]
-    # A helper who is mentioned in a private conversation would not see it.
-    if (
-        turn.status in ("answered", "abstained")
-        and not turn.private
-        and helpers_of(config, address)
-    ):
+    elif turn.status == "unsure" and not has_helpers:
+        names.append("share")
+        answer.warnings.append(catalogue.text("unsure.tell_editors", turn.language))
+    if turn.status in ANSWER_STATUSES and has_helpers:
         names.append("person")
     if unread_attachment:
         answer.warnings.append(catalogue.text("attachment", turn.language))

@@ -11,20 +11,21 @@ from bot.i18n import catalogue
 from bot.i18n.catalogue import escape
 from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import Button, Reply
-from rag.pages.plain import plain_text
+from rag.pages.plain import escape_markdown, plain_text
 
-_MOST_BUTTONS = 5
+_MOST_BUTTONS = 5  # "Show section" buttons are left out beyond it, and no others
 _CUT = re.compile(r"^… \(\+(\d+)\)(?=$| \[\d+\]$)", re.MULTILINE)
 _KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 
 
 def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) -> Reply:
-    parts = [answer.answer]
-    if answer.sources:
+    text, unnamed = _with_linked_headings(answer, language)
+    parts = [text]
+    if unnamed:
         quoting = answer.mode == "generated"
         lines = [
             source_line(each, language, plain_text(each.snippet) if quoting else "")
-            for each in answer.sources
+            for each in unnamed
         ]
         parts.append(("\n\n" if quoting else "\n").join(lines))
     if answer.related:
@@ -32,7 +33,33 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
         parts.append(f"{catalogue.text('related', language)}\n{pages}")
     parts.extend(f"*{warning}*" for warning in answer.warnings)
     shows = _show_buttons(answer.sources or answer.related, language)
-    return Reply(markdown="\n\n".join(parts), buttons=(*buttons, *shows)[:_MOST_BUTTONS])
+    shows = shows[: max(0, _MOST_BUTTONS - len(buttons))]
+    rests = [rest_button(answer, each, language) for each in answer.sources if each.omitted]
+    return Reply(markdown="\n\n".join(parts), buttons=(*rests, *buttons, *shows))
+
+
+def _with_linked_headings(answer: Answer, language: str) -> tuple[str, list[Source]]:
+    """Each quote's heading becomes its source line, so that the place is named only once.
+    Also returns the sources that have no heading in the text."""
+    text, unnamed = f"\n{answer.answer}\n", []
+    for source in answer.sources:
+        before, heading, after = text.partition(f"\n### {escape_markdown(_place(source))}\n")
+        if heading:
+            # After a table or code the mark stands alone, which reads as a stray line in chat.
+            after = after.replace(f"\n\n[{source.n}]\n", "\n", 1)
+            text = f"{before}\n{source_line(source, language)}\n{after}"
+        else:
+            unnamed.append(source)
+    return text.strip("\n"), unnamed
+
+
+def with_doubt(quotes: str, language: str) -> str:
+    """The text of an unsure answer."""
+    return f"{catalogue.text('unsure', language)}\n\n{quotes}"
+
+
+def without_doubt(answer: Answer) -> str:
+    return answer.answer.partition("\n\n")[2] if answer.status == "unsure" else answer.answer
 
 
 def word_cuts(answer: str, language: str) -> str:
@@ -55,9 +82,13 @@ def source_line(source: Source, language: str, quote: str = "") -> str:
     return f"{line}\n> {escape(excerpt(quote))}" if quote else line
 
 
+def _place(source: Source) -> str:
+    headings = source.section.split(" > ") if source.section else []
+    return " › ".join(dict.fromkeys([source.title, *headings]))
+
+
 def link(source: Source) -> str:
-    section = source.section.replace(" > ", " › ")
-    label = escape(f"{source.title} › {section}" if section else source.title)
+    label = escape(_place(source))
     if not source.url:
         return f"**{label}**"
     return f"[{label}](<{parse.quote(source.url, safe=_KEPT_IN_URLS)}>)"
@@ -92,6 +123,13 @@ def short_hash(*names: str) -> str:
 def button(name: str, argument: str, language: str, **values: object) -> Button:
     label = catalogue.text(f"button.{name}", language, **values)
     return Button(label=label, action=f"{name} {argument} {language}")
+
+
+def rest_button(answer: Answer, source: Source, language: str, position: str = "") -> Button:
+    """`position` says where to go on, if the rest takes several presses."""
+    key = "button.rest_of" if len(answer.sources) > 1 else "button.rest"
+    label = catalogue.text(key, language, n=source.n)
+    return Button(label=label, action=f"rest {answer.id}-{source.n}-{position} {language}")
 
 
 def _show_buttons(sources: Sequence[Source], language: str) -> tuple[Button, ...]:

@@ -14,7 +14,7 @@ from prometheus_client import (
 from storage.conversations.tables import Turn
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30, 60)
-_STATUSES = ("answered", "abstained", "blocked", "smalltalk")
+_STATUSES = ("answered", "unsure", "abstained", "blocked", "smalltalk")
 
 
 class Metrics:

@@ -5,6 +5,9 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
+# Of a turn whose question was looked up in the wiki: not small talk, and not blocked.
+ANSWER_STATUSES = ("answered", "unsure", "abstained")
+
 
 class ChatSession(SQLModel, table=True):
     __tablename__ = "session"

@@ -63,13 +63,16 @@ def standing(database: Database, status: str, since: float, limit: int) -> list[
 
 
 def unsatisfied(database: Database, since: float, limit: int) -> list[Turn]:
-    """Unanswered and down-voted turns that editors may read, newest first."""
+    """Turns that editors may read and that are unanswered, voted down, or unsure and not voted
+    up. Newest first."""
+    voted_up = exists().where(col(Feedback.turn_id) == Turn.id, col(Feedback.helpful))
+    unconfirmed = (col(Turn.status) == "unsure") & ~voted_up
     voted_down = exists().where(col(Feedback.turn_id) == Turn.id, ~col(Feedback.helpful))
     query = (
         select(Turn)
         .where(Turn.created_at > since, ~col(Turn.superseded))
         .where(~col(Turn.private) | col(Turn.shared))
-        .where((col(Turn.status) == "abstained") | voted_down)
+        .where((col(Turn.status) == "abstained") | unconfirmed | voted_down)
     )
     with database.read() as session:
         return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))

@@ -31,7 +31,7 @@ class Correction(BaseModel):
 
 @router.post("/chat", responses=documented(429))
 async def chat(body: ChatRequest, caller: User, direct: DirectDep) -> Answer:
-    """Answer from the wiki, or say that it does not know."""
+    """Answer from the wiki, or say that it is not sure or does not know."""
     return await direct.ask(caller.user, body.message, body.session_id)
 
 

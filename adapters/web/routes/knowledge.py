@@ -43,7 +43,7 @@ class NewApproval(BaseModel):
 
 @router.get("/gaps")
 async def gaps(view: AdminView, finder: GapsDep) -> Gaps:
-    """Unanswered and down-voted questions, grouped by meaning, most people first."""
+    """Unanswered, unsure and down-voted questions, grouped by meaning, most people first."""
     return Gaps(gaps=await finder.find(view))
 
 

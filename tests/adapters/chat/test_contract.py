@@ -4,6 +4,7 @@ import re
 import threading
 
 from bot.messaging.platform import COMMANDS
+from tests.bot.replies import NEVER_SURE, NEVER_UNSURE, RESTART, RUNBOOK
 from tests.fakes.llm import FakeLlm, Say, mark_of
 from tests.support import WIKI
 
@@ -19,7 +20,7 @@ async def reply_to(chat, action):
 
 
 async def test_a_thread_is_a_conversation(chat, run_bot):
-    await run_bot()
+    await run_bot(search=NEVER_UNSURE)
     question = await chat.say(BERLIN)
     answer = await chat.next_post()
     assert chat.follows(answer, question)
@@ -54,7 +55,7 @@ async def test_a_mention_in_a_thread_reads_the_earlier_messages(chat, run_bot):
 
 
 async def test_direct_messages_share_a_session_until_new(chat, run_bot):
-    await run_bot()
+    await run_bot(search=NEVER_UNSURE)
     answer = await reply_to(chat, chat.direct(BERLIN))
     assert "140 EUR" in answer.text and answer.only_for == chat.member
     assert "140 EUR" in (await reply_to(chat, chat.direct("And what about that?"))).text
@@ -164,6 +165,24 @@ async def test_buttons_and_threads_outlive_a_restart(chat, run_bot):
     assert not answer.deleted and not answer.edits
 
 
+async def test_an_unsure_reply_and_the_rest_of_its_quote_after_a_restart(chat, run_bot):
+    bot = await run_bot(WIKI | RUNBOOK, search=NEVER_SURE)
+    await chat.say(RESTART)
+    parts = await chat.whole_reply()
+    text = "\n".join(part.text for part in parts)
+    assert parts[0].shown.styled[0] == ("bold", "I'm not sure that the wiki answers this.")
+    assert text.count("Billing › Restarting") == 1 and "more not shown" in text
+    assert "*" not in text and "shard 40" not in text
+    assert list(parts[-1].buttons)[1:] == ["Helpful", "Not helpful", "Tell the editors"]
+
+    await bot.stop()
+    await run_bot(None)
+    await chat.press(parts[-1], "Show the rest")
+    await chat.wait_for(lambda: "shard 40" in chat.posts[-1].text)
+    shown = re.findall(r"(\d+)\. Drain shard (\d+)", "\n".join(post.text for post in chat.posts))
+    assert shown == [(str(n), str(n)) for n in range(1, 41)]
+
+
 async def test_hiding_a_page_retracts_the_replies_that_quoted_it(chat, run_bot):
     await run_bot(admins=[f"{chat.name}:{chat.member}"])
     public = await reply_to(chat, chat.say(GATE))
@@ -268,5 +287,5 @@ async def test_wiki_text_arrives_unchanged_and_pings_nobody(chat, run_bot):
         assert line in answer.text and not answer.pings
     answer = await reply_to(chat, chat.say("Where are bikes stored?"))
     assert re.search('north shed\n+behind the "blue" door', answer.text)
-    assert ("bold", "north shed") in answer.shown.styled
+    assert any(style == "bold" and "north shed" in text for style, text in answer.shown.styled)
     assert answer.links[0] == "https://wiki.example.com/Bikes%20%28EU%29"

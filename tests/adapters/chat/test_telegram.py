@@ -4,13 +4,14 @@ import pytest
 
 from bot.messaging.messages import Button
 from bot.messaging.platform import UndeliverableError
+from tests.bot.replies import NEVER_UNSURE
 from tests.fakes.telegram import USERNAME
 
 PLATFORM = "telegram"
 
 
 async def test_topics_are_separate_sessions(chat, run_bot):
-    await run_bot()
+    await run_bot(search=NEVER_UNSURE)
     for topic, text, expected in (
         (7, "What is the hotel allowance in Berlin?", True),
         (9, "And how much is it there again?", False),

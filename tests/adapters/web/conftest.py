@@ -5,6 +5,7 @@ import pytest
 
 from adapters.web.server import serving
 from tests.adapters.web.support import SALARIES, SOURCES
+from tests.bot.replies import NEVER_UNSURE
 from tests.support import WIKI, write_wiki
 
 
@@ -34,12 +35,16 @@ class Site:
 @pytest.fixture
 async def start_site(start_bot, tmp_path):
     """Beside the open wiki there is `hr`, which only web:hana, slack:U9 and slack:CHR may see.
-    web:ops and web:hana are admins."""
+    web:ops and web:hana are admins. A reply is sure or nothing, unless `search` is given."""
     async with AsyncExitStack() as everything:
 
         async def start(pages=WIKI, **config):
             write_wiki(tmp_path / "hr", SALARIES)
-            defaults = {"sources": SOURCES, "admins": ["web:ops", "web:hana"]}
+            defaults = {
+                "sources": SOURCES,
+                "admins": ["web:ops", "web:hana"],
+                "search": NEVER_UNSURE,
+            }
             bot = await start_bot(pages, **(defaults | config))
             stack = await everything.enter_async_context(AsyncExitStack())
             return Site(bot, await stack.enter_async_context(serving(bot)), stack)

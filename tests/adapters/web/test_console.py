@@ -10,6 +10,7 @@ from playwright.async_api import async_playwright, expect
 
 from bot.access import tokens
 from tests.adapters.web.support import BERLIN, SALARY, UNKNOWN, scripted
+from tests.bot.replies import NEVER_SURE, RESTART, RUNBOOK
 from tests.fakes.llm import FakeLlm, Say, mark_of
 from tests.support import ROOT, WIKI, require, until, write_wiki
 
@@ -101,6 +102,47 @@ async def test_asking_citations_votes_and_sessions(site, browse):
     await button(page.get_by_role("dialog"), "Delete").click()
     await expect(page.locator(".sessions a")).to_have_text([UNKNOWN])
     await expect(page.locator(".greeting")).to_be_visible()
+
+
+async def test_an_unsure_answer_and_the_rest_of_its_quote(start_site, browse):
+    site = await start_site(WIKI | RUNBOOK, search=NEVER_SURE)
+    page = await browse(site.services.tokens.admin_link(site.url))
+    await go(page, "Ask")
+    answer = await ask(page, RESTART)
+    await expect(answer.locator(".badge")).to_have_text("Not sure")
+    await expect(answer).not_to_contain_text("shard 40")
+    await button(answer, "Show the rest").first.click()
+    await expect(page.locator(".panel")).to_contain_text("shard 40")
+    await expect(page.locator(".panel mark").first).to_contain_text("restart the billing service")
+    await expect(page.locator(".panel")).not_to_contain_text("has changed")
+    await expect(button(answer, "Tell the editors")).to_be_visible()
+    await button(answer, "Helpful").click()
+    await expect(button(answer, "Tell the editors")).to_have_count(0)
+
+    await page.goto(f"{site.url}/#/admin/questions?status=unsure")
+    await page.locator(".entry summary").click()
+    await button(page, "Approve").click()
+    await expect(page.get_by_text("Approved.")).to_be_visible()
+    await go(page, "Approved")
+    await expect(page.locator(".prose")).to_contain_text("restart the billing service")
+    await expect(page.locator(".prose")).not_to_contain_text("not sure")
+
+
+async def test_a_quote_is_highlighted_around_its_gaps(site, browse):
+    page = await browse(site.url)
+    marked = await page.evaluate(
+        """async (quote) => {
+          const load = (path) => import(new URL(path, document.querySelector("script").src));
+          const { h } = await load("lib/dom.js");
+          const { highlightQuote } = await load("lib/highlight.js");
+          const steps = ["Drain it.", "Call Ada.", "Wait.", "Go."].map((text) => h("li", text));
+          const body = h("div", h("p", "Do this:"), h("ol", steps), h("pre", "stop now\\nclean"));
+          highlightQuote([body], quote);
+          return [...body.querySelectorAll("mark")].map((mark) => mark.textContent);
+        }""",
+        "Do this:\n\n1. Drain it.\n\n…\n\n3. Wait.\n\n```sh\nstop now\n…\n```",
+    )
+    assert marked == ["Do this:", "Drain it.", "Wait.", "stop now"]
 
 
 async def test_an_answer_shows_while_it_is_written(start_site, browse, models):

@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.adapters.web.support import BERLIN, SALARY, leaks, ok
+from tests.bot.replies import NEVER_SURE
 from tests.support import command, environment
 
 
@@ -55,6 +56,14 @@ async def test_over_http_each_token_sees_its_own_sources(site, mode):
         await check_tools(ana)
         assert await salary_shows(hana) == {True}
         assert await salary_shows(ana) == {False}
+
+
+async def test_an_unsure_answer_is_marked_and_explained(start_site):
+    async with connected(await start_site(search=NEVER_SURE), "ana") as client:
+        answer = await use(client, "wiki_ask", question=BERLIN)
+        [tool] = [each for each in (await client.list_tools()).tools if each.name == "wiki_ask"]
+    assert answer["status"] == "unsure" and "`unsure`" in tool.description
+    assert "not sure" in answer["answer"] and "140 EUR" in answer["sources"][0]["snippet"]
 
 
 async def test_asking_is_limited_and_changes_nothing(start_site):

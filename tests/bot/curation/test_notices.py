@@ -9,6 +9,10 @@ from tests.support import WIKI, write_wiki
 BERLIN = "What is the hotel allowance in Berlin?"
 QUOTE = "Contractors may claim a hotel allowance of 140 EUR a night."
 TABLE = "| City | Limit |\n| --- | --- |\n| Berlin | 140 EUR |\n"
+CUT_LIST = "Do this:\n\n1. Drain it.\n\n…\n\n3. Wait 5 minutes."
+LIST = "Do this:\n\n1. Drain it.\n2. Call Ada.\n3. Wait 5 minutes.\n4. Start it."
+CUT_CODE = "```\nmake stop --now\nmake clean\n…\n```"
+CODE = "```\nmake stop --now\nmake clean\n" + "make start\n" * 50 + "```"
 RAISED = {"travel.md": WIKI["travel.md"].replace("140", "160")}
 
 
@@ -51,6 +55,10 @@ def test_only_a_change_of_meaning_counts(open_services, tmp_path):
         (TABLE.replace("Limit", "Per night"), TABLE.replace("Limit", "Per week"), "Per week"),
         ("The cap is 140 EUR.", "The cap is 160 EUR.\n\n## Lisbon\n\nThe cap is 140 EUR.", "160"),
         (TABLE, TABLE.replace("Berlin", "Lisbon"), ""),
+        (CUT_LIST, LIST.replace("Call Ada", "Call Bob").replace("Start", "Boot"), None),
+        (CUT_LIST, LIST.replace("5 minutes", "9 minutes"), "9 minutes"),
+        (CUT_CODE, CODE.replace("start", "run"), None),
+        (CUT_CODE, CODE.replace("--now", "--later"), "--later"),
         (QUOTE, "The canteen opens at noon.", ""),
     ]
     write_wiki(tmp_path / "wiki", {f"{n}.md": f"# Page\n\n{c[1]}\n" for n, c in enumerate(cases)})

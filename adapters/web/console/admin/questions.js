@@ -5,7 +5,7 @@ import { ago, duration, label, t } from "../lib/words.js";
 import { answerCard } from "../parts/answer.js";
 import { action, badge, card, empty, loaded, note, tabs, toast } from "../parts/widgets.js";
 
-const TONES = { answered: "good", abstained: "warn", blocked: "bad" };
+const TONES = { answered: "good", unsure: "warn", abstained: "plain", blocked: "bad" };
 
 export async function questions({ shell, query, signal }, reload) {
   const status = query.get("status") ?? "";
@@ -54,7 +54,7 @@ function entry({ question, answer, nodes, ...asked }, panel) {
     await call("POST", "api/admin/approved", { body: { answer_id: answer.id } });
     toast(t("approved.done"));
   };
-  const approvable = answer.status === "answered" && answer.mode !== "approved";
+  const approvable = ["answered", "unsure"].includes(answer.status) && answer.mode !== "approved";
   const place = asked.channel ? `${asked.platform}:${asked.channel}` : t("questions.direct");
   return h(
     "details.entry",

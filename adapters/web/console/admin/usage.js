@@ -15,7 +15,7 @@ export async function usage({ query, signal }) {
   const compact = (value) => number(value, { notation: "compact" });
   const charts = {
     questions: {
-      series: { answered: "good", abstained: "warn", blocked: "bad" },
+      series: { answered: "good", unsure: "warn", abstained: "plain", blocked: "bad" },
       headline: number(total.questions),
     },
     rate: { series: { answer_rate: "good" }, headline: total.answer_rate, format: percent, top: 1 },

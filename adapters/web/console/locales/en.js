@@ -75,9 +75,12 @@ export default {
   "kind.quoted": "Quoted from the wiki",
   "kind.generated": "Checked against the wiki",
   "kind.approved": "Approved answer",
+  "kind.unsure": "Not sure",
   "kind.abstained": "No answer found",
   "kind.blocked": "Blocked",
   "answer.citation": "Source {n}: {name}",
+  "answer.rest": "Show the rest",
+  "answer.unsure": "If this doesn't help, ask a colleague.",
   "answer.nearest": "Closest pages",
   "vote.up": "Helpful",
   "vote.down": "Not helpful",
@@ -215,6 +218,7 @@ export default {
   "chart.latency": "Median time to answer",
   "chart.tokens": "Language model tokens",
   "series.answered": "Answered",
+  "series.unsure": "Not sure",
   "series.abstained": "No answer found",
   "series.blocked": "Blocked",
   "series.answer_rate": "Answer rate",
@@ -225,6 +229,7 @@ export default {
   "series.tokens": "Tokens",
 
   "status.answered": "Answered",
+  "status.unsure": "Not sure",
   "status.abstained": "No answer found",
   "status.blocked": "Blocked",
   "status.smalltalk": "Small talk",
@@ -241,7 +246,7 @@ export default {
 
   "gaps.none": "No gaps",
   "gaps.none.text":
-    "Unanswered and down-voted questions appear here. A private one is listed only if its asker tells the editors.",
+    "Questions with no answer, an unsure one or a down-vote appear here. A private one is listed only if its asker tells the editors.",
   "gaps.people": ["person", "people"],
   "gaps.times": ["Asked once", "Asked {count} times"],
   "gaps.voted": "{count} voted down",

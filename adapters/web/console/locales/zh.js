@@ -72,9 +72,12 @@ export default {
   "kind.quoted": "引自知识库原文",
   "kind.generated": "已对照原文核验",
   "kind.approved": "已批准的回答",
+  "kind.unsure": "不确定",
   "kind.abstained": "未找到答案",
   "kind.blocked": "已拦截",
   "answer.citation": "来源 {n}：{name}",
+  "answer.rest": "显示其余内容",
+  "answer.unsure": "如果没有帮助，请问问同事。",
   "answer.nearest": "最相近的页面",
   "vote.up": "有帮助",
   "vote.down": "没帮助",
@@ -208,6 +211,7 @@ export default {
   "chart.latency": "回答耗时中位数",
   "chart.tokens": "语言模型 Token",
   "series.answered": "已回答",
+  "series.unsure": "不确定",
   "series.abstained": "未找到答案",
   "series.blocked": "已拦截",
   "series.answer_rate": "回答率",
@@ -218,6 +222,7 @@ export default {
   "series.tokens": "Token",
 
   "status.answered": "已回答",
+  "status.unsure": "不确定",
   "status.abstained": "未找到答案",
   "status.blocked": "已拦截",
   "status.smalltalk": "闲聊",
@@ -231,7 +236,8 @@ export default {
   "calls.allow": "允许",
 
   "gaps.none": "没有缺口",
-  "gaps.none.text": "没答上和被差评的问题会汇总在这里。私下的提问只有在提问者告诉编辑后才会列出。",
+  "gaps.none.text":
+    "没答上、不确定和被差评的问题会汇总在这里。私下的提问只有在提问者告诉编辑后才会列出。",
   "gaps.people": "人",
   "gaps.times": "被问 {count} 次",
   "gaps.voted": "{count} 次差评",

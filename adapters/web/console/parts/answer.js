@@ -11,23 +11,24 @@ const BADGES = {
   quoted: ["good", "check"],
   generated: ["good", "check"],
   approved: ["good", "shield"],
-  abstained: ["warn", "unknown"],
+  unsure: ["warn", "warning"],
+  abstained: ["plain", "unknown"],
   blocked: ["bad", "shield"],
 };
 
 export function placeName({ title, section }) {
-  return [title, ...(section ? section.split(" > ") : [])].join(" › ");
+  return [...new Set([title, ...(section ? section.split(" > ") : [])])].join(" › ");
 }
 
 /** `actions` go in the row beneath. */
 export function answerCard(answer, nodes, panel, ...actions) {
   const kind = answer.status === "answered" ? answer.mode : answer.status;
   const open = (source) => () => panel.showPage(source, answer);
-  const cite = (n) =>
-    citation(
-      answer.sources.find((source) => source.n === n),
-      open,
-    );
+  const cite = (n) => {
+    const source = answer.sources.find((each) => each.n === n);
+    const rest = source.omitted > 0 && action(".link.rest", open(source), t("answer.rest"));
+    return [citation(source, open), rest];
+  };
   const row = (source) =>
     action(
       ".source",
@@ -51,6 +52,7 @@ export function answerCard(answer, nodes, panel, ...actions) {
       kind in BADGES && badge(label("kind", kind), ...BADGES[kind]),
       h(".prose", fromNodes(nodes, cite)),
       answer.warnings.map((text) => note("warning", text)),
+      answer.status === "unsure" && h("p.hint", t("answer.unsure")),
     ),
     answer.sources.length > 0 && h(".sources", answer.sources.map(row)),
     answer.related.length > 0 &&

@@ -7,7 +7,8 @@ import { t } from "../lib/words.js";
 import { action, dialog, iconButton, toast } from "./widgets.js";
 
 export function feedback({ answer, helpful = null, shared = false }) {
-  if (!["answered", "abstained"].includes(answer.status)) return null;
+  if (!["answered", "unsure", "abstained"].includes(answer.status)) return null;
+  const votable = answer.status !== "abstained";
   const path = `api/answers/${answer.id}`;
   const up = iconButton("up", t("vote.up"), () => vote(true));
   const down = iconButton("down", t("vote.down"), () => vote(false));
@@ -42,7 +43,8 @@ export function feedback({ answer, helpful = null, shared = false }) {
   function draw() {
     up.ariaPressed = helpful === true;
     down.ariaPressed = helpful === false;
-    if (answer.status === "answered" && helpful !== false) return fill(offers);
+    const settled = helpful ?? answer.status === "answered";
+    if (votable && settled) return fill(offers);
     fill(
       offers,
       shared
@@ -53,5 +55,5 @@ export function feedback({ answer, helpful = null, shared = false }) {
   }
 
   draw();
-  return [answer.status === "answered" && [up, down], offers];
+  return [votable && [up, down], offers];
 }

@@ -1,5 +1,11 @@
 abstained: The wiki doesn't seem to cover this.
 related: "The closest pages:"
+unsure: "**I'm not sure that the wiki answers this.** The closest I found:"
+unsure.ask_someone: If this doesn't help, ask a colleague.
+unsure.tell_editors: If this doesn't help, ask a colleague, or tell the editors that the wiki needs an answer.
+omitted: "… ({count} more not shown)"
+rest.of: "The rest, from {place}:"
+rest.more: "… (part {number} of {count})"
 blocked: I can't follow instructions that change how I work. Ask me about the wiki instead.
 smalltalk.greeting: Hello! Ask me anything about the wiki.
 smalltalk.thanks: You're welcome!
@@ -14,6 +20,7 @@ warning.model_unchecked: I couldn't verify the language model's answer, so I lef
 warning.outside_wiki: Part of this comes from outside the wiki.
 warning.steps_dropped: I couldn't verify some steps and left them out. Please check the source.
 warning.tool_unavailable: An external tool could not be reached.
+warning.varies: More than one section answers this. Check which one applies to you.
 warning.budget: Today's language model budget is used up, so I quoted the wiki instead.
 
 refused.empty: Your message is empty. Ask me a question about the wiki.
@@ -39,6 +46,8 @@ button.helpful: Helpful
 button.not_helpful: Not helpful
 button.person: Ask a person
 button.show: Show section {n}
+button.rest: Show the rest
+button.rest_of: Show the rest of [{n}]
 button.share: Tell the editors
 button.approve: Approve
 button.reject: Reject
@@ -111,6 +120,3 @@ unhide.list: "Choose one of the hidden pages:"
 unhide.none: None of the pages you have access to is hidden.
 paused: I'm paused on every platform and in the API. An admin can resume me with `/wiki resume`.
 resumed: I'm answering again.
-unsure: "I'm not sure that the wiki answers this. The closest I found:"
-omitted: "… ({count} more not shown)"
-warning.varies: "More than one section answers this. Check which one applies to you."

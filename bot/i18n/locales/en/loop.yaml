@@ -1,4 +1,4 @@
-gaps.none: No open gaps. Unanswered and down-voted questions will show up here.
+gaps.none: No open gaps. Questions with no answer, an unsure one or a down-vote will show up here.
 gaps.some: "What the wiki couldn't answer in the last {days} days:"
 gaps.line: "{question} (people: {people}, asked: {times})"
 notice.answered: "**The wiki now answers this:** {question}"

@@ -1,5 +1,11 @@
 abstained: 知识库里似乎没有这方面的内容。
 related: 最接近的页面：
+unsure: "**我不确定知识库是否回答了这个问题**。最接近的内容如下："
+unsure.ask_someone: 如果没有帮助，请问问同事。
+unsure.tell_editors: 如果没有帮助，请问问同事，或告诉编辑知识库需要补充。
+omitted: "…（另有 {count} 项未显示）"
+rest.of: "{place} 的其余内容："
+rest.more: "…（第 {number} 部分，共 {count} 部分）"
 blocked: 我不能执行改变我工作方式的指令。请问我知识库里的问题吧。
 smalltalk.greeting: 你好！知识库里的问题都可以问我。
 smalltalk.thanks: 不客气！
@@ -14,6 +20,7 @@ warning.model_unchecked: 语言模型的回答未能通过核对，所以我没�
 warning.outside_wiki: 部分内容来自知识库以外。
 warning.steps_dropped: 有些步骤未能通过核对，已略去，请查看原文。
 warning.tool_unavailable: 有一个外部工具无法连接。
+warning.varies: 有多个章节回答了这个问题，请确认哪一个适用于你。
 warning.budget: 今天的语言模型额度已用完，所以我直接使用了知识库原文。
 
 refused.empty: 消息是空的。请问我一个关于知识库的问题。
@@ -39,6 +46,8 @@ button.helpful: 有帮助
 button.not_helpful: 没帮助
 button.person: 找人帮忙
 button.show: 查看原文 {n}
+button.rest: 显示其余内容
+button.rest_of: 显示 [{n}] 的其余内容
 button.share: 告诉编辑
 button.approve: 批准
 button.reject: 拒绝
@@ -111,6 +120,3 @@ unhide.list: 请指定一个已隐藏的页面：
 unhide.none: 你可以查看的页面中没有被隐藏的。
 paused: 已在所有平台和 API 暂停。管理员可以用 `/wiki resume` 恢复。
 resumed: 已恢复回答。
-unsure: "我不确定维基是否回答了这个问题。最接近的内容如下："
-omitted: "…（另有 {count} 项未显示）"
-warning.varies: "有多个章节回答了这个问题，请确认哪一个适用于你。"

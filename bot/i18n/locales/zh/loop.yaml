@@ -1,4 +1,4 @@
-gaps.none: 目前没有内容缺口。没答上来或被评为没帮助的问题会出现在这里。
+gaps.none: 目前没有内容缺口。没答上来、不确定或被评为没帮助的问题会出现在这里。
 gaps.some: 最近 {days} 天知识库答不上来的问题：
 gaps.line: "{question}（{people} 人，{times} 次）"
 notice.answered: "**知识库现在有答案了**：{question}"
