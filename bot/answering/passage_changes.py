@@ -114,8 +114,8 @@ def _tokens(block: Block) -> tuple[str, ...]:
 def _is_present(old: _Fragment, fragments: list[_Fragment]) -> bool:
     """Also true if it was split into several fragments, as when a sentence becomes a list."""
     if old.is_cut:
-        shown = " ".join(old.tokens[:-1])
-        return any(" ".join(each.tokens).startswith(shown) for each in fragments)
+        shown = _code_lines(old)[:-1]
+        return any(each.is_code and _code_lines(each)[: len(shown)] == shown for each in fragments)
     wanted = [each for each in old.tokens if each != "and"]
     for start in range(len(fragments)):
         tokens: list[str] = []
@@ -127,6 +127,10 @@ def _is_present(old: _Fragment, fragments: list[_Fragment]) -> bool:
         if len(tokens) == len(wanted) and all(map(alike, tokens, wanted)):
             return True
     return False
+
+
+def _code_lines(fragment: _Fragment) -> list[list[str]]:
+    return [line.split() for line in plain_text(fragment.markdown).splitlines() if line.strip()]
 
 
 def _same_word(first: str, second: str) -> bool:

@@ -8,7 +8,7 @@ from agent.answer import Source
 from agent.quoting.layout import Layout
 from rag.library import View
 from rag.pages.page import Block
-from rag.pages.pieces import join
+from rag.pages.pieces import is_label, join
 
 _LONGEST_PORTION = 5000  # characters for one press of the button
 _LONGEST_CODE = 1800  # a longer listing is divided, so that a portion can end inside it
@@ -50,7 +50,9 @@ def _remaining_lines(layout: Layout, snippet: str) -> Sequence[int]:
         for number, line in enumerate(layout.lines)
         if line.kind == "code" and line.markdown[:_CODE_OPENING] in snippet
     }
-    grouped = {each for line in quoted | listings for each in layout.group(line)}
+    # A label from further up is quoted as a heading, without its own group.
+    body = {line for line in quoted if not is_label(layout.blocks[layout.lines[line].block])}
+    grouped = {each for line in body | listings for each in layout.group(line)}
     if not (missing := grouped - quoted):
         return range(len(layout.lines))
     first = min(missing)

@@ -66,6 +66,7 @@ async def test_a_long_rest_takes_several_presses_and_restarts_after_an_edit(star
 
     write_wiki(tmp_path / "wiki", {"billing.md": runbook(251)})
     chat.bot.services.indexer().index(Run())
+    chat.bot.services.library.refresh()
     [again] = await chat.press(replies[1], replies[1].buttons[0].label)
     assert steps(again.markdown) == steps(replies[1].markdown)
 

@@ -1,12 +1,14 @@
 """The reply between a sure one and none."""
 
+import json
+import subprocess
 from datetime import UTC
 
 from bot.access.stored_answers import as_history
 from bot.messaging.messages import direct_address
 from tests.bot.curation.test_notices import RAISED, edit
 from tests.bot.replies import NEVER_SURE, RESTART, RUNBOOK
-from tests.support import WIKI, until, write_config, write_wiki
+from tests.support import WIKI, command, environment, until, write_config, write_wiki
 
 BERLIN = "What is the hotel allowance in Berlin?"
 GATE = "Where is the parking gate?"
@@ -31,6 +33,18 @@ async def test_it_says_so_and_offers_a_person(start_chat):
         assert "ask a colleague" in reply.markdown
     [reply] = await chat.send("柏林的酒店补贴是多少 hotel Berlin？", **DIRECT)
     assert reply.markdown.startswith("**我不确定") and "问问同事" in reply.markdown
+
+
+def test_the_terminal_says_so_and_exits_with_0(open_services, tmp_path):
+    open_services(**UNSURE)
+
+    def ask(*flags):
+        arguments = command("ask", BERLIN, *flags)
+        return subprocess.check_output(arguments, cwd=tmp_path, env=environment(), text=True)
+
+    text = ask()
+    assert "not sure" in text.splitlines()[0] and "140 EUR" in text and "ask a colleague" in text
+    assert json.loads(ask("--json"))["status"] == "unsure"
 
 
 async def test_it_is_never_posted_unprompted(start_chat, tmp_path):

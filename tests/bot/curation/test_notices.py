@@ -59,6 +59,7 @@ def test_only_a_change_of_meaning_counts(open_services, tmp_path):
         (CUT_LIST, LIST.replace("5 minutes", "9 minutes"), "9 minutes"),
         (CUT_CODE, CODE.replace("start", "run"), None),
         (CUT_CODE, CODE.replace("--now", "--later"), "--later"),
+        (CUT_CODE, CODE.replace("clean", "clean --all"), "--all"),
         (QUOTE, "The canteen opens at noon.", ""),
     ]
     write_wiki(tmp_path / "wiki", {f"{n}.md": f"# Page\n\n{c[1]}\n" for n, c in enumerate(cases)})
