@@ -1,35 +1,43 @@
-"""Draw docs/benchmarks.png from a quality run, in the baseline's environment.
+"""Draw docs/calibration.png from the replies that `benchmarks.fit` gave on wikis left out.
 
-python benchmarks/plot.py WORK_FOLDER
+Run it in the baseline's environment: python benchmarks/plot.py WORK_FOLDER
 """
 
 import json
 import sys
 from pathlib import Path
 
+import numpy as np
 from matplotlib import pyplot
 
-TARGET = Path(__file__).parent.parent / "docs" / "benchmarks.png"
-MEASURES = ("hit@1", "hit@5", "right", "declined", "follow-ups")
-COLOURS = {"wikibot": "#1f6feb", "baseline": "#afb8c1"}
+TARGET = Path(__file__).parent.parent / "docs" / "calibration.png"
+PANELS = {"english": "English wikis", "multilingual": "Other languages"}
+COLOURS = {"fast": "#afb8c1", "balanced": "#1f6feb", "thorough": "#1a7f37"}
+EDGES = (0.3, 0.5, 0.7, 0.9)
 
 
 def draw(work: Path) -> None:
-    """One panel for each set that has every measure for both systems."""
-    runs = {p.parent.name: json.loads(p.read_bytes()) for p in sorted(work.glob("*/scores.json"))}
-    runs = {name: run for name, run in runs.items() if {*MEASURES} <= {*run.get("baseline", ())}}
-    figure, panels = pyplot.subplots(1, len(runs), figsize=(5 * len(runs), 3.2), squeeze=False)
-    for panel, (name, run) in zip(panels[0], runs.items(), strict=True):
-        for shift, (system, colour) in zip((-0.2, 0.2), COLOURS.items(), strict=True):
-            places = [number + shift for number in range(len(MEASURES))]
-            values = [run[system][measure] for measure in MEASURES]
-            bars = panel.bar(places, values, 0.4, color=colour, label=system)
-            panel.bar_label(bars, fmt="%.2f", fontsize=8)
-        panel.set(title=name, ylim=(0, 1.1), xticks=range(len(MEASURES)), xticklabels=MEASURES)
+    figure, panels = pyplot.subplots(1, len(PANELS), figsize=(9, 4.2), sharey=True)
+    for panel, (language, title) in zip(panels, PANELS.items(), strict=True):
+        panel.plot([0, 1], [0, 1], color="#d0d7de", linestyle="--", linewidth=1)
+        for effort, colour in COLOURS.items():
+            replies = json.loads((work / f"calibration-{language}-{effort}.json").read_bytes())
+            confidence, right = np.array(replies, float).T
+            groups = np.digitize(confidence, EDGES)
+            bins = [groups == number for number in np.unique(groups)]
+            means = [confidence[each].mean() for each in bins]
+            shares = np.array([right[each].mean() for each in bins])
+            errors = np.sqrt(shares * (1 - shares) / [each.sum() for each in bins])
+            panel.errorbar(means, shares, errors, color=colour, marker="o", capsize=2, label=effort)
+            print(
+                language, effort, *(f"{m:.2f}:{s:.2f}" for m, s in zip(means, shares, strict=True))
+            )
+        panel.set(title=title, xlabel="Confidence", xlim=(0, 1), ylim=(0, 1.02))
         panel.spines[["top", "right"]].set_visible(False)
-    figure.legend(list(COLOURS), loc="lower center", ncols=2, frameon=False)
-    figure.tight_layout(rect=(0, 0.07, 1, 1))
-    figure.savefig(TARGET, dpi=110)
+    panels[0].set_ylabel("Replies that hold the answer, ± one standard error")
+    panels[0].legend(frameon=False)
+    figure.tight_layout()
+    figure.savefig(TARGET, dpi=100)
 
 
 if __name__ == "__main__":
