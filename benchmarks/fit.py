@@ -17,32 +17,32 @@ from unittest.mock import patch
 
 from agent.answer import Answer
 from agent.evidence import scorer
-from agent.evidence.candidates import first_signals, shortlist
+from agent.evidence.candidates import MOST_READ, SecondOpinion, Shortlist
 from agent.evidence.passage import as_source
-from agent.evidence.signals import Asked, judge_reads, judge_signals, reader_signals
+from agent.evidence.signals import Asked, Signals
 from benchmarks.quality import indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.regression import Example, fit_scorer
 from benchmarks.remembering import RememberingModels
 from bot.access.audiences import LOCAL_USER
 from bot.evaluation.cases import Case, Result
-from bot.evaluation.measures import helps, summarise
+from bot.evaluation.measures import helps, is_shown, summarise
 from bot.evaluation.run import Plan
 from rag.library import Hit, View
 from rag.models.heads import Embedder
 from rag.models.store import ModelError, Models
 
-_SEARCH = ("behind", "lead", "relevance", "similarity", "coverage", "length")
-_JUDGED = ("behind", "lead", "relevance", "similarity", "length", "judge")
+_SEARCH = ("behind", "lead", "relevance")
+_ENGLISH_JUDGED = ("behind", "lead", "similarity", "length", "judge")
 SIGNALS = {
-    "keywords": ("behind", "lead", "coverage", "headings", "other_script", "length"),
-    "english": _SEARCH,
-    "english fast": (*_SEARCH, "reader"),
-    "english balanced": _JUDGED,
-    "english thorough": _JUDGED,
-    "multilingual": (*_SEARCH, "other_script"),
-    "multilingual balanced": _JUDGED,
-    "multilingual thorough": _JUDGED,
+    "keywords": ("behind", "lead", "coverage", "focus", "other_script"),
+    "english": (*_SEARCH, "similarity"),
+    "english fast": (*_SEARCH, "similarity", "reader"),
+    "english balanced": _ENGLISH_JUDGED,
+    "english thorough": _ENGLISH_JUDGED,
+    "multilingual": (*_SEARCH, "coverage", "other_script"),
+    "multilingual balanced": (*_SEARCH, "judge"),
+    "multilingual thorough": (*_SEARCH, "judge"),
 }
 EFFORTS = ("keywords", "fast", "balanced", "thorough")  # "keywords" has no model at all
 SHOWN = ("trusted", "right", "declined", "helped", "silent", "whole", "length")
@@ -60,25 +60,17 @@ class NoModels(Models):
         raise ModelError("There are no models in this run.")
 
 
-def examples_of(case: Case, view: View, effort: str) -> Iterator[tuple[str, Hit, dict[str, float]]]:
-    """Each shortlisted chunk with its signals, for each scorer that this effort uses."""
-    asked, hits = Asked.read(case.question, view), view.retrieve(case.question)
-    listed = shortlist(hits)
-    models, signals = first_signals(asked, hits, view)
-    rows = list(zip(listed, signals, strict=True))
-    if effort in ("keywords", "fast") and (effort == "keywords") == (models == "keywords"):
-        yield from ((models, hit, own) for hit, own in rows)
-    if models == "keywords":
-        return
-    if found := view.judge():
-        rows = [(hit, own) for hit, own in rows if judge_reads(asked, hit)]
-        further = judge_signals(asked, [hit for hit, _ in rows], found[1])
-    elif reader := view.reader():
-        further = reader_signals(asked, listed, reader)
-    else:
-        return
-    for (hit, own), more in zip(rows, further, strict=True):
-        yield f"{models} {effort}", hit, own | more
+def examples_of(case: Case, view: View, effort: str) -> Iterator[tuple[str, Hit, Signals]]:
+    """Each shortlisted chunk with its signals, for each scorer that this effort is to fit."""
+    asked = Asked.read(case.question, view)
+    listed = Shortlist.of(asked, view.retrieve(case.question), view)
+    rows = list(zip(listed.hits, listed.signals, strict=True))
+    if effort == ("keywords" if listed.scorer == "keywords" else "fast"):
+        yield from ((listed.scorer, hit, signals) for hit, signals in rows)
+    if opinion := SecondOpinion.available(asked, listed, view):
+        rows = [row for row in rows[:MOST_READ] if opinion.can_read(row[0])]
+        for (hit, signals), more in zip(rows, opinion.read([hit for hit, _ in rows]), strict=True):
+            yield opinion.scorer, hit, signals | more
 
 
 def holds_answer(case: Case, hit: Hit) -> bool:
@@ -146,8 +138,12 @@ async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Ex
             print(*rows[-1], file=sys.stderr, flush=True)
         for language, results in pooled.items():
             rows.append(row(f"**{language} wikis**", effort, results))
-            replies = [each.model_dump(mode="json") for each in results]
-            (options.work / f"replies-{language}-{effort}.json").write_text(json.dumps(replies))
+            shown = [
+                (each.answer.confidence, helps(each.case, each.answer))
+                for each in results
+                if each.answer and is_shown(each.answer)
+            ]
+            (options.work / f"calibration-{language}-{effort}.json").write_text(json.dumps(shown))
     print_table(["Set", "Effort", "Questions", *SHOWN], rows)
 
 

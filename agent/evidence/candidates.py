@@ -1,8 +1,9 @@
 """Ranking search's best chunks by the chance that each answers the question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from agent.evidence import scorer
 from agent.evidence.signals import (
@@ -16,11 +17,11 @@ from agent.evidence.signals import (
 from rag.library import Hit, View
 from rag.text.terms import terms
 
-_MOST = 4
+MOST_READ = 4  # chunks that the judge or the reader may read for one question
 _BEHIND = 8  # in search's log odds; a chunk further behind the best almost never answers
 _AT_ONCE = 2  # fixed, so that a reply does not depend on the number of cores
-_HOPELESS = 0.02  # by search's signals alone; the judge is not asked
-_SETTLED = 0.7  # once a chunk has this chance, the judge reads no further ones
+_HOPELESS = 0.02  # a chunk with less chance by search's signals is not read
+_SETTLED = 0.7  # once a chunk has this chance, no further ones are read
 _LONG_QUESTION = 10  # terms
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
 
@@ -31,44 +32,64 @@ class Candidate:
     chance: float
 
 
-def shortlist(hits: Sequence[Hit]) -> list[Hit]:
-    best = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-    return [hit for hit in best[:_MOST] if best[0].match - hit.match < _BEHIND]
+@dataclass(frozen=True)
+class Shortlist:
+    """The hits that may answer, best match first, with search's signals for each."""
+
+    hits: list[Hit]
+    signals: list[Signals]
+    scorer: str  # the name of the one that fits these signals
+
+    @classmethod
+    def of(cls, asked: Asked, hits: Sequence[Hit], view: View) -> "Shortlist":
+        ordered = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
+        close = [hit for hit in ordered if ordered[0].match - hit.match < _BEHIND]
+        signals = search_signals(asked, ordered, view)[: len(close)]
+        reranked = bool(signals) and "relevance" in signals[0]
+        return cls(close, signals, view.language if reranked else "keywords")
 
 
-def first_signals(asked: Asked, hits: Sequence[Hit], view: View) -> tuple[str, list[Signals]]:
-    """The name of the scorer for search's signals, and the signals of each shortlisted chunk."""
-    ordered = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-    signals = search_signals(asked, ordered[:_MOST], view)[: len(shortlist(hits))]
-    return view.language if signals and "relevance" in signals[0] else "keywords", signals
+@dataclass(frozen=True)
+class SecondOpinion:
+    """The slower model that reads the likeliest chunks: the judge, or else the reader."""
+
+    scorer: str
+    can_read: Callable[[Hit], bool]
+    read: Callable[[Sequence[Hit]], list[Signals]]
+
+    @classmethod
+    def available(cls, asked: Asked, listed: Shortlist, view: View) -> "SecondOpinion | None":
+        if listed.scorer == "keywords":
+            return None
+        if found := view.judge():
+            effort, judge = found
+            read = partial(judge_signals, asked, judge)
+            return cls(f"{listed.scorer} {effort}", partial(judge_reads, asked), read)
+        if reader := view.reader():
+            read = partial(reader_signals, asked, reader)
+            return cls("english fast", lambda hit: view.understands(hit.text), read)
+        return None
 
 
 def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candidate]:
     """Likeliest first. Empty if none of the hits can be the answer."""
-    scorers, listed = scorer.fitted_scorers(), shortlist(hits)
-    if not (listed and asked.weights) or _lacks_identifier(asked, listed):
+    listed, scorers = Shortlist.of(asked, hits, view), scorer.fitted_scorers()
+    if not (listed.hits and asked.weights) or _lacks_identifier(asked, listed.hits):
         return []
-    models, signals = first_signals(asked, hits, view)
-    chances = [scorers[models].chance(each) for each in signals]
-    hopeful = [
-        n for n, chance in enumerate(chances) if chance >= _HOPELESS and models != "keywords"
-    ]
-
-    if hopeful and (found := view.judge()):
-        effort, judge = found
-        readable = [n for n in hopeful if judge_reads(asked, listed[n])]
-        for start in range(0, len(readable), _AT_ONCE):
-            batch = readable[start : start + _AT_ONCE]
-            verdicts = judge_signals(asked, [listed[n] for n in batch], judge)
-            for n, verdict in zip(batch, verdicts, strict=True):
-                chances[n] = scorers[f"{models} {effort}"].chance(signals[n] | verdict)
-            if max(chances[n] for n in batch) >= _SETTLED:
+    chances = dict(enumerate(map(scorers[listed.scorer].chance, listed.signals)))
+    if opinion := SecondOpinion.available(asked, listed, view):
+        readable = [n for n in chances if opinion.can_read(listed.hits[n])]
+        queue = sorted((n for n in readable if chances[n] >= _HOPELESS), key=lambda n: -chances[n])
+        if queue:  # a chunk that could have been read, and was not, is out
+            chances = {n: chance for n, chance in chances.items() if n not in readable}
+        for start in range(0, min(len(queue), MOST_READ), _AT_ONCE):
+            batch = queue[start : start + _AT_ONCE]
+            for n, more in zip(batch, opinion.read([listed.hits[n] for n in batch]), strict=True):
+                chances[n] = scorers[opinion.scorer].chance(listed.signals[n] | more)
+            if max(chances.values()) >= _SETTLED:
                 break
-    elif hopeful and (reader := view.reader()):
-        readings = reader_signals(asked, [listed[n] for n in hopeful], reader)
-        for n, reading in zip(hopeful, readings, strict=True):
-            chances[n] = scorers["english fast"].chance(signals[n] | reading)
-    return sorted(map(Candidate, listed, chances), key=lambda candidate: -candidate.chance)
+    candidates = [Candidate(listed.hits[n], chance) for n, chance in chances.items()]
+    return sorted(candidates, key=lambda candidate: -candidate.chance)
 
 
 def _lacks_identifier(asked: Asked, hits: Sequence[Hit]) -> bool:

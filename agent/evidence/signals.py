@@ -17,7 +17,8 @@ Signals = dict[str, float]
 """By name. One that cannot be measured is left out."""
 
 _LONGEST_LEAD = 12
-_LONGEST_QUESTION = 30  # terms
+_UNRELATED = -10.0  # stands in for the reranker's log odds of a chunk that it did not read
+_LONGEST_QUESTION = 6  # terms
 _READ_CHARACTERS = 400  # of a question; the rest is usually a pasted log
 _STOPS = ".:?!,;。：？！，；"
 
@@ -51,21 +52,28 @@ def search_signals(asked: Asked, hits: Sequence[Hit], view: View) -> list[Signal
     """Those that cost no further model call. `hits` has the best match first. Search's own score
     grows with the size of the wiki, so only its differences are used."""
     reranked = all(hit.relevance is not None and view.understands(hit.text) for hit in hits[:1])
-    top_relevance = max((hit.relevance for hit in hits if hit.relevance is not None), default=0)
     found = []
     for hit in hits:
-        lead = hit.match - hits[1].match if hit is hits[0] and hits[1:] else 0
-        signals = {"behind": hits[0].match - hit.match, "lead": min(lead, _LONGEST_LEAD)}
-        if reranked and hit.relevance is not None:
-            signals["relevance"] = hit.relevance
-            signals["relevance_behind"] = top_relevance - hit.relevance
+        signals = {
+            "behind": hits[0].match - hit.match,
+            "lead": 0.0,
+            "length": math.log1p(min(len(asked.weights), _LONGEST_QUESTION)),
+            "other_script": float(is_foreign(asked.text)),
+        }
+        if hit is hits[0] and (hits[1:] or not reranked):
+            # With keywords only, a chunk that is no hit scores 0.
+            runner_up = hits[1].match if hits[1:] else 0
+            signals["lead"] = min(hit.match - runner_up, _LONGEST_LEAD)
+        if reranked:
             signals["similarity"] = hit.similarity
+            signals["relevance"] = _UNRELATED if hit.relevance is None else hit.relevance
         # Across scripts, a question shares no words even with its answer.
         if not reranked or is_foreign(asked.text) == is_foreign(hit.text):
             signals["coverage"] = asked.share(set(terms(hit.text)))
-            signals["headings"] = asked.share(set(terms(hit.chunk.heading_path(hit.info.title))))
-        signals["other_script"] = float(is_foreign(asked.text))
-        signals["length"] = math.log1p(min(len(asked.weights), _LONGEST_QUESTION))
+        if not reranked:
+            above = terms(hit.chunk.heading_path(hit.info.title))
+            units = Passage.from_hit(hit).units
+            signals["focus"] = max(asked.share({*above, *terms(unit.text)}) for unit in units)
         found.append(signals)
     return found
 
@@ -75,12 +83,12 @@ def judge_reads(asked: Asked, hit: Hit) -> bool:
     return all(not is_foreign(t) and guess_language(t) in (*LANGUAGES, None) for t in texts)
 
 
-def judge_signals(asked: Asked, hits: Sequence[Hit], judge: Judge) -> list[Signals]:
+def judge_signals(asked: Asked, judge: Judge, hits: Sequence[Hit]) -> list[Signals]:
     texts = [_as_prose(Passage.from_hit(hit))[0] for hit in hits]
     return [{"judge": odds} for odds in judge.answerable(asked.tidy, texts)]
 
 
-def reader_signals(asked: Asked, hits: Sequence[Hit], reader: Reader) -> list[Signals]:
+def reader_signals(asked: Asked, reader: Reader, hits: Sequence[Hit]) -> list[Signals]:
     passages = [Passage.from_hit(hit) for hit in hits]
     return [{"reader": max(each)} for each in reader_margins(asked, passages, reader)]
 

@@ -74,8 +74,8 @@ def _decode(data: bytes, candidates: Sequence[str] | None) -> str:
         raise EncodingError(
             "it is cut short or its encoding is unknown; save it as UTF-8"
         ) from error
-    # A binary table of 16-bit numbers is also valid UTF-16, but has no spaces or line ends.
-    if encoding in ("utf-16-le", "utf-16-be") and not re.search(r"\s", text):
+    # Binary data can be valid UTF-16, but then it has a NUL, or no spaces or line ends.
+    if encoding in ("utf-16-le", "utf-16-be") and ("\0" in text or not re.search(r"\s", text)):
         raise EncodingError(_BINARY)
     text = _CONTROLS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
