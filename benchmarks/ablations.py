@@ -4,27 +4,14 @@ python -m benchmarks.ablations SET... --work FOLDER [--sample N] [--only NAME...
 """
 
 import asyncio
-from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from agent.evidence import signals
-from agent.quoting import weighing as evidence
 from benchmarks.quality import SHOWN, cells, indexed, parser, score_product
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.remembering import RememberingModels
 from rag.search import query, ranking, view
-
-
-def _gathering(change: Callable[[signals.Signals], signals.Signals]) -> list[Any]:
-    return [patch.object(evidence, "gather", lambda *given: change(signals.gather(*given)))]
-
-
-def _without_reader(each: signals.Signals) -> signals.Signals:
-    return each if each.margin is None else replace(each, margin=each.margin * 0)
-
 
 NO_RERANKER = patch.object(ranking, "rerank", lambda _, candidates, *rest: candidates)
 NO_GRAPH = patch.object(view, "follow_graph", lambda _, candidates, fusion: candidates)
@@ -43,9 +30,6 @@ ANSWERING: dict[str, list[Any]] = {
     "whole": [],
     "no-typos": [patch.object(query, "_corrected", lambda word, *_: word)],
     "no-acronyms": [patch.object(query, "_synonyms", lambda *_: [])],
-    "no-reader": _gathering(_without_reader),
-    "reader-never-trusted": _gathering(lambda each: replace(each, is_factual=False)),
-    "no-sentence-vectors": _gathering(lambda each: replace(each, closeness=each.match * 0)),
     "no-models": [NO_VECTORS],
 }
 

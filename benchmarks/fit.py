@@ -1,6 +1,6 @@
 """Fit the scorers in agent/evidence/weights.json, and print how they do on wikis left out.
 
-python -m benchmarks.fit WIKI... --also SET... --work FOLDER [--write]
+python -m benchmarks.fit WIKI... --also SET... --off-topic SET --work FOLDER [--write]
 
 Each set is scored, through the whole bot, with scorers fitted on the other sets. The wikis are
 also pooled by language. See docs/benchmarks.md.
@@ -33,9 +33,9 @@ from rag.models.heads import Embedder
 from rag.models.store import ModelError, Models
 
 _SEARCH = ("behind", "lead", "relevance")
-_ENGLISH_JUDGED = ("behind", "lead", "similarity", "length", "judge")
+_ENGLISH_JUDGED = ("behind", "lead", "similarity", "judge")
 SIGNALS = {
-    "keywords": ("behind", "lead", "coverage", "focus", "other_script"),
+    "keywords": ("behind", "lead", "coverage", "other_script"),
     "english": (*_SEARCH, "similarity"),
     "english fast": (*_SEARCH, "similarity", "reader"),
     "english balanced": _ENGLISH_JUDGED,
@@ -46,6 +46,8 @@ SIGNALS = {
 }
 EFFORTS = ("keywords", "fast", "balanced", "thorough")  # "keywords" has no model at all
 SHOWN = ("trusted", "right", "declined", "helped", "silent", "whole", "length")
+# Questions on other subjects teach the first scorer what need not be read by the judge.
+OFF_TOPIC, OFF_TOPIC_COUNT = "off-topic", 30
 OTHER_SETS_WEIGHT = 0.25  # of a question, beside one from a team's wiki
 
 Examples = dict[str, list[Example]]  # by scorer
@@ -67,7 +69,7 @@ def examples_of(case: Case, view: View, effort: str) -> Iterator[tuple[str, Hit,
     rows = list(zip(listed.hits, listed.signals, strict=True))
     if effort == ("keywords" if listed.scorer == "keywords" else "fast"):
         yield from ((listed.scorer, hit, signals) for hit, signals in rows)
-    if opinion := SecondOpinion.available(asked, listed, view):
+    if case.id != OFF_TOPIC and (opinion := SecondOpinion.available(asked, listed, view)):
         rows = [row for row in rows[:MOST_READ] if opinion.can_read(row[0])]
         for (hit, signals), more in zip(rows, opinion.read([hit for hit, _ in rows]), strict=True):
             yield opinion.scorer, hit, signals | more
@@ -99,6 +101,10 @@ def _models(work: Path, effort: str) -> Models:
 
 async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Examples:
     examples: Examples = defaultdict(list)
+    off_topic = [
+        Case(id=OFF_TOPIC, question=case.question, pages=())
+        for case in QuestionSet(options.off_topic, options.work).cases(OFF_TOPIC_COUNT)
+    ]
     for effort in options.efforts:
         models = _models(options.work, effort)
         for question_set, cases in sets.items():
@@ -107,7 +113,7 @@ async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Example
                 continue
             async with indexed(question_set, models) as services:
                 view = await services.views.whole()
-                for case in cases:
+                for case in [*cases, *(off_topic if weight == 1 and effort == "fast" else ())]:
                     if not case.history and (case.answerable or case.unanswerable):
                         for name, hit, signals in examples_of(case, view, effort):
                             label = holds_answer(case, hit)
@@ -150,6 +156,7 @@ async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Ex
 async def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--also", nargs="+", type=Path, default=[], help="sets of less weight")
+    arguments.add_argument("--off-topic", type=Path, required=True, help="a set of trivia")
     arguments.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
     arguments.add_argument("--write", action="store_true", help="store the fit on all sets")
     options = arguments.parse_args()

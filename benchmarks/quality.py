@@ -5,7 +5,6 @@ python -m benchmarks.quality SET... --work FOLDER [--baseline PYTHON] [--sample 
 
 import argparse
 import asyncio
-import json
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -24,7 +23,7 @@ from rag.models.store import Models
 
 Scores = dict[str, float]
 
-SHOWN = ("hit@1", "hit@5", "recall@5", "right", "wrong", "declined", "follow-ups")
+SHOWN = ("hit@1", "hit@5", "recall@5", "trusted", "right", "declined", "helped", "follow-ups")
 # What --check demands: about two questions below today's figures, as CPUs round differently.
 FLOORS: dict[str, Scores] = {
     "handbook-en": {"hit@1": 0.75, "hit@5": 0.92, "right": 0.62, "declined": 0.75},
@@ -97,7 +96,6 @@ async def main() -> int:
             language = (await services.direct.view(LOCAL_USER)).language
         if options.baseline:
             systems["baseline"] = score_baseline(question_set, options.baseline, language, cases)
-        (question_set.folder / "scores.json").write_text(json.dumps(systems), "utf-8")
         rows += [[source.name, str(len(cases)), name, *cells(s)] for name, s in systems.items()]
         failures += [
             f"{source.name}: {name} is {systems['wikibot'][name]:.2f}, below {floor}"

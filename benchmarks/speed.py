@@ -3,7 +3,8 @@
     python -m benchmarks.speed SET --work FOLDER [--baseline PYTHON] [--only PART...]
 
 It needs Linux and an otherwise idle machine. The parts are `index`, `serve` and `tenfold`;
-`prepare` builds the tenfold wiki ahead of time, and measures nothing.
+`prepare` builds the tenfold wiki ahead of time, and measures nothing. WIKIBOT_MODELS__EFFORT
+picks the judge.
 """
 
 import asyncio
@@ -24,7 +25,7 @@ from benchmarks.quality import indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
 from bot.access.audiences import LOCAL_USER
 from bot.app.services import Services
-from bot.config.loading import LiveConfig
+from bot.config.loading import LiveConfig, load_config
 from rag.indexing.indexer import Run
 from rag.models.heads import Embedder, unit_rows
 from rag.models.settings import ModelSettings
@@ -197,7 +198,9 @@ async def main() -> None:
     cases = question_set.cases(options.sample)
     questions = [case.question for case in cases]
     question_set.write()
-    Models(ModelSettings()).fetch("english")
+    models = Models(load_config(folder / "config.yaml").models)
+    models.fetch("english")
+    models.fetch_judge()
     figures: Figures = {}
 
     def record(new: Figures) -> None:

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adapters.cli.shared import AsJson, AsUser, printable, run, show, show_json
+from adapters.cli.shared import (
+    AsJson,
+    AsUser,
+    mention_missing_judge,
+    printable,
+    run,
+    show,
+    show_json,
+)
 
 if TYPE_CHECKING:
     from agent.answer import Answer, Source
@@ -59,6 +67,7 @@ def ask(
     """Answer one question. With --json, `status` tells a sure reply from an unsure one."""
 
     async def work(services: "Services") -> "Answer":
+        mention_missing_judge(services)
         _mention_restricted(services.config.current, user)
         return await services.direct.ask(user, " ".join(question), scripted=True, charged=False)
 
@@ -74,6 +83,7 @@ def chat(context: typer.Context, user: AsUser = "web:local") -> None:
     from bot.messaging.refusals import RefusedError
 
     async def work(services: "Services") -> None:
+        services.judge_download.start()
         _mention_restricted(services.config.current, user)
         show("Ask about the wiki. /new starts over, /quit leaves.", err=True)
         session_id = None

@@ -20,8 +20,9 @@ from rag.text.terms import terms
 MOST_READ = 4  # chunks that the judge or the reader may read for one question
 _BEHIND = 8  # in search's log odds; a chunk further behind the best almost never answers
 _AT_ONCE = 2  # fixed, so that a reply does not depend on the number of cores
-_HOPELESS = 0.02  # a chunk with less chance by search's signals is not read
+_HOPELESS = 0.01  # a chunk with less chance by search's signals is not read
 _SETTLED = 0.7  # once a chunk has this chance, no further ones are read
+_WITHOUT_SUBJECT = 0.4  # such a question is never answered as sure
 _LONG_QUESTION = 10  # terms
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
 
@@ -88,7 +89,9 @@ def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candi
                 chances[n] = scorers[opinion.scorer].chance(listed.signals[n] | more)
             if max(chances.values()) >= _SETTLED:
                 break
-    candidates = [Candidate(listed.hits[n], chance) for n, chance in chances.items()]
+    # The models find an answer to "how much is it?" in any price.
+    scale = 1 if asked.has_subject else _WITHOUT_SUBJECT
+    candidates = [Candidate(listed.hits[n], scale * chance) for n, chance in chances.items()]
     return sorted(candidates, key=lambda candidate: -candidate.chance)
 
 

@@ -17,8 +17,8 @@ Signals = dict[str, float]
 """By name. One that cannot be measured is left out."""
 
 _LONGEST_LEAD = 12
+_MANY_CHUNKS = 1000
 _UNRELATED = -10.0  # stands in for the reranker's log odds of a chunk that it did not read
-_LONGEST_QUESTION = 6  # terms
 _READ_CHARACTERS = 400  # of a question; the rest is usually a pasted log
 _STOPS = ".:?!,;。：？！，；"
 
@@ -29,12 +29,14 @@ class Asked:
 
     text: str  # with its typos mended
     weights: dict[str, float]  # of its terms, by how rare each is in the wiki
+    has_subject: bool  # "how much is it?" has none
 
     @classmethod
     def read(cls, question: str, view: View) -> "Asked":
         text = view.read_query(question).text
-        found = terms(" ".join(word.text for word in content_words(text))) or terms(text)
-        return cls(text, {term: view.rarity(term) for term in found})
+        content = set(terms(" ".join(word.text for word in content_words(text))))
+        weights = {term: view.rarity(term) for term in sorted(content) or terms(text)}
+        return cls(text, weights, bool(content))
 
     @property
     def tidy(self) -> str:
@@ -52,28 +54,27 @@ def search_signals(asked: Asked, hits: Sequence[Hit], view: View) -> list[Signal
     """Those that cost no further model call. `hits` has the best match first. Search's own score
     grows with the size of the wiki, so only its differences are used."""
     reranked = all(hit.relevance is not None and view.understands(hit.text) for hit in hits[:1])
+    # A lead over few rivals says little.
+    rivalry = min(1.0, math.log1p(view.chunk_count) / math.log1p(_MANY_CHUNKS))
     found = []
     for hit in hits:
         signals = {
             "behind": hits[0].match - hit.match,
             "lead": 0.0,
-            "length": math.log1p(min(len(asked.weights), _LONGEST_QUESTION)),
             "other_script": float(is_foreign(asked.text)),
         }
         if hit is hits[0] and (hits[1:] or not reranked):
             # With keywords only, a chunk that is no hit scores 0.
             runner_up = hits[1].match if hits[1:] else 0
-            signals["lead"] = min(hit.match - runner_up, _LONGEST_LEAD)
+            signals["lead"] = min(hit.match - runner_up, _LONGEST_LEAD) * (
+                rivalry if reranked else 1
+            )
         if reranked:
             signals["similarity"] = hit.similarity
             signals["relevance"] = _UNRELATED if hit.relevance is None else hit.relevance
         # Across scripts, a question shares no words even with its answer.
         if not reranked or is_foreign(asked.text) == is_foreign(hit.text):
             signals["coverage"] = asked.share(set(terms(hit.text)))
-        if not reranked:
-            above = terms(hit.chunk.heading_path(hit.info.title))
-            units = Passage.from_hit(hit).units
-            signals["focus"] = max(asked.share({*above, *terms(unit.text)}) for unit in units)
         found.append(signals)
     return found
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from agent.quoting.excerpt import choose_lines
+from agent.quoting.excerpt import Size, choose_lines
 from agent.quoting.layout import Layout
 from agent.quoting.likeliest import Likeliest
 from rag.library import Hit, View
@@ -73,11 +73,11 @@ class Quote:
         return self.hit.source, self.hit.info.path, self.hit.chunk.headings, self.layout.blocks
 
 
-def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, room: int) -> Quote:
+def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, size: Size) -> Quote:
     """`likeliest` is in the hit's chunk, and `asked` holds the question's terms."""
     layout, chunk = _locate(hit, view)
     unit = likeliest.unit
-    lines = choose_lines(layout, chunk, chunk[unit.position], asked, room)
+    lines = choose_lines(layout, chunk, chunk[unit.position], asked, size)
     return Quote(hit, layout, tuple(lines), (unit.markdown,) if likeliest.stands_out else ())
 
 

@@ -12,7 +12,7 @@ from rag.text.words import words
 
 _MOST_COMPARED = 8
 _SAME_COVERAGE = 0.8  # of the share of the question that the best answer covers
-_PARALLEL = 0.6  # the cosine of two sentences that state the same kind of thing
+_PARALLEL = 0.65  # the cosine of two sentences that state the same kind of thing
 
 
 def differing_siblings(

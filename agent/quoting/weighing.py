@@ -1,11 +1,13 @@
 """Deciding between a sure reply, an unsure one and none, and what it quotes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent.evidence.candidates import Candidate, rank_candidates
+from agent.evidence.passage import Passage
 from agent.evidence.signals import Asked
+from agent.quoting.excerpt import Size
 from agent.quoting.likeliest import Likeliest, likeliest_units
 from agent.quoting.quote import Quote, quote_around
 from agent.quoting.siblings import differing_siblings
@@ -15,11 +17,11 @@ from rag.text.terms import terms
 
 Band = Literal["sure", "unsure", "nothing"]
 
-# Characters that a quote may grow to with the text around its answer. The answer's own group
-# is shown whole even if it is longer.
-_ROOM = 1000
-_SECOND_ROOM = 500
-_CLOSE = {"sure": 0.7, "unsure": 0.3}  # of the best chance, for a second quote to be shown
+FIRST = Size(longest=1500, room=1000)
+_SECOND = Size(longest=900, room=400)
+_SIDE_BY_SIDE = Size(longest=900, room=0)
+_CLOSE = {"sure": 0.55, "unsure": 0.3}  # of the best chance, for a second quote to be shown
+_SHORT_INTRODUCTION = 500  # characters
 _MOST_SIBLINGS = 3
 _SAME_TEXT = 0.8  # the share of terms at which a second quote only repeats the first
 
@@ -51,7 +53,7 @@ def confidence_in(candidates: Sequence[Candidate]) -> float:
 
 
 def band_of(confidence: float, settings: SearchSettings, *, strict: bool = False) -> Band:
-    if confidence >= (settings.strict_confidence if strict else settings.min_confidence):
+    if confidence >= max(settings.min_confidence, settings.strict_confidence if strict else 0):
         return "sure"
     return "unsure" if confidence >= settings.unsure_confidence and not strict else "nothing"
 
@@ -59,7 +61,8 @@ def band_of(confidence: float, settings: SearchSettings, *, strict: bool = False
 def choose_quotes(
     asked: Asked, candidates: Sequence[Candidate], hits: Sequence[Hit], view: View, band: Band
 ) -> Evidence:
-    """The best chunk, and beside it either its differing siblings or a close runner-up."""
+    """The best chunk, and beside it either its differing siblings, a close runner-up, or the
+    subsection that it introduces."""
     confidence = confidence_in(candidates)
     if band == "nothing" or not candidates:
         return Evidence(confidence, "nothing")
@@ -71,19 +74,31 @@ def choose_quotes(
     ][:1]
     answer, *others = likeliest_units(asked, [best.hit, *close], view)
 
-    siblings = (
-        differing_siblings(asked, best.hit, answer.unit, hits, view) if band == "sure" else []
-    )
-    if siblings:
+    if band == "sure" and (
+        siblings := differing_siblings(asked, best.hit, answer.unit, hits, view)
+    ):
         shown = [(best.hit, answer), *((hit, Likeliest(u)) for hit, u in siblings[:_MOST_SIBLINGS])]
-        quotes = tuple(quote_around(hit, unit, wanted, view, 0) for hit, unit in shown)
+        quotes = tuple(quote_around(hit, unit, wanted, view, _SIDE_BY_SIDE) for hit, unit in shown)
         return Evidence(confidence, band, quotes, varies=True)
 
-    quotes = (quote_around(best.hit, answer, wanted, view, _ROOM),)
-    for hit, unit in zip(close, others, strict=True):
-        second = quote_around(hit, unit, wanted, view, _SECOND_ROOM)
+    quotes = (quote_around(best.hit, answer, wanted, view, FIRST),)
+    seconds = list(zip(close, others, strict=True)) or _first_subsection(best.hit, view)
+    for hit, unit in seconds:
+        second = quote_around(hit, unit, wanted, view, _SECOND)
         quotes = (merged,) if (merged := quotes[0].merged(second)) else (quotes[0], second)
     return Evidence(confidence, band, quotes)
+
+
+def _first_subsection(hit: Hit, view: View) -> list[tuple[Hit, Likeliest]]:
+    """A short introduction matches a question well, but often only announces what follows."""
+    chunks, depth = view.chunks(hit.source, hit.info.path), len(hit.chunk.headings)
+    if len(hit.chunk.text) > _SHORT_INTRODUCTION or hit.chunk not in chunks[:-1]:
+        return []
+    following = replace(hit, chunk=chunks[chunks.index(hit.chunk) + 1])
+    headings = following.chunk.headings
+    if not (following.chunk.blocks and headings[depth:] and headings[:depth] == hit.chunk.headings):
+        return []
+    return [(following, Likeliest(Passage.from_hit(following).units[0], stands_out=False))]
 
 
 def _repeats(hit: Hit, best: Hit) -> bool:

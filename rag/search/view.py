@@ -60,6 +60,10 @@ class View:
         """Read it after searching: it also turns true when a model fails meanwhile."""
         return self._embedder is None or self._model_failed
 
+    @property
+    def chunk_count(self) -> int:
+        return self._scope.keywords.chunk_count
+
     def search(
         self,
         query: str,

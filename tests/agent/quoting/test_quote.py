@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent.evidence.passage import Passage
 from agent.quoting.compose import quoted_answer
-from agent.quoting.excerpt import LONGEST
+from agent.quoting.excerpt import Size
 from agent.quoting.layout import Layout
 from agent.quoting.likeliest import Likeliest
 from agent.quoting.quote import LONGEST_CODE, quote_around
@@ -18,6 +18,7 @@ from rag.pages.plain import plain_text
 from rag.parsing.markdown import parse_markdown
 from tests.pages import pages
 
+LONGEST = 1500
 FILLER = "\n\n".join(f"Shelf {n} holds spare cables. " * 16 for n in range(4))
 
 
@@ -31,7 +32,7 @@ def quote(markdown, words, room=0):
     page = parse_markdown(f"# Title\n\n{markdown}", path="page.md")
     hit = next(Hit("wiki", page.info, c) for c in chunk_page(page) if words in c.markdown)
     unit = next(unit for unit in Passage.from_hit(hit).units if words in unit.markdown)
-    found = quote_around(hit, Likeliest(unit), set(), OnePage(page), room)
+    found = quote_around(hit, Likeliest(unit), set(), OnePage(page), Size(LONGEST, room))
     return quoted_answer([found])[0].removeprefix("### Title\n\n")
 
 
@@ -120,7 +121,7 @@ def test_a_quote_is_the_pages_own_text_and_holds_the_likeliest_unit(page, pick, 
         assert any(layout.find(hit.chunk.blocks) for layout in sections)
         units = Passage.from_hit(hit).units
         unit = units[pick % len(units)]
-        found = quote_around(hit, Likeliest(unit), set(), OnePage(page), room)
+        found = quote_around(hit, Likeliest(unit), set(), OnePage(page), Size(LONGEST, room))
         for line in found.markdown.splitlines():
             assert re.sub(r"^ *(- |\d+\. )|^…$", "", line) in page.markdown
         if unit.kind != "code":
