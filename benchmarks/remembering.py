@@ -49,6 +49,9 @@ class RememberingReader(Reader):
     def __init__(self, model: Reader, name: str, outputs: Outputs) -> None:
         self._model, self._name, self._outputs = model, name, outputs
 
+    def is_name(self, word: str) -> bool:
+        return self._model.is_name(word)
+
     def read(self, question: str, passages: Sequence[str]) -> list[list[Span]]:
         tag = (self._name, question)
         return self._outputs.get(tag, passages, lambda new: self._model.read(question, new))

@@ -1,11 +1,11 @@
 """Ranking search's best chunks by the chance that each answers the question."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from agent.evidence import scorer
+from agent.evidence.exact import lacks_identifier, lacks_name
 from agent.evidence.signals import (
     Asked,
     Signals,
@@ -15,16 +15,13 @@ from agent.evidence.signals import (
     search_signals,
 )
 from rag.library import Hit, View
-from rag.text.terms import terms
 
 MOST_READ = 4  # chunks that the judge or the reader may read for one question
 _BEHIND = 8  # in search's log odds; a chunk further behind the best almost never answers
 _AT_ONCE = 2  # fixed, so that a reply does not depend on the number of cores
 _HOPELESS = 0.01  # a chunk with less chance by search's signals is not read
 _SETTLED = 0.7  # once a chunk has this chance, no further ones are read
-_WITHOUT_SUBJECT = 0.4  # such a question is never answered as sure
-_LONG_QUESTION = 10  # terms
-_IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
+_DOUBTFUL = 0.4  # of the chance, so that the reply is at most unsure
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ class SecondOpinion:
 def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candidate]:
     """Likeliest first. Empty if none of the hits can be the answer."""
     listed, scorers = Shortlist.of(asked, hits, view), scorer.fitted_scorers()
-    if not (listed.hits and asked.weights) or _lacks_identifier(asked, listed.hits):
+    if not (listed.hits and asked.weights) or lacks_identifier(asked, listed.hits):
         return []
     chances = dict(enumerate(map(scorers[listed.scorer].chance, listed.signals)))
     if opinion := SecondOpinion.available(asked, listed, view):
@@ -89,15 +86,9 @@ def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candi
                 chances[n] = scorers[opinion.scorer].chance(listed.signals[n] | more)
             if max(chances.values()) >= _SETTLED:
                 break
-    # The models find an answer to "how much is it?" in any price.
-    scale = 1 if asked.has_subject else _WITHOUT_SUBJECT
-    candidates = [Candidate(listed.hits[n], scale * chance) for n, chance in chances.items()]
+    candidates = []
+    for n, chance in chances.items():
+        # The models find an answer to "how much is it?" in any price.
+        is_doubtful = not asked.has_subject or lacks_name(asked, listed.hits[n], view)
+        candidates.append(Candidate(listed.hits[n], chance * (_DOUBTFUL if is_doubtful else 1)))
     return sorted(candidates, key=lambda candidate: -candidate.chance)
-
-
-def _lacks_identifier(asked: Asked, hits: Sequence[Hit]) -> bool:
-    """Models take ERR_4012 for ERR_4021. A long question may just mention a code in passing."""
-    wanted = {terms(name)[0] for name in _IDENTIFIER.findall(asked.text[:300])}
-    if not wanted or len({*terms(asked.text)}) > _LONG_QUESTION:
-        return False
-    return all(wanted.isdisjoint(terms(hit.text)) for hit in hits)

@@ -20,7 +20,7 @@ from storage.errors import ConfigError
 _FEWEST = 5  # answerable questions, and as many unanswerable ones
 _FOLDS = 5
 _THRESHOLDS = [step / 100 for step in range(101)]
-_HELP_WORTH = 7  # a quote that holds the answer makes up for this many that do not
+_HELP_WORTH = 6  # a quote that holds the answer makes up for this many that do not
 _TIE = 1e-9
 
 

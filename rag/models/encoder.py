@@ -68,7 +68,7 @@ class Encoder:
         return [results[i] for i in range(len(inputs))]
 
     def knows(self, word: str) -> bool:
-        """Whether a lower-case word is common enough to be one token."""
+        """Whether a word, as it is cased, is common enough to be one token."""
         return len(self._tokenizer.encode(f" {word}", add_special_tokens=False)) == 1
 
     def apply(self, layer: str, states: np.ndarray) -> np.ndarray:

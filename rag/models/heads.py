@@ -104,6 +104,10 @@ class Reader:
         """For each passage, the best span that starts at each of its tokens."""
         return self._encoder.run([(question, passage) for passage in passages], self._spans)
 
+    def is_name(self, word: str) -> bool:
+        """Whether the vocabulary has this word only with a capital, as it has Madrid."""
+        return self._encoder.knows(word.title()) and not self._encoder.knows(word.lower())
+
     def _spans(self, encoding: Encoding, states: np.ndarray) -> list[Span]:
         starts, ends = self._encoder.apply("output", states).T
         tokens = [i for i, sequence in enumerate(encoding.sequence_ids) if sequence == 1]

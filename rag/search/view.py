@@ -137,6 +137,9 @@ class View:
         """The inverse document frequency of one of `rag.text.terms.terms`."""
         return self._scope.keywords.rarity(term)
 
+    def has_term(self, term: str) -> bool:
+        return self._scope.keywords.frequency(term) > 0
+
     def understands(self, text: str) -> bool:
         """Whether the models can read a text. The English ones cannot read Chinese."""
         return self.language != "english" or not is_foreign(text)

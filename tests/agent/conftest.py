@@ -17,6 +17,7 @@ from tests.fakes.llm import FakeLlm
 from tests.support import write_config, write_wiki
 
 EVERYONE = Audience(frozenset({"wiki"}))
+QUOTING = ("answered", "unsure")
 INSIDER = Audience(frozenset({"wiki", "people"}), restricted=frozenset({"people"}))
 
 
@@ -91,7 +92,7 @@ class Asker:
         assert answer.answer.startswith("".join(self.tokens))
         assert [source.n for source in answer.sources] == list(range(1, len(answer.sources) + 1))
         assert all(f"[{source.n}]" in answer.answer and source.snippet for source in answer.sources)
-        assert bool(answer.answer) == bool(answer.sources) == (answer.status == "answered")
+        assert bool(answer.answer) == bool(answer.sources) == (answer.status in QUOTING)
         return answer
 
 

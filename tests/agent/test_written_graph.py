@@ -129,8 +129,8 @@ async def test_the_model_may_decline(asker, words):
 )
 async def test_a_model_cannot_talk_the_bot_into_an_answer(asker, question, reply):
     answer = await asker(reply)(question)
-    assert answer.mode == "quoted"
-    assert reply.removesuffix(" [1].") not in answer.answer
+    assert answer.mode == "quoted" and answer.status != "answered"
+    assert reply not in answer.answer
 
 
 async def test_a_true_sentence_on_another_subject_is_replaced_by_the_quote(asker):
@@ -196,7 +196,7 @@ async def test_a_dead_endpoint_delays_only_one_question(asker):
 async def test_a_broken_stream_keeps_what_was_sent_and_adds_the_quote(asker):
     ask = asker(Say(f"{BREAKFAST} [1]. The hotel allo", breaks=True))
     answer = await ask(BERLIN)
-    assert answer.answer.startswith(f"{BREAKFAST} [1].\n\n{BERLIN_RATE}")
+    assert answer.answer.startswith(f"{BREAKFAST} [1].\n\n### Travel › Hotels\n\n**{BERLIN_RATE}")
     assert (answer.warnings, len(ask.llm.requests)) == (["model_unavailable"], 1)
 
 

@@ -8,10 +8,10 @@ from rag.pages.chunking import chunk_page
 from rag.parsing.markdown import parse_markdown
 
 
-def passage_of(markdown, **options):
+def passage_of(markdown):
     page = parse_markdown(f"# Travel\n\n{markdown}", path="travel.md")
     [chunk] = chunk_page(page)
-    return Passage.from_hit(Hit("wiki", page.info, chunk), **options)
+    return Passage.from_hit(Hit("wiki", page.info, chunk))
 
 
 def test_a_list_item_is_stated_with_its_lead_in_and_parent():
@@ -23,12 +23,6 @@ def test_a_row_names_its_columns_and_states_no_as_a_negation():
     [row] = passage_of("| City | Refundable |\n|---|---|\n| Lisbon | No |").units
     assert row.text == "City: Lisbon, Refundable: No."
     assert row.statement == "City Lisbon; not refundable"
-
-
-def test_a_wide_table_is_one_unit_only_on_request():
-    table = "\n".join("|" + cell * 12 for cell in (" Day |", "---|", " 9 |", " 17 |"))
-    assert len(passage_of(table).units) == 2
-    assert len(passage_of(table, whole_wide_tables=True).units) == 1
 
 
 def test_a_quote_marks_skipped_sentences():

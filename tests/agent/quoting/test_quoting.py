@@ -126,7 +126,8 @@ def test_a_named_row_is_quoted_alone_and_an_unnamed_one_is_not_singled_out(handb
         ("can I expense a beer", "Alcohol is not covered"),
     ],
 )
-def test_short_and_casual_questions_get_the_answer(example, question, words):
+def test_regression_short_and_casual_questions_get_the_answer(example, question, words):
+    """The scorer was fitted on other questions about this wiki."""
     assert words in shown(example, question)
 
 
@@ -153,3 +154,13 @@ def test_thresholds_pick_the_reply_and_an_unprompted_one_is_never_unsure(
     question = "How do I restart the search service?"
     evidence = weigh(question, handbook.retrieve(question), handbook, strict=strict)
     assert (evidence.band, bool(evidence.quotes)) == (band, band != "nothing")
+
+
+def test_a_short_introduction_is_followed_by_its_first_subsection(shelf):
+    page = (
+        "# Submitting a bug report\n\nThis is a guide to submitting a bug report.\n\n"
+        "## Step one\n\nOpen the tracker and press New.\n"
+    )
+    shelf.index(wiki={"bugs.md": page})
+    quoted = shown(shelf.view(), "Is there a guide to submitting a bug report?")
+    assert "report › Step one\n\nOpen the tracker and press New. [2]" in quoted

@@ -58,9 +58,20 @@ async def test_plain_text_in_place_of_a_call_is_the_answer(asker, monkeypatch, s
     assert ask.path == f"{START} research review"
 
 
-def make_first_evidence_thin(monkeypatch):
+def make_first_evidence_thin(monkeypatch, only=None):
     weigh = nodes.weigh
-    monkeypatch.setattr(nodes, "weigh", lambda *a, **k: replace(weigh(*a, **k), enough=False))
+
+    def thin(query, *arguments, **options):
+        evidence = weigh(query, *arguments, **options)
+        return replace(evidence, band="nothing", quotes=()) if only in (None, query) else evidence
+
+    monkeypatch.setattr(nodes, "weigh", thin)
+
+
+@pytest.fixture(autouse=True)
+def vague_is_thin(monkeypatch):
+    """Research needs a question that the first search does not settle, whatever the weights."""
+    make_first_evidence_thin(monkeypatch, only=VAGUE)
 
 
 async def test_a_model_that_refuses_tools_answers_and_is_not_offered_them_again(asker, monkeypatch):

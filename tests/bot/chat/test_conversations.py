@@ -14,7 +14,7 @@ async def test_a_thread_is_a_session_and_another_inherits_nothing(start_chat):
     assert "115 EUR" in await chat.say("And for Lisbon?", thread="t", addressed=False)
     assert "Elm Street" in await chat.say("Where is the parking gate?", thread="t")
     assert await chat.say("thanks!", thread="t") == "You're welcome!"
-    assert "EUR" not in await chat.say("How much is it?", thread="other")
+    assert "not sure" in await chat.say("How much is it?", thread="other")
 
 
 async def test_quick_messages_of_a_thread_are_answered_in_order(start_chat):

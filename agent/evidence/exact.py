@@ -1,0 +1,44 @@
+"""Checks on what is exact in a question, which the models overlook: codes and names."""
+
+import re
+from collections.abc import Sequence
+
+from agent.evidence.signals import Asked
+from rag.library import Hit, View
+from rag.text.terms import terms
+
+_LONG_QUESTION = 10  # terms; a longer question may mention a code or a name in passing
+_IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
+_WORD = re.compile(r"(?<![\w'’])[A-Za-z]{3,}(?![\w'’])")
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
+
+
+def lacks_identifier(asked: Asked, hits: Sequence[Hit]) -> bool:
+    """Whether the question is about a code or version that no hit has. The models take ERR_4012
+    for ERR_4021."""
+    wanted = {terms(name)[0] for name in _IDENTIFIER.findall(_if_short(asked))}
+    return bool(wanted) and all(wanted.isdisjoint(terms(hit.text)) for hit in hits)
+
+
+def lacks_name(asked: Asked, hit: Hit, view: View) -> bool:
+    """Whether the question names something that the hit's page never does. Asked about Madrid,
+    the models take Berlin's rate."""
+    if not (names := _names(_if_short(asked), view) - set(terms(hit.text))):
+        return False
+    chunks = view.chunks(hit.source, hit.info.path)
+    page = " ".join([*hit.info.aliases, *(chunk.embedding_text("") for chunk in chunks)])
+    return not names.issubset(terms(page))
+
+
+def _names(text: str, view: View) -> set[str]:
+    """Well-known names however they are typed, and capitalised words that are new to the wiki.
+    Only in English: German capitalises every noun."""
+    if view.language != "english" or view.keywords_only or not (reader := view.reader()):
+        return set()
+    known = [word for word in _WORD.findall(text) if reader.is_name(word)]
+    capitalised = terms(" ".join(_CAPITALISED.findall(text)))
+    return {*terms(" ".join(known)), *(term for term in capitalised if not view.has_term(term))}
+
+
+def _if_short(asked: Asked) -> str:
+    return asked.text[:300] if len({*terms(asked.text)}) <= _LONG_QUESTION else ""
