@@ -20,7 +20,7 @@ from agent.evidence import scorer
 from agent.evidence.candidates import MOST_READ, SecondOpinion, Shortlist
 from agent.evidence.passage import as_source
 from agent.evidence.signals import Asked, Signals
-from benchmarks.quality import indexed, parser
+from benchmarks.quality import baseline_results, indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
 from benchmarks.regression import Example, fit_scorer
 from benchmarks.remembering import RememberingModels
@@ -109,7 +109,7 @@ async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Example
         models = _models(options.work, effort)
         for question_set, cases in sets.items():
             weight = 1 if question_set.source in options.sets else OTHER_SETS_WEIGHT
-            if effort == "thorough" and weight < 1:
+            if effort == "thorough" and weight < 1:  # too slow for their small weight
                 continue
             async with indexed(question_set, models) as services:
                 view = await services.views.whole()
@@ -126,20 +126,21 @@ async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Example
 
 async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Examples) -> None:
     """Prints the table, and keeps the pooled replies in the work folder for the plot."""
-    rows = []
+    rows, languages = [], {}
     for effort in options.efforts:
         models = _models(options.work, effort)
         pooled: dict[str, list[Result]] = defaultdict(list)
         for question_set, cases in sets.items():
             is_wiki = question_set.source in options.sets
-            if effort in ("keywords", "thorough") and not is_wiki:
+            if effort != "balanced" and not is_wiki:
                 continue
             scorers = fit(examples, without=question_set.name)
             async with indexed(question_set, models) as services:
                 with patch.object(scorer, "fitted_scorers", return_value=scorers):
                     results = (await services.evaluator.evaluate(cases, Plan(LOCAL_USER))).results
                 if is_wiki:
-                    pooled[(await services.views.whole()).language] += results
+                    languages[question_set] = (await services.views.whole()).language
+                    pooled[languages[question_set]] += results
             rows.append(row(question_set.name, effort, results))
             print(*rows[-1], file=sys.stderr, flush=True)
         for language, results in pooled.items():
@@ -150,6 +151,14 @@ async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Ex
                 if each.answer and is_shown(each.answer)
             ]
             (options.work / f"calibration-{language}-{effort}.json").write_text(json.dumps(shown))
+    if options.baseline:
+        english = [each for each in sets if languages.get(each) == "english"]
+        results = [
+            result
+            for each in english
+            for result in baseline_results(each, options.baseline, "english", sets[each])
+        ]
+        rows.append(row("**english wikis**", "baseline", results))
     print_table(["Set", "Effort", "Questions", *SHOWN], rows)
 
 
@@ -158,6 +167,7 @@ async def main() -> None:
     arguments.add_argument("--also", nargs="+", type=Path, default=[], help="sets of less weight")
     arguments.add_argument("--off-topic", type=Path, required=True, help="a set of trivia")
     arguments.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
+    arguments.add_argument("--baseline", type=Path, help="the Python of the baseline's environment")
     arguments.add_argument("--write", action="store_true", help="store the fit on all sets")
     options = arguments.parse_args()
     sets = {}

@@ -56,9 +56,9 @@ async def score_product(services: Services, cases: Sequence[Case]) -> Scores:
     return _scores((await services.evaluator.evaluate(cases, plan)).results)
 
 
-def score_baseline(
+def baseline_results(
     question_set: QuestionSet, python: Path, language: str, cases: Sequence[Case]
-) -> Scores:
+) -> list[Result]:
     results = []
     is_asked = any(case.unanswerable for case in cases)
     outcomes = question_set.run_baseline(python, language, cases)["results"]
@@ -69,7 +69,7 @@ def score_baseline(
         ]
         answer = Answer(answer=outcome["answer"], status="answered", sources=found[:1])
         results.append(Result(case=case, found=found, answer=answer if is_asked else None))
-    return _scores(results)
+    return results
 
 
 def _scores(results: Sequence[Result]) -> Scores:
@@ -95,7 +95,8 @@ async def main() -> int:
             systems = {"wikibot": await score_product(services, cases)}
             language = (await services.direct.view(LOCAL_USER)).language
         if options.baseline:
-            systems["baseline"] = score_baseline(question_set, options.baseline, language, cases)
+            results = baseline_results(question_set, options.baseline, language, cases)
+            systems["baseline"] = _scores(results)
         rows += [[source.name, str(len(cases)), name, *cells(s)] for name, s in systems.items()]
         failures += [
             f"{source.name}: {name} is {systems['wikibot'][name]:.2f}, below {floor}"

@@ -1,1 +1,1 @@
-"""Answering in the wiki's own words, with no language model."""
+"""Answering in the wiki's own words: what to quote, and its layout. Start at `weighing.py`."""
