@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from agent.answer import Source
 from agent.evidence.passage import as_source
-from agent.quoting.quote import Gap, Quote
+from agent.quoting.quote import Gap, Quote, Text
 from rag.pages.page import Block
-from rag.pages.pieces import ITEM
 from rag.pages.plain import escape_markdown, plain_text
 
 # Code and escapes stay as they are. Any other [1] would pass for a citation.
@@ -21,7 +20,7 @@ def quoted_answer(quotes: Sequence[Quote], first_mark: int = 1) -> tuple[str, li
     parts, sources = [], []
     for n, quote in enumerate(quotes, first_mark):
         place = " › ".join(dict.fromkeys([quote.hit.info.title, *quote.hit.chunk.headings]))
-        blocks = _with_bold(quote)
+        blocks = [_gap_block(p) if isinstance(p, Gap) else _with_bold(p) for p in quote.parts]
         text = "\n\n".join([f"### {escape_markdown(place)}", *map(_without_marks, blocks)])
         inline = blocks[-1].kind in ("paragraph", "list")
         parts.append(f"{text} [{n}]" if inline else f"{text}\n\n[{n}]")
@@ -30,35 +29,30 @@ def quoted_answer(quotes: Sequence[Quote], first_mark: int = 1) -> tuple[str, li
     return "\n\n".join(parts), sources
 
 
-def _with_bold(quote: Quote) -> list[Block]:
-    blocks = [_gap_block(part) if isinstance(part, Gap) else part for part in quote.parts]
-    for sentence in quote.bold:
-        for number, block in enumerate(blocks):
-            if block.kind != "code" and (marked := _bold(block, sentence.strip())):
-                blocks[number] = Block(kind=block.kind, markdown=marked)
-                break
-    return blocks
+def _with_bold(text: Text) -> Block:
+    block = text.block
+    for span in reversed(text.bold):  # so that the earlier positions stay true
+        block = Block(kind=block.kind, markdown=_bold(block, span))
+    return block
 
 
 def _gap_block(gap: Gap) -> Block:
     return Block(kind="paragraph", markdown=f"… (+{gap.lines})" if gap.lines else "…")
 
 
-def _bold(block: Block, sentence: str) -> str | None:
-    """The block with the sentence in bold, if it is there and that changes none of its words."""
-    marker = ITEM.match(sentence) if block.kind == "list" else None
-    sentence = sentence[marker.end() :] if marker else sentence
-    if not sentence or sentence not in block.markdown:
-        return None
+def _bold(block: Block, span: range) -> str:
+    """The block's Markdown with this part in bold, unless that changes any of its words."""
+    text = block.markdown
+    sentence = text[span.start : span.stop]
     if block.kind == "table":
         cells = re.split(r"(?<!\\)\|", sentence)[1:-1]
         options = ["| " + " | ".join(_strong(cell.strip()) for cell in cells) + " |"]
     else:
         # Markdown closes no bold after punctuation unless a space follows, and Chinese has none.
         options = [_strong(sentence), _strong(sentence[:-1]) + sentence[-1]]
-    before = plain_text(block.markdown)
-    marked = (block.markdown.replace(sentence, option, 1) for option in options)
-    return next((each for each in marked if plain_text(each) == before), None)
+    before = plain_text(text)
+    marked = (text[: span.start] + option + text[span.stop :] for option in options)
+    return next((each for each in marked if plain_text(each) == before), text)
 
 
 def _strong(markdown: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from agent.quoting.layout import Layout
+from rag.pages.pieces import is_label
 from rag.text.terms import terms
 from rag.text.wordlists import by_language
 from rag.text.words import words
@@ -33,14 +34,17 @@ def choose_lines(
         core = list(group)
     if layout.size(core) > size.longest:
         core = list(_part(layout, group, chunk, likeliest, size.longest))
-    shown = _with_introductions(layout, core) | _qualifiers(layout, group)
+    warnings = [line for line in range(max(core[-1], chunk[-1])) if _is_warning(layout, line)]
+    shown = _with_context(layout, core, warnings)
+    shown |= _with_introductions(layout, _neighbours(layout, group))
     others = {layout.group(line) for line in chunk} - {group}
     after = sorted((each for each in others if each.start > likeliest), key=min)
     before = sorted((each for each in others if each.start < likeliest), key=min, reverse=True)
     for side in (after, before):
         for other in side:
             options = (other, [line for line in other if line in chunk])
-            grown = (shown | _with_introductions(layout, lines) for lines in options)
+            short = (lines for lines in options if layout.size(lines) <= size.room)
+            grown = (shown | _with_context(layout, lines, warnings) for lines in short)
             if (fitting := next((e for e in grown if layout.size(e) <= size.room), None)) is None:
                 break
             shown = fitting
@@ -77,15 +81,30 @@ def _named_rows(layout: Layout, likeliest: int, asked: Collection[str]) -> list[
     return named if likeliest in named else []
 
 
-def _qualifiers(layout: Layout, group: range) -> set[int]:
+def _with_context(layout: Layout, lines: Sequence[int], warnings: Sequence[int]) -> set[int]:
+    """Lines of one group with their introductions and, if the group is a procedure, the last
+    two of the section's `warnings` that stand above them."""
+    found = set(lines)
+    if layout.is_procedure(group := layout.group(lines[0])):
+        for line in [line for line in warnings if line < lines[0]][-2:]:
+            found.update(_warning_text(layout, line, group))
+    return _with_introductions(layout, found)
+
+
+def _warning_text(layout: Layout, line: int, procedure: range) -> Sequence[int]:
+    """A warning's whole group if that is short. Else its paragraph, or a title and the next."""
+    group = layout.group(line)
+    if group != procedure and layout.size(group) <= _LONGEST_WARNING:
+        return group
+    is_title = is_label(layout.blocks[layout.lines[line].block])
+    return [line, line + 1] if is_title and line + 1 in group else [line]
+
+
+def _neighbours(layout: Layout, group: range) -> set[int]:
     """The paragraph after a group may hold its exception, and the one before a procedure its
-    precondition. A procedure also gets the warnings that stand anywhere above it."""
-    beside, warnings = [group.stop], []
-    if layout.is_procedure(group):
-        beside.append(group.start - 1)
-        above = (line for line in range(group.start) if _is_warning(layout, line))
-        warnings = [layout.group(line) for line in above][-2:]
-    found = {line for each in warnings if layout.size(each) <= _LONGEST_WARNING for line in each}
+    precondition."""
+    beside = [group.stop, group.start - 1] if layout.is_procedure(group) else [group.stop]
+    found: set[int] = set()
     for line in filter(layout.is_paragraph, beside):
         neighbour = layout.group(line)
         starts_new_topic = line == group.stop and len(neighbour) > 1
@@ -95,10 +114,11 @@ def _qualifiers(layout: Layout, group: range) -> set[int]:
 
 
 def _is_warning(layout: Layout, line: int) -> bool:
+    if layout.lines[line].kind != "paragraph":
+        return False
     opening = layout.lines[line].markdown[:30]
     first = words(opening)[:2]
-    is_marked = "⚠" in opening or not _WARNINGS.isdisjoint([*first[:1], "".join(first)])
-    return layout.lines[line].kind == "paragraph" and is_marked
+    return "⚠" in opening or not _WARNINGS.isdisjoint([*first[:1], "".join(first)])
 
 
 def _with_introductions(layout: Layout, lines: Collection[int]) -> set[int]:

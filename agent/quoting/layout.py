@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from functools import cached_property
+from itertools import accumulate, groupby, islice, pairwise
 
 from rag.pages.page import Block
 from rag.pages.pieces import ITEM, Piece, is_label, split_block
@@ -14,6 +15,8 @@ from rag.text.words import words
 
 _CALLOUTS = frozenset().union(*by_language("callouts").values())
 _LONGEST_PARAGRAPH = 1200  # a longer one is taken sentence by sentence
+_MOST_LEAD_INS = 8  # paragraphs in a row that each introduce the next
+_VISIBLE = re.compile(r"\S")
 _STEP = re.compile(r"(\d+)[.)] ")
 
 
@@ -25,11 +28,25 @@ class Line:
     piece: Piece
     kind: str
     markdown: str
+    indent: int  # of its list item, or 0
 
     @property
-    def indent(self) -> int:
-        marker = ITEM.match(self.markdown) if self.kind == "list" else None
-        return len(marker[1]) if marker else 0
+    def continues_item(self) -> bool:
+        """Whether it is a later sentence of a very long list item."""
+        return self.kind == "list" and self.piece.start != self.piece.line
+
+    @property
+    def depth(self) -> int:
+        """A later sentence counts as nested under the start of its item."""
+        return self.indent + self.continues_item
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a piece of a chunk is in its section."""
+
+    line: int
+    end: int  # in the Markdown of that line's block, after the piece's last visible character
 
 
 class Layout:
@@ -38,24 +55,38 @@ class Layout:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
         self.lines = [
-            Line(number, piece, block.kind, block.markdown[piece.start : piece.end])
+            Line(
+                number,
+                piece,
+                block.kind,
+                block.markdown[piece.start : piece.end],
+                _indent(block, piece),
+            )
             for number, block in enumerate(blocks)
             for piece in _line_pieces(block)
         ]
         numbers = [line.block for line in self.lines]
         self._block_starts = [bisect_right(numbers, n - 1) for n in range(len(blocks) + 1)]
-        self._group_starts = [self._block_starts[n] for n in _group_starts(blocks)]
+        self._group_starts = [self._block_starts[n] for n in [*_group_starts(blocks), len(blocks)]]
         self._sizes = [reading_length(line.markdown) for line in self.lines]
+        self._non_paragraphs = [n for n, block in enumerate(blocks) if block.kind != "paragraph"]
 
-    def find(self, blocks: Sequence[Block]) -> list[int] | None:
-        """The line of each piece of a chunk's blocks, or None if the chunk is not from here."""
+    def find(self, blocks: Sequence[Block]) -> list[Place] | None:
+        """The place of each piece of a chunk's blocks, or None if the chunk is not from here."""
         wanted = [_bare(block, piece) for block in blocks for piece in split_block(block)]
         own = [_bare(self.blocks[line.block], line.piece) for line in self.lines]
-        if not own or (start := "".join(own).find("".join(wanted))) < 0:
+        if not own or (offset := "".join(own).find("".join(wanted))) < 0:
             return None
-        ends = list(accumulate(map(len, own)))
-        offsets = list(accumulate(map(len, wanted), initial=start))[:-1]
-        return [min(bisect_right(ends, offset), len(own) - 1) for offset in offsets]
+        starts = list(accumulate(map(len, own[:-1]), initial=0))
+        places = []
+        for text in wanted:
+            number = bisect_right(starts, offset) - 1
+            block, piece = self.blocks[self.lines[number].block], self.lines[number].piece
+            offset += len(text)
+            visible = _VISIBLE.finditer(block.markdown, _text_start(block, piece))
+            ends = (match.end() for match in islice(visible, offset - starts[number]))
+            places.append(Place(number, max(ends, default=piece.end)))
+        return places
 
     def size(self, lines: Iterable[int]) -> int:
         return sum(self._sizes[line] for line in lines)
@@ -67,39 +98,58 @@ class Layout:
     def group(self, line: int) -> range:
         """A paragraph; a list, table or command with its lead-in; a whole procedure; or a
         question with the first part of its answer."""
-        starts = [*self._group_starts, len(self.lines)]
-        position = bisect_right(starts, line)
-        return range(starts[position - 1], starts[position])
+        position = bisect_right(self._group_starts, line)
+        return range(self._group_starts[position - 1], self._group_starts[position])
 
     def item(self, line: int) -> range:
         """A list item with the items nested under it. Any other line stands alone."""
-        end, indent = line + 1, self.lines[line].indent
-        while end < self.block(line).stop and self.lines[end].indent > indent:
+        end, depth = line + 1, self.lines[line].depth
+        while end < self.block(line).stop and self.lines[end].depth > depth:
             end += 1
         return range(line, end)
 
     def introduction(self, line: int) -> list[int]:
-        """What a line means nothing without: its parent items, its group's lead-in, and the
-        bold label or question that it stands under."""
-        found, indent = [], self.lines[line].indent
-        for earlier in reversed(range(self.block(line).start, line)):
-            if indent and self.lines[earlier].indent < indent:
-                found.append(earlier)
-                indent = self.lines[earlier].indent
-        if self.lines[line].kind != "paragraph":
-            first = self.group(line).start
-            while self.lines[first].kind == "paragraph":
-                found += self.block(first)[-1:]
-                first = self.block(first).stop
+        """What a line means nothing without: its parent items, its group's lead-in, the step
+        that a command belongs to, and the bold label or question that it stands under."""
+        found, group, kind = list(self._parents[line]), self.group(line), self.lines[line].kind
+        if kind != "paragraph":
+            first = self.lines[group.start].block
+            body = self._non_paragraphs[bisect_right(self._non_paragraphs, first - 1)]
+            found += [self._block_starts[n + 1] - 1 for n in range(first, body)[-_MOST_LEAD_INS:]]
             before = self.block(line).start - 1
-            if before in self.group(line) and self.lines[before].kind == "paragraph":
-                found.append(before)
-        for number in reversed(range(self.lines[line].block + 1)):
+            is_step = before in group and self.lines[before].kind == "list" and kind != "list"
+            if is_step or (before in group and self.lines[before].kind == "paragraph"):
+                found += [before, *self._parents[before]]
+        return [*found, *self._labels[self.lines[line].block]]
+
+    @cached_property
+    def _parents(self) -> list[list[int]]:
+        """For each line, the list items that it is nested in."""
+        parents: list[list[int]] = []
+        for number, line in enumerate(self.lines):
+            earlier = [*parents[-1], number - 1] if number - 1 in self.block(number) else []
+            parents.append([each for each in earlier if self.lines[each].depth < line.depth])
+        return parents
+
+    @cached_property
+    def _labels(self) -> list[list[int]]:
+        """For each block, the lines of the bold label, question and callout title above it."""
+        labels = []
+        heading: list[int] = []
+        question: list[int] = []
+        callout: list[int] = []
+        for block, line in zip(self.blocks, self._block_starts, strict=False):
             # A callout's title covers only its own text.
-            is_own = self._block_starts[number] in self.group(line)
-            if is_label(self.blocks[number]) and (is_own or not _is_callout(self.blocks[number])):
-                return [*found, self._block_starts[number]]
-        return found
+            callout = [title for title in callout if title in self.group(line)]
+            if is_label(block):
+                if _is_callout(block):
+                    callout = [line]
+                elif block.markdown.rstrip("*_").endswith(("?", "？")):
+                    question, callout = [line], []
+                else:
+                    heading, question, callout = [line], [], []
+            labels.append([*heading, *question, *callout])
+        return labels
 
     def is_procedure(self, group: range) -> bool:
         """Whether it tells someone what to do: numbered steps, or a command."""
@@ -131,7 +181,7 @@ def _group_starts(blocks: Sequence[Block]) -> list[int]:
             last_step = number - 1
         step = _STEP.match(block.markdown) if block.kind == "list" else None
         if step and int(step[1]) > 1 and last_step is not None:
-            starts = [start for start in starts if start <= last_step]  # the numbering goes on
+            del starts[bisect_right(starts, last_step) :]  # the numbering goes on
         elif block.kind == "paragraph" and not _introduces(before):
             following = [each.kind for each in blocks[number + 1 : number + 2]]
             next_command = before.kind == "code" and following == ["code"]
@@ -149,8 +199,20 @@ def _is_callout(label: Block) -> bool:
     return "".join(words(label.markdown)) in _CALLOUTS
 
 
+def _indent(block: Block, piece: Piece) -> int:
+    marker = ITEM.match(block.markdown, piece.line) if block.kind == "list" else None
+    return len(marker[1]) if marker else 0
+
+
+def _text_start(block: Block, piece: Piece) -> int:
+    """Where a piece starts, after any list marker."""
+    starts_item = block.kind == "list" and piece.start == piece.line
+    marker = ITEM.match(block.markdown, piece.start, piece.end) if starts_item else None
+    return marker.end() if marker else piece.start
+
+
 def _bare(block: Block, piece: Piece) -> str:
     """Without the white space and list markers that chunking may change."""
-    text = block.markdown[piece.start : piece.end]
-    marker = ITEM.match(text) if block.kind == "list" and piece.start == piece.line else None
-    return "".join(text[marker.end() if marker else 0 :].split())
+    is_header_only = block.kind == "table" and piece.start == piece.end
+    text = block.markdown[0 if is_header_only else _text_start(block, piece) : piece.end]
+    return "".join(text.split())

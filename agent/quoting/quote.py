@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import groupby
 
 from agent.quoting.excerpt import Size, choose_lines
-from agent.quoting.layout import Layout
+from agent.quoting.layout import Layout, Line, Place
 from agent.quoting.likeliest import Likeliest
 from rag.library import Hit, View
 from rag.pages.page import Block
-from rag.pages.pieces import is_label, join
+from rag.pages.pieces import ITEM, is_label, join
 
 LONGEST_CODE = 1500  # characters; a longer listing is cut at a line
 
@@ -23,29 +23,49 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Text:
+    """Quoted lines of one block."""
+
+    block: Block
+    bold: tuple[range, ...]  # in the block's Markdown, in order
+
+
+@dataclass(frozen=True)
+class Bold:
+    """A likeliest sentence or row."""
+
+    place: Place
+    markdown: str  # without its list marker
+
+
+@dataclass(frozen=True)
 class Quote:
     hit: Hit
     layout: Layout
     lines: tuple[int, ...]
-    bold: tuple[str, ...]  # the Markdown of the likeliest sentences or rows
+    bold: frozenset[Bold]
 
     @cached_property
-    def parts(self) -> list[Block | Gap]:
+    def parts(self) -> list[Text | Gap]:
         layout = self.layout
         # A label from further up is shown as a heading, and not as the start of its group.
         body = [n for n in self.lines if not is_label(layout.blocks[layout.lines[n].block])]
-        cut = {each for line in body for each in layout.group(line)}.difference(self.lines)
-        parts: list[Block | Gap] = []
+        groups = {layout.group(line) for line in body}
+        cut = {line for group in groups for line in group}.difference(self.lines)
+        parts: list[Text | Gap] = []
         previous = min([*cut, *self.lines]) - 1
         for number, group in groupby(self.lines, key=lambda line: layout.lines[line].block):
             block, lines = layout.blocks[number], list(group)
             # A table's rows stay together under one header, and its gap comes after it.
-            for run in [lines] if block.kind == "table" else _runs(lines):
+            for run in [lines] if block.kind == "table" else _runs(layout, lines):
                 span = layout.block(run[0]) if block.kind == "table" else run
-                if skipped := range(previous + 1, span[0]):
+                skipped = range(previous + 1, span[0])
+                # Two runs of one list with nothing between would be read, and numbered, as one.
+                if skipped or run[0] != lines[0]:
                     _add_gap(parts, len(cut.intersection(skipped)))
-                kept, clipped = _clip(join(block, [layout.lines[line].piece for line in run]))
-                parts.append(kept)
+                quoted = [layout.lines[line] for line in run]
+                kept, clipped = _clip(_joined(block, quoted))
+                parts.append(Text(kept, self._bold_ranges(kept, quoted)))
                 if missing := clipped + len(span) - len(run):
                     _add_gap(parts, missing)
                 previous = span[-1]
@@ -55,7 +75,9 @@ class Quote:
 
     @property
     def markdown(self) -> str:
-        return "\n\n".join("…" if isinstance(part, Gap) else part.markdown for part in self.parts)
+        return "\n\n".join(
+            "…" if isinstance(part, Gap) else part.block.markdown for part in self.parts
+        )
 
     @property
     def omitted(self) -> int:
@@ -66,7 +88,19 @@ class Quote:
         if self._section != other._section:
             return None
         lines = tuple(sorted({*self.lines, *other.lines}))
-        return replace(self, lines=lines, bold=self.bold + other.bold)
+        return replace(self, lines=lines, bold=self.bold | other.bold)
+
+    def _bold_ranges(self, joined: Block, lines: Sequence[Line]) -> tuple[range, ...]:
+        """By position, since the same words may stand elsewhere in the quote."""
+        ranges = []
+        for bold in sorted(self.bold, key=lambda each: each.place.end):
+            if joined.kind != "code" and (own := self.layout.lines[bold.place.line]) in lines:
+                *before, last = (line for line in lines if line.piece.start < bold.place.end)
+                last = replace(last, piece=replace(last.piece, end=bold.place.end))
+                end = len(_joined(self.layout.blocks[own.block], [*before, last]).markdown)
+                if joined.markdown.endswith(bold.markdown, 0, end):
+                    ranges.append(range(end - len(bold.markdown), end))
+        return tuple(ranges)
 
     @property
     def _section(self) -> object:
@@ -75,27 +109,48 @@ class Quote:
 
 def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, size: Size) -> Quote:
     """`likeliest` is in the hit's chunk, and `asked` holds the question's terms."""
-    layout, chunk = _locate(hit, view)
-    unit = likeliest.unit
-    lines = choose_lines(layout, chunk, chunk[unit.position], asked, size)
-    return Quote(hit, layout, tuple(lines), (unit.markdown,) if likeliest.stands_out else ())
+    layout, places = _locate(hit, view)
+    unit, place = likeliest.unit, places[likeliest.unit.position]
+    lines = choose_lines(layout, [each.line for each in places], place.line, asked, size)
+    marker = ITEM.match(unit.markdown) if unit.kind == "list" else None
+    sentence = unit.markdown[marker.end() if marker else 0 :].strip()
+    bold = [Bold(place, sentence)] if sentence and likeliest.stands_out else []
+    return Quote(hit, layout, tuple(lines), frozenset(bold))
 
 
-def _locate(hit: Hit, view: View) -> tuple[Layout, list[int]]:
-    """The chunk's section, and the line of each of the chunk's units. A chunk whose section is
+def _locate(hit: Hit, view: View) -> tuple[Layout, list[Place]]:
+    """The chunk's section, and the place of each of the chunk's units. A chunk whose section is
     not found, as when its version has been pruned meanwhile, stands for a section itself."""
     page, chunk = view.page(hit.source, hit.info.path), hit.chunk
     sections = [s.blocks for s in page.sections if s.headings == chunk.headings] if page else []
+    # A short section's text may also be part of another that has the same headings.
+    sections.sort(key=lambda blocks: blocks != chunk.blocks)
     layouts = map(Layout, [*sections, chunk.blocks])
-    return next((layout, lines) for layout in layouts if (lines := layout.find(chunk.blocks)))
+    return next((layout, places) for layout in layouts if (places := layout.find(chunk.blocks)))
 
 
-def _runs(lines: Sequence[int]) -> list[list[int]]:
-    by_offset = groupby(enumerate(lines), key=lambda each: each[1] - each[0])
-    return [[line for _, line in run] for _, run in by_offset]
+def _runs(layout: Layout, lines: Sequence[int]) -> list[list[int]]:
+    """Adjacent lines. A run that starts among nested items ends with them, since they are shown
+    without their indent."""
+    runs = [[lines[0]]]
+    for line in lines[1:]:
+        run = runs[-1]
+        if line == run[-1] + 1 and layout.lines[line].indent >= layout.lines[run[0]].indent:
+            run.append(line)
+        else:
+            runs.append([line])
+    return runs
 
 
-def _add_gap(parts: list[Block | Gap], lines: int) -> None:
+def _joined(block: Block, lines: Sequence[Line]) -> Block:
+    """An item whose start is left out has an ellipsis after its marker."""
+    joined = join(block, [line.piece for line in lines])
+    if lines[0].continues_item and (marker := ITEM.match(joined.markdown)):
+        return Block(kind="list", markdown=f"{marker[0]}… {joined.markdown[marker.end() :]}")
+    return joined
+
+
+def _add_gap(parts: list[Text | Gap], lines: int) -> None:
     if parts and isinstance(last := parts[-1], Gap):
         parts[-1] = Gap(last.lines + lines)
     else:
