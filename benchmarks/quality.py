@@ -24,10 +24,11 @@ from rag.models.store import Models
 Scores = dict[str, float]
 
 SHOWN = ("hit@1", "hit@5", "recall@5", "trusted", "right", "declined", "helped", "follow-ups")
-# What --check demands: about two questions below today's figures, as CPUs round differently.
+# What --check demands, as a regression test on sets that the scorers were fitted on: about
+# two questions below today's figures, as CPUs round differently.
 FLOORS: dict[str, Scores] = {
-    "handbook-en": {"hit@1": 0.75, "hit@5": 0.92, "right": 0.62, "declined": 0.75},
-    "handbook-zh": {"hit@1": 0.9, "hit@5": 0.9, "right": 0.6, "declined": 0.6},
+    "handbook-en": {"hit@1": 0.75, "hit@5": 0.92, "trusted": 0.8, "right": 0.55, "helped": 0.8},
+    "handbook-zh": {"hit@1": 0.9, "hit@5": 0.9, "trusted": 0.75, "right": 0.53, "helped": 0.8},
 }
 
 

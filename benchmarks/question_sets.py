@@ -23,7 +23,7 @@ class QuestionSet:
     def name(self) -> str:
         return self.source.name
 
-    def write(self) -> LiveConfig:
+    def write(self, effort: str = "balanced") -> LiveConfig:
         """The wiki as files, under a config that is all defaults but for the rate limits."""
         if (self.source / "wiki").is_dir():
             shutil.copytree(self.source / "wiki", self.folder / "wiki", dirs_exist_ok=True)
@@ -36,6 +36,7 @@ class QuestionSet:
                 path.write_text(page["text"], "utf-8")
         config = {
             "sources": [{"name": "wiki", "path": "wiki", "url": "https://wiki.example.com/"}],
+            "models": {"effort": effort},
             "limits": {"questions_per_minute": 0, "questions_per_day": 0},
         }
         (self.folder / "config.yaml").write_text(json.dumps(config), "utf-8")

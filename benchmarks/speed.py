@@ -3,8 +3,7 @@
     python -m benchmarks.speed SET --work FOLDER [--baseline PYTHON] [--only PART...]
 
 It needs Linux and an otherwise idle machine. The parts are `index`, `serve` and `tenfold`;
-`prepare` builds the tenfold wiki ahead of time, and measures nothing. WIKIBOT_MODELS__EFFORT
-picks the judge.
+`prepare` builds the tenfold wiki ahead of time, and measures nothing.
 """
 
 import asyncio
@@ -25,11 +24,11 @@ from benchmarks.quality import indexed, parser
 from benchmarks.question_sets import QuestionSet, print_table
 from bot.access.audiences import LOCAL_USER
 from bot.app.services import Services
-from bot.config.loading import LiveConfig, load_config
+from bot.config.loading import LiveConfig
 from rag.indexing.indexer import Run
 from rag.models.heads import Embedder, unit_rows
 from rag.models.settings import ModelSettings
-from rag.models.store import Models
+from rag.models.store import JUDGES, Models
 from rag.search.audience import Audience
 from tests.support import until, wikibot
 
@@ -192,13 +191,13 @@ async def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--baseline", type=Path, help="the Python of the baseline's environment")
     arguments.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    arguments.add_argument("--effort", choices=["fast", *JUDGES], default="balanced")
     options = arguments.parse_args()
     question_set = QuestionSet(options.sets[0], options.work.absolute() / options.sets[0].name)
     folder, tenfold = question_set.folder, question_set.folder / "tenfold"
     cases = question_set.cases(options.sample)
     questions = [case.question for case in cases]
-    question_set.write()
-    models = Models(load_config(folder / "config.yaml").models)
+    models = Models(question_set.write(options.effort).current.models)
     models.fetch("english")
     models.fetch_judge()
     figures: Figures = {}
