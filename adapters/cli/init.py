@@ -93,7 +93,7 @@ def init(
     if models:
         show(
             "This machine has 4 GB of memory or more, so the config has `models.effort: thorough`: "
-            "the most accurate answers, for a 3 GB download in the background, about 1.6 GB of "
+            "the most accurate answers, for a 3 GB download in the background, about 1.5 GB of "
             "memory and a few seconds an answer. `balanced` downloads 1 GB and is quicker."
         )
     if not language:

@@ -89,6 +89,8 @@ def configure(
     folder: Path, chats: Sequence[FakeChat], pages: Mapping[str, str], **config: Any
 ) -> None:
     write_wiki(folder / "wiki", pages)
+    # The drills test the plumbing, at rates that two cores could not serve with a judge.
+    config = {"models": {"effort": "fast"}, **config}
     write_config(folder, **{chat.name: chat.settings for chat in chats} | config)
 
 

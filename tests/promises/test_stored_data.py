@@ -9,7 +9,7 @@ from bot.messaging.messages import Incoming, Reply
 from rag.indexing.history import latest_receipt
 from rag.indexing.indexer import Run
 from storage.conversations import sessions, turns
-from storage.queues import leases
+from storage.queues import leases as queues
 from storage.queues.tables import Inbox, Outbox
 from tests.promises.calls import approved, direct, gaps
 
@@ -46,7 +46,7 @@ async def test_gaps_approvals_and_waiting_messages_are_whole(services, monkeypat
     assert [gap.question for gap in await gaps.find_gaps(services, view)] == ["When is the party?"]
     assert [state for _, state in approved.listing(services, view)] == ["approved"]
     assert (await direct.ask(services, "web:cy", "Where is the parking gate?")).mode == "approved"
-    [waiting] = leases.claim(services.database, Inbox, "test", ["slack"], 5)
+    [waiting] = queues.claim(services.database, Inbox, "test", ["slack"], 5)
     assert Incoming.model_validate(waiting.incoming).text == "How many vacation days do I get?"
-    [unsent] = leases.claim(services.database, Outbox, "test", ["slack"], 5)
+    [unsent] = queues.claim(services.database, Outbox, "test", ["slack"], 5)
     assert Reply.model_validate(unsent.reply).markdown == "Not yet posted"
