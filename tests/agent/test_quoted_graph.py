@@ -25,14 +25,14 @@ async def test_an_answer_is_quoted_checked_and_traced(asker):
 
 async def test_a_near_miss_is_unsure(asker):
     ask = asker()
-    answer = await ask("Which airline gives the best hotel miles in Peru?")
+    answer = await ask("What is the hotel allowance in Madrid?")
     assert ask.path == "contextualize retrieve grade answer review"
     assert (answer.status, answer.sources[0].path) == ("unsure", "travel.md")
 
 
-async def test_unprompted_it_gives_only_the_nearest_pages(asker):
+async def test_thin_evidence_gives_the_nearest_pages(asker):
     ask = asker()
-    answer = await ask("Which airline gives the best hotel miles in Peru?", strict=True)
+    answer = await ask("Which airline gives the best hotel miles in Peru?")
     assert ask.path == "contextualize retrieve grade abstain"
     assert answer.related[0].path == "travel.md"
 
