@@ -48,6 +48,9 @@ class Incoming(BaseModel, frozen=True):
     kind: Literal["message", "command", "button"] = "message"
     # Plain text. A message without the bot's mention, what follows `/wiki`, or a button's action.
     text: str
+    # Untrusted text that comes with the message but that its sender did not type: a forward, the
+    # message replied to or its quoted part, a shortcut's message. The most meant comes last.
+    context: tuple[str, ...] = ()
     addressed: bool = True  # a mention, a direct message or a reply to the bot
     in_thread: bool = False  # something came before it in the conversation
     to_others: bool = False  # it mentions, or replies to, another person
@@ -84,7 +87,7 @@ class Post(BaseModel, frozen=True):
 
 
 class ThreadMessage(BaseModel, frozen=True):
-    """What a person wrote in a thread."""
+    """What a person or another bot wrote in a thread, as a reader sees it."""
 
     user: str
     text: str
