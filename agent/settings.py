@@ -33,6 +33,7 @@ class LlmSettings(Settings):
     daily_tokens: int = Field(default=0, ge=0)  # 0: no budget
     extra_body: dict[str, Any] = Field(default_factory=dict)
     review_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    review_with_model: bool = False  # the model checks every answer, in place of the judge
 
     @model_validator(mode="after")
     def _require_model(self) -> Self:

@@ -33,10 +33,10 @@ def main() -> None:
     options = parser.parse_args()
     models = Models(ModelSettings(threads=1))
     entailment = "" if options.no_entailment else LlmSettings().review_model
-    for name, language in SETS.items():
+    for name in SETS:
         trials = _set_trials(options.folder / name, options.half)
-        _report(name, Reviewer(models, entailment, language), trials)
-    reviewer = Reviewer(models, entailment, "multilingual")
+        _report(name, Reviewer(models, LlmSettings(review_model=entailment)), trials)
+    reviewer = Reviewer(models, LlmSettings(review_model=entailment))
     _report("English and Chinese, crossed", reviewer, _translation_trials(options.half))
 
 

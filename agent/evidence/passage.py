@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import groupby, zip_longest
 
@@ -69,6 +70,15 @@ class Passage:
     @property
     def heading(self) -> str:
         return " > ".join(filter(None, [self.source.title, self.source.section]))
+
+    @property
+    def dated_heading(self) -> str:
+        return f"{self.heading} (updated {self.updated})" if self.updated else self.heading
+
+    @property
+    def updated(self) -> date | None:
+        changed = self.source.modified_at
+        return datetime.fromtimestamp(changed, UTC).date() if changed else None
 
     @cached_property
     def markdown(self) -> str:

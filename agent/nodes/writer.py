@@ -1,7 +1,6 @@
 """What the nodes that use a language model share: the model, its tools, prompts and drafts."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 
 from agent.llm.messages import Message, Reply
@@ -14,9 +13,7 @@ from agent.tools.toolbox import Toolbox
 from agent.tools.wiki import Relations
 from agent.writing import prompts
 from agent.writing.relevance import Relevance
-from rag.models.store import ModelError, Models
-
-logger = logging.getLogger(__name__)
+from rag.models.store import Models
 
 
 class Writer:
@@ -28,7 +25,7 @@ class Writer:
         self.model = ChatModel(llm)
         self.toolbox = Toolbox(tools, relations)
         self._research_enabled = tools.research
-        self._review_model = llm.review_model
+        self._reviewer = Reviewer(models, llm)
         self._models = models
 
     def may_use_tools(self, question: Question) -> bool:
@@ -71,16 +68,8 @@ class Writer:
         return {"draft": draft, "tokens": reply.tokens, "detail": detail, "branch": "drafted"}
 
     def reviewer(self, language: str) -> Reviewer:
-        return Reviewer(self._models, self._review_model, language)
+        return self._reviewer
 
     def warm_up(self, language: str) -> None:
         """Blocking. Load the review model."""
-        if not self._review_model:
-            return
-        try:
-            self._models.classifier(self._review_model)
-        except ModelError as error:
-            logger.warning("%s Until then, written answers must keep to the wiki's words.", error)
-        else:
-            if not self.reviewer(language).entailment():
-                logger.warning("llm.review_model has no entailment label, so it is not used.")
+        self._reviewer.warm_up()

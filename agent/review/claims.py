@@ -44,6 +44,7 @@ class Claim:
     bullet: str = ""  # of the list item that it is in, with its indent
     line: int = 0
     mark_before_stop: bool = False
+    mark_places: tuple[int, ...] = ()  # where each mark stood in `written`
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,7 @@ def _sentences(line: str, number: int) -> Iterator[Claim]:
         if heading and "*" not in written:
             written = f"**{written}**"
         numbers = tuple(n for _, n in own)
-        yield Claim(
-            "lead-in" if introduces else "sentence", written, numbers, bullet, number, before_stop
-        )
+        end = len(text[:last].rstrip())
+        places = tuple(max(0, len(written) - max(0, end - place)) for place, _ in own)
+        kind: Literal["lead-in", "sentence"] = "lead-in" if introduces else "sentence"
+        yield Claim(kind, written, numbers, bullet, number, before_stop, places)

@@ -1,8 +1,9 @@
 """Deciding whether the passages support a claim. This runs the other checks in order."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agent.evidence.passage import Passage, Unit
 from agent.review import alignment
@@ -11,29 +12,37 @@ from agent.review.literals import missing_literal
 from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, new_word_fault
 from agent.review.negation import changed_negation
 from agent.review.translation import translation_fault
+from agent.review.verdict import Verdict
 from agent.review.wording import Wording, heading_wording, unit_wording
+from agent.settings import LlmSettings
 from rag.models.heads import Classifier, Embedder
 from rag.models.store import EMBEDDERS, ModelError, Models
+
+__all__ = ["Reviewer", "Verdict"]
+
+logger = logging.getLogger(__name__)
 
 _OTHER_PASSAGES = 2  # how many uncited passages are tried
 
 
-@dataclass(frozen=True)
-class Verdict:
-    claim: Claim
-    content: Content
-    fault: str | None = None  # why it fails; any words of the claim come after a colon
-    support: tuple[Unit, ...] = ()
-    moved: bool = False  # it is supported, but by another passage than it cited
-
-
 class Reviewer:
-    """Blocking and thread-safe. `language` is the index's: english or multilingual."""
+    """Blocking and thread-safe."""
 
-    def __init__(self, models: Models, entailment_model: str, language: str) -> None:
+    def __init__(self, models: Models, llm: LlmSettings) -> None:
         self._models = models
-        self._entailment_model = entailment_model
-        self._language = language
+        self._entailment_model = llm.review_model
+
+    def warm_up(self) -> None:
+        """Load what the first written answer would otherwise wait for."""
+        if not self._entailment_model:
+            return
+        try:
+            self._models.classifier(self._entailment_model)
+        except ModelError as error:
+            logger.warning("%s Until then, written answers must keep to the wiki's words.", error)
+        else:
+            if not self.entailment():
+                logger.warning("llm.review_model has no entailment label, so it is not used.")
 
     def entailment(self) -> Classifier | None:
         """None while the model is unavailable. Claims may then use only the passage's words."""
@@ -48,19 +57,25 @@ class Reviewer:
         # Not the configured embedder: the thresholds were tuned for this one.
         name = EMBEDDERS["multilingual"]
         with suppress(ModelError):
-            if self._language == "multilingual" or self._models.is_fetched(name):
+            if self._models.is_fetched(name):
                 return self._models.embedder(name, wait=False)
         return None
 
-    def review(self, markdown: str, passages: Mapping[int, Passage]) -> list[Verdict]:
+    def review(
+        self, markdown: str, passages: Mapping[int, Passage], question: str = ""
+    ) -> list[Verdict]:
         """A verdict for each sentence of a text whose marks are the keys of `passages`."""
         verdicts: list[Verdict] = []
         for claim in split_claims(markdown):
-            verdicts.append(self.check(claim, passages, verdicts))
+            verdicts.append(self.check(claim, passages, verdicts, question))
         return verdicts
 
     def check(
-        self, claim: Claim, passages: Mapping[int, Passage], earlier: Sequence[Verdict] = ()
+        self,
+        claim: Claim,
+        passages: Mapping[int, Passage],
+        earlier: Sequence[Verdict] = (),
+        question: str = "",
     ) -> Verdict:
         """A list item is checked with its lead-in, since "Alcohol" under "We reimburse:" is wrong
         if the page lists it under "We do not reimburse:"."""

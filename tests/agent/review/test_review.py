@@ -83,7 +83,7 @@ PASSAGES = {text: passage(text) for text in (ENGLISH, CHINESE, GERMAN, JAPANESE)
 @pytest.fixture(scope="module")
 def reviewer(review_models):
     review_models.fetch_model(EMBEDDERS["multilingual"])
-    return Reviewer(review_models, LlmSettings().review_model, "multilingual")
+    return Reviewer(review_models, LlmSettings())
 
 
 def shown(reviewer, text, page=ENGLISH):
@@ -289,7 +289,11 @@ fragments = st.lists(st.sampled_from(PARTS), max_size=14).map("".join)
 @settings(max_examples=150)
 @given(fragments, st.integers(1, 9))
 def test_streaming_only_appends_and_shows_no_unchecked_link(review_models, text, step):
-    draft = Draft(Reviewer(review_models, "", "english"), PASSAGES[ENGLISH], lambda verdicts: 1.0)
+    draft = Draft(
+        Reviewer(review_models, LlmSettings(review_model="")),
+        PASSAGES[ENGLISH],
+        lambda verdicts: 1.0,
+    )
     sent = ""
     for end in range(step, len(text), step):
         if draft.may_have_new_sentence(text[:end]):
