@@ -32,6 +32,8 @@ class LlmSettings(Settings):
     timeout_seconds: float = Field(default=30, gt=0)
     daily_tokens: int = Field(default=0, ge=0)  # 0: no budget
     extra_body: dict[str, Any] = Field(default_factory=dict)
+    instructions: str = Field(default="", max_length=2000)  # the house tone, for the prompt
+    rerank: bool = False  # the model orders the passages first, in a call of its own
     review_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     review_with_model: bool = False  # the model checks every answer, in place of the judge
 

@@ -109,7 +109,7 @@ class Quote:
 
 def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, size: Size) -> Quote:
     """`likeliest` is in the hit's chunk, and `asked` holds the question's terms."""
-    layout, places = _locate(hit, view)
+    layout, places = locate(hit, view)
     unit, place = likeliest.unit, places[likeliest.unit.position]
     lines = choose_lines(layout, [each.line for each in places], place.line, asked, size)
     marker = ITEM.match(unit.markdown) if unit.kind == "list" else None
@@ -118,7 +118,7 @@ def quote_around(hit: Hit, likeliest: Likeliest, asked: set[str], view: View, si
     return Quote(hit, layout, tuple(lines), frozenset(bold))
 
 
-def _locate(hit: Hit, view: View) -> tuple[Layout, list[Place]]:
+def locate(hit: Hit, view: View) -> tuple[Layout, list[Place]]:
     """The chunk's section, and the place of each of the chunk's units. A chunk whose section is
     not found, as when its version has been pruned meanwhile, stands for a section itself."""
     page, chunk = view.page(hit.source, hit.info.path), hit.chunk
