@@ -44,6 +44,7 @@ class Quote:
     layout: Layout
     lines: tuple[int, ...]
     bold: frozenset[Bold]
+    clips_code: bool = True
 
     @cached_property
     def parts(self) -> list[Text | Gap]:
@@ -64,7 +65,8 @@ class Quote:
                 if skipped or run[0] != lines[0]:
                     _add_gap(parts, len(cut.intersection(skipped)))
                 quoted = [layout.lines[line] for line in run]
-                kept, clipped = _clip(_joined(block, quoted))
+                joined = _joined(block, quoted)
+                kept, clipped = _clip(joined) if self.clips_code else (joined, 0)
                 parts.append(Text(kept, self._bold_ranges(kept, quoted)))
                 if missing := clipped + len(span) - len(run):
                     _add_gap(parts, missing)
