@@ -1,5 +1,6 @@
 """The console's files. They hold no data, so they need no token."""
 
+import json
 import mimetypes
 from pathlib import Path
 
@@ -31,3 +32,12 @@ class ConsoleFiles(StaticFiles):
 @router.get("/docs")
 async def console() -> Response:
     return FileResponse(_FOLDER / "index.html")
+
+
+@router.get("/console/words.json")
+def words() -> dict[str, dict[str, str | list[str]]]:
+    """Each language's messages, from its folder in locales/, which has a file for each view."""
+    found: dict[str, dict[str, str | list[str]]] = {}
+    for file in sorted(_FOLDER.glob("locales/*/*.json")):
+        found.setdefault(file.parent.name, {}).update(json.loads(file.read_bytes()))
+    return found

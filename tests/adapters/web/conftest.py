@@ -1,12 +1,18 @@
+import shutil
 from contextlib import AsyncExitStack
 
 import httpx
 import pytest
+from playwright.async_api import async_playwright, expect
 
 from adapters.web.server import serving
 from tests.adapters.web.support import SALARIES, SOURCES
 from tests.bot.replies import NEVER_UNSURE
-from tests.support import WIKI, write_wiki
+from tests.support import WIKI, require, write_wiki
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
 
 
 class Site:
@@ -55,3 +61,31 @@ async def start_site(start_bot, tmp_path):
 @pytest.fixture
 async def site(start_site):
     return await start_site()
+
+
+@pytest.fixture
+async def browse():
+    """`await browse(url)` opens a page. A script error, a breach of the content security policy
+    or a request to another host fails the test."""
+    require(CHROMIUM, "Chromium is not on the PATH")
+    expect.set_options(timeout=30_000)
+    problems = []
+
+    def on_console(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            problems.append(message.text)
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=CHROMIUM)
+
+        async def open_page(url, **options):
+            page = await browser.new_page(**{"locale": "en-GB", **options})
+            page.on("console", on_console)
+            page.on("pageerror", lambda error: problems.append(error.message))
+            page.on("request", lambda each: "//127.0.0.1:" in each.url or problems.append(each.url))
+            await page.goto(url)
+            return page
+
+        yield open_page
+        await browser.close()
+    assert problems == []

@@ -1,73 +1,21 @@
 """The console in a real Chromium."""
 
 import re
-import shutil
 import threading
 from pathlib import Path
 
-import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
+from adapters.web.routes.console import words
 from bot.access import tokens
+from tests.adapters.web.browser import PHONE, ask, button, go, send
 from tests.adapters.web.support import BERLIN, SALARY, UNKNOWN, scripted
 from tests.bot.replies import NEVER_SURE, RESTART, RUNBOOK
 from tests.fakes.llm import FakeLlm, Say, mark_of
-from tests.support import ROOT, WIKI, require, until, write_wiki
+from tests.support import ROOT, WIKI, until, write_wiki
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
 CONSOLE = ROOT / "adapters/web/console"
 MARKUP = "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
-
-
-@pytest.fixture
-async def browse():
-    """`await browse(url)` opens a page. A script error, a breach of the content security policy
-    or a request to another host fails the test."""
-    require(CHROMIUM, "Chromium is not on the PATH")
-    expect.set_options(timeout=30_000)
-    problems = []
-
-    def on_console(message):
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            problems.append(message.text)
-
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=CHROMIUM)
-
-        async def open_page(url, **options):
-            page = await browser.new_page(**{"locale": "en-GB", **options})
-            page.on("console", on_console)
-            page.on("pageerror", lambda error: problems.append(error.message))
-            page.on("request", lambda each: "//127.0.0.1:" in each.url or problems.append(each.url))
-            await page.goto(url)
-            return page
-
-        yield open_page
-        await browser.close()
-    assert problems == []
-
-
-async def send(page, text):
-    await page.locator(".composer textarea").fill(text)
-    await page.keyboard.press("Enter")
-
-
-async def ask(page, text):
-    await page.locator(".composer").wait_for()
-    before = await page.locator("article.answer").count()
-    await send(page, text)
-    await expect(page.locator("article.answer")).to_have_count(before + 1)
-    return page.locator("article.answer").last
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-async def go(page, name):
-    await page.get_by_role("link", name=name, exact=True).click()
 
 
 async def test_asking_citations_votes_and_sessions(site, browse):
@@ -232,9 +180,8 @@ async def test_a_page_full_of_script_tags_stays_text(start_site, browse):
 
 
 async def test_every_view_fits_a_phone_in_chinese(site, browse):
-    phone = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
     link = site.services.tokens.admin_link(site.url)
-    page = await browse(link, locale="zh-CN", color_scheme="dark", **phone)
+    page = await browse(link, locale="zh-CN", color_scheme="dark", **PHONE)
     tabs = page.locator(".admin > .tabs a")
     await expect(tabs.first).to_have_text("用量")
     addresses = [await tab.get_attribute("href") for tab in await tabs.all()]
@@ -308,13 +255,11 @@ async def test_a_draft_is_requested_and_accepted(start_site, browse, models):
 
 
 def test_both_languages_have_every_word_with_the_same_blanks():
-    def entries(name):
-        text = (CONSOLE / "locales" / name).read_text("utf-8")
-        found = re.findall(r'^  "?([\w.]+)"?:(.*?),\n(?=  ["\w]|\n|})', text, re.M | re.S)
-        return {key: set(re.findall(r"{\w+}", words)) for key, words in found}
-
-    english = entries("en.js")
-    assert english == entries("zh.js")
+    english, chinese = (
+        {key: set(re.findall(r"{\w+}", str(text))) for key, text in words()[code].items()}
+        for code in ("en", "zh")
+    )
+    assert english == chinese
     code = "".join(file.read_text("utf-8") for file in CONSOLE.rglob("*.js"))
     used = set(re.findall(r'\bt\("([\w.]+)"', code))
     assert len(used) > 100 and used <= english.keys()

@@ -1,10 +1,10 @@
 // Translated text, numbers and dates in the user's language.
 
-import en from "../locales/en.js";
-import zh from "../locales/zh.js";
 import { preference } from "./preferences.js";
 
-const LOCALES = { en, zh };
+// The server joins the files in locales/, so a new view's file needs listing nowhere.
+const LOCALES = await (await fetch("console/words.json")).json();
+const { en } = LOCALES;
 const UNITS = { day: 86400, hour: 3600, minute: 60 };
 
 export function language() {
