@@ -30,6 +30,17 @@ async def is_member(client: discord.Client, user: str, role: str, allow: Collect
     )
 
 
+async def is_user(client: discord.Client, name: str) -> bool:
+    """An id alone does not show whether it is a user's or a role's."""
+    if not name.isdecimal():
+        return False
+    try:
+        await client.http.get_user(name)
+    except discord.NotFound:
+        return False
+    return True
+
+
 async def _has_role(client: discord.Client, guild: int, user: str, role: int) -> bool:
     """Always calls the API: without the members intent, the cache is never updated."""
     try:

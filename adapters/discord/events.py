@@ -78,6 +78,7 @@ async def from_interaction(interaction: discord.Interaction, receiver: Receiver)
         conversation=conversation,
         kind="button" if "custom_id" in data else "command",
         text=data.get("custom_id") or _command_text(data.get("options", [])),
+        from_menu=True,
         user_name=interaction.user.display_name,
         locale=str(interaction.locale.value),
     )

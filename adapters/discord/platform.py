@@ -70,6 +70,10 @@ class DiscordPlatform:
     async def is_member(self, user: str, group: str) -> bool:
         return await admission.is_member(self.client, user, group, self._settings.allow)
 
+    async def people(self, entry: str) -> Sequence[str]:
+        # Listing a role's members takes a privileged intent.
+        return [entry] if await admission.is_user(self.client, entry) else []
+
     async def begin(self, incoming: Incoming) -> Address:
         address = incoming.address
         if "token" in address.details:  # Discord itself shows that an interaction is pending

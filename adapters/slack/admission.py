@@ -25,6 +25,8 @@ class Admission:
         shared = address.reach != "direct" and await self._is_shared(address)
         if shared and address.channel not in allow and "shared_channels" not in allow:
             return address.channel
+        if address.user.startswith("B"):  # a bot has no account, and no private conversation
+            return address.user if address.private else None
         if not address.user or address.user in allow:
             return None
         user = await self._user(address.user)
@@ -35,15 +37,16 @@ class Admission:
         return address.user if user.get("deleted") or (guest and "guests" not in allow) else None
 
     async def is_member(self, user: str, group: str) -> bool:
-        if not group.startswith("S"):
-            return False
+        return group.startswith("S") and user in await self.members(group)
+
+    async def members(self, group: str) -> list[str]:
         try:
             response = await self._client.usergroups_users_list(usergroup=group)
         except SlackApiError as error:
             if error_code(error) == "no_such_subteam":
-                return False
+                return []
             raise
-        return user in response["users"]
+        return list(response["users"])
 
     async def _user(self, name: str) -> dict[str, Any]:
         user = self._users.get(name)

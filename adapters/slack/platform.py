@@ -68,6 +68,9 @@ class SlackPlatform:
     async def is_member(self, user: str, group: str) -> bool:
         return await self._admission.is_member(user, group)
 
+    async def people(self, entry: str) -> Sequence[str]:
+        return await self._admission.members(entry) if entry.startswith("S") else [entry]
+
     async def begin(self, incoming: Incoming) -> Address:
         address = incoming.address
         if incoming.kind != "button" and address.reach != "ephemeral":

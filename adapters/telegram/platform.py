@@ -68,6 +68,10 @@ class TelegramPlatform:
     async def is_member(self, user: str, group: str) -> bool:
         return await admission.is_member(self._client, user, group)
 
+    async def people(self, entry: str) -> Sequence[str]:
+        # A bot can neither list a group's members nor write to a person by name.
+        return [entry] if entry.isdecimal() else []
+
     async def begin(self, incoming: Incoming) -> Address:
         address = incoming.address
         if incoming.kind != "button":

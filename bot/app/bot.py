@@ -10,7 +10,8 @@ from bot.app.services import Services
 from bot.chat.connections import keep_connected
 from bot.chat.delivery import Delivery
 from bot.chat.dispatch import Dispatcher
-from bot.chat.reception import Reception, is_pause_or_hide
+from bot.chat.parsing import is_pause_or_hide
+from bot.chat.reception import Reception
 from bot.chat.replies import ChatAnswers
 from bot.chat.worker import Worker
 from bot.jobs.chores import expire, repeat

@@ -19,6 +19,7 @@ def command_table(services: Services) -> CommandTable:
         buttons=_buttons(services),
         nominate=Action(nominate, admin=True, while_paused=False),
         correction=Action(correction, charged=True, while_paused=False),
+        pages_to_hide=services.moderation.pages_to_hide,
     )
 
 

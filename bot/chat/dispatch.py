@@ -1,18 +1,20 @@
 """Handling one row of the inbox: admit, limit, then answer or run a command."""
 
+import asyncio
 import logging
-import re
 from dataclasses import dataclass
 
 from bot.access.audiences import Access
 from bot.access.pause import check_running
 from bot.admin.audit import AuditLog
 from bot.answering.limits import charge, check_text
+from bot.chat.parsing import FREE_TEXT, language_of, read_command, split_command
 from bot.chat.replies import ChatAnswers
 from bot.chat.threads import role_of
 from bot.commands.call import Action, Call
 from bot.commands.table import CommandTable
 from bot.config.loading import LiveConfig
+from bot.config.settings import LimitSettings
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, Incoming, Post, Reply
 from bot.messaging.platform import COMMANDS, NEEDS_ARGUMENT, Platforms
@@ -45,6 +47,11 @@ class _Message:
     turn: Turn | None = None
 
     def reply(self, markdown: str) -> list[Post]:
+        if (
+            self.incoming.from_bot
+        ):  # no limit counts refusals, so bots could trade them for ever
+            logger.warning("The bot %s got no answer: %s", self.address.asker, markdown)
+            return []
         reply = Reply(markdown=markdown, brief=self.incoming.kind == "button")
         return [Post(address=self.address, reply=reply)] if self.asked else []
 
@@ -105,14 +112,15 @@ class Dispatcher:
     async def _respond(self, message: _Message) -> list[Post]:
         incoming, language, table = message.incoming, message.language, self._table
         role = await role_of(self._config.current, self._database, incoming)
-        plain = table.command_in_plain_message(incoming.text) if incoming.kind != "button" else None
+        typed = incoming.kind != "button" and not incoming.from_bot
+        plain = table.command_in_plain_message(incoming.text) if typed else None
         if role == "ignored":
             return []
         message.asked = role == "asked"
         if plain and not (message.asked or (incoming.in_thread and plain[0] == "correction")):
             return []
         await self._access.admit(incoming.address)
-        name, argument = split_command(incoming.text)
+        name, argument = await self._command_of(incoming)
         channel = self._config.current.channel(incoming.address.platform, incoming.address.channel)
         for_admins = name in table.commands and table.commands[name].admin
         if channel.mode == "off" and not (incoming.kind == "command" and for_admins):
@@ -125,24 +133,48 @@ class Dispatcher:
             if name not in table.buttons:
                 raise RefusedError("gone")
             return await self._run(message, name, table.buttons[name], argument.partition(" ")[0])
-        if name not in COMMANDS:
-            return message.reply(catalogue.markdown("unknown_command", language, name=name[:40]))
+        if name == "ask" and (argument or incoming.has_attachment or _has_context(incoming)):
+            return await self._with_hint(message, await self._answer(message, argument))
         if not argument and name in NEEDS_ARGUMENT:
             example = {"name": name, "argument": COMMANDS[name]}
             return message.reply(catalogue.text("needs_argument", language, **example))
-        if name == "ask":
-            return await self._answer(message, argument)
         return await self._run(message, name, table.commands[name], argument)
+
+    async def _command_of(self, incoming: Incoming) -> tuple[str, str]:
+        name, argument = split_command(incoming.text)
+        if incoming.kind != "command":
+            return name, argument
+        may_run = await self._may_run(incoming, name)
+        command = read_command(incoming, may_run=may_run)
+        # A page's title can look like anything, even a question.
+        unclear = name == "hide" and may_run and command[0] == "ask"
+        if unclear and await asyncio.to_thread(self._table.pages_to_hide, argument):
+            return name, argument
+        return command
+
+    async def _may_run(self, incoming: Incoming, name: str) -> bool:
+        action = self._table.commands.get(name)
+        return not (action and action.admin) or await self._access.is_admin(incoming.address.asker)
+
+    async def _with_hint(self, message: _Message, posts: list[Post]) -> list[Post]:
+        """Whoever meant a command must learn that it did not run, and how to make it."""
+        name = split_command(message.incoming.text)[0]
+        if name not in FREE_TEXT or not await self._may_run(message.incoming, name):
+            return posts
+        return posts + message.reply(
+            catalogue.text("taken_as_question", message.language, name=name)
+        )
 
     async def _answer(self, message: _Message, text: str) -> list[Post]:
         incoming, language, config = message.incoming, message.language, self._config.current
         await check_running(self._database)
-        if not text.strip() and incoming.has_attachment:
-            return message.reply(catalogue.text("attachment", language))
-        check_text(config.limits, text)
+        if text.strip() or not (message.asked and _has_context(incoming)):
+            if not text.strip() and incoming.has_attachment:
+                return message.reply(catalogue.text("attachment", language))
+            check_text(config.limits, text)
         answers = self._answers
         if message.asked:
-            await charge(self._database, config.limits, message.inbox_id)
+            await charge(self._database, _limits_for(incoming, config.limits), message.inbox_id)
             message.address = await answers.begin(incoming)
             message.turn = await answers.answer_asked(incoming, message.address, text, language)
         else:
@@ -174,6 +206,22 @@ class Dispatcher:
         return [*result, *_sent_privately_note(message, origin)]
 
 
+def _has_context(incoming: Incoming) -> bool:
+    """With no words of its own, a message asks about what it forwards or stands under."""
+    return bool(incoming.context) or (incoming.in_thread and not incoming.has_attachment)
+
+
+def _limits_for(incoming: Incoming, limits: LimitSettings) -> LimitSettings:
+    """A bot is limited even where people are not: the limit is what ends a loop across threads."""
+    if not incoming.from_bot:
+        return limits
+    default = LimitSettings()
+    return LimitSettings(
+        questions_per_minute=limits.questions_per_minute or default.questions_per_minute,
+        questions_per_day=limits.questions_per_day or default.questions_per_day,
+    )
+
+
 def _sent_privately_note(message: _Message, origin: Address) -> list[Post]:
     """Someone who typed in a group would not know that the reply went to another chat."""
     if message.address.reach != "direct" or origin.private:
@@ -181,15 +229,3 @@ def _sent_privately_note(message: _Message, origin: Address) -> list[Post]:
     markdown = catalogue.text("sent_privately", message.language)
     reply = Reply(markdown=markdown, brief=message.incoming.kind == "button")
     return [Post(address=origin, reply=reply)]
-
-
-def split_command(text: str) -> tuple[str, str]:
-    name, argument, *_ = *re.split(r"\s+", text.strip(), maxsplit=1), ""
-    return name.lower() or "help", argument
-
-
-def language_of(incoming: Incoming) -> str:
-    if incoming.kind == "button":  # its action ends with the language of its message
-        return catalogue.language_of("", incoming.locale or incoming.text.rpartition(" ")[2])
-    words = split_command(incoming.text)[1] if incoming.kind == "command" else incoming.text
-    return catalogue.language_of(words[:2000], incoming.locale)

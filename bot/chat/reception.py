@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
-from bot.chat import dispatch
+from bot.chat.parsing import is_pause_or_hide, language_of
 from bot.config.loading import LiveConfig
 from bot.config.settings import Config
 from bot.i18n import catalogue
@@ -46,7 +46,7 @@ class Reception:
                 )
         except StorageError as error:
             logger.warning("%s", error)
-            if incoming.addressed and reply_key(incoming) not in self._told_of_outage:
+            if _expects_refusals(incoming) and reply_key(incoming) not in self._told_of_outage:
                 self._told_of_outage[reply_key(incoming)] = True
                 task = asyncio.create_task(self._tell_of_outage(incoming))
                 self._outage_tasks.add(task)
@@ -81,10 +81,17 @@ def _record(database: Database, config: Config, incoming: Incoming) -> int | Non
     mode = config.channel(address.platform, address.channel).mode
     if mode == "off" and incoming.kind == "message":
         return None
+    if incoming.from_bot and address.user not in config.slack.bots:
+        logger.info("A bot mentioned me. To answer it, add %s to `slack.bots`.", address.user)
+        return None
     wanted = incoming.addressed or mode == "help"
     if not (wanted or inbox.knows(database, address.platform, incoming.conversation)):
         return None
-    cleaned = {"text": storable(incoming.text), "user_name": storable(incoming.user_name)}
+    cleaned = {
+        "text": storable(incoming.text),
+        "context": tuple(map(storable, incoming.context)),
+        "user_name": storable(incoming.user_name),
+    }
     row = Inbox(
         platform=address.platform,
         channel=address.channel,
@@ -97,20 +104,18 @@ def _record(database: Database, config: Config, incoming: Incoming) -> int | Non
     replies = []
     if leases.depth(database, Inbox) >= config.limits.queue and not is_pause_or_hide(incoming):
         row.pending, row.incoming = False, {}
-        if incoming.addressed:
+        if _expects_refusals(incoming):
             post = _catalogue_post(incoming, "refused.busy")
             replies.append(outbox_row(reply_key(incoming), incoming.conversation, post))
     number = inbox.record(database, row, replies)
     return number if row.pending else None
 
 
-def is_pause_or_hide(incoming: Incoming) -> bool:
-    """These commands stop wiki text from going out, so they skip the queue."""
-    name = dispatch.split_command(incoming.text)[0]
-    return incoming.kind == "command" and name in ("pause", "hide")
+def _expects_refusals(incoming: Incoming) -> bool:
+    return incoming.addressed and not incoming.from_bot
 
 
 def _catalogue_post(incoming: Incoming, key: str) -> Post:
-    markdown = catalogue.text(key, dispatch.language_of(incoming))
+    markdown = catalogue.text(key, language_of(incoming))
     reply = Reply(markdown=markdown, brief=incoming.kind == "button")
     return Post(address=incoming.address, reply=reply)

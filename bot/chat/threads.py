@@ -7,7 +7,7 @@ from typing import Literal
 from bot.config.settings import Config
 from bot.messaging.messages import Incoming, session_key
 from rag.text.wordlists import any_of, word_list
-from storage.conversations import sessions
+from storage.conversations import sessions, turns
 from storage.database import Database
 
 Role = Literal["asked", "overheard", "ignored"]
@@ -15,14 +15,20 @@ Role = Literal["asked", "overheard", "ignored"]
 
 _FOLLOW_UP_SECONDS = 3600  # bounded, since a Telegram topic is one endless thread
 _QUESTION = re.compile(
-    rf"[?？]|({any_of(word_list('question_particles', 'zh'))})\W*$"
+    rf"\?(?!\w+=)|？|({any_of(word_list('question_particles', 'zh'))})\W*$"
     rf"|{any_of(word_list('interrogatives', 'zh'))}"
     rf"|^\W*({any_of(word_list('question_openers', 'en'))})\b",
     re.IGNORECASE,
 )
 
 
+def looks_like_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
 async def role_of(config: Config, database: Database, incoming: Incoming) -> Role:
+    if incoming.from_bot and await _has_answered_a_bot(config, database, incoming):
+        return "ignored"
     if incoming.addressed:
         return "asked"
     address = incoming.address
@@ -31,7 +37,7 @@ async def role_of(config: Config, database: Database, incoming: Incoming) -> Rol
     new_in_help_channel = helping and not (incoming.in_thread or incoming.to_others)
     if session is None or session.listening_to is None:
         return "overheard" if new_in_help_channel else "ignored"
-    question = bool(_QUESTION.search(incoming.text))
+    question = looks_like_question(incoming.text)
     if session.listening_to == address.asker and not incoming.to_others:
         recent = time.time() - session.updated_at < _FOLLOW_UP_SECONDS
         return "asked" if question and recent else "overheard"
@@ -40,3 +46,10 @@ async def role_of(config: Config, database: Database, incoming: Incoming) -> Rol
     return (
         "overheard" if new_in_help_channel or (question and not incoming.to_others) else "ignored"
     )
+
+
+async def _has_answered_a_bot(config: Config, database: Database, incoming: Incoming) -> bool:
+    """Bots get one answer in a thread, so that none can keep a conversation with ours going."""
+    session = await database.call(sessions.find, session_key(incoming))
+    earlier = await database.call(turns.of_session, session.id) if session else []
+    return any(turn.user.partition(":")[2] in config.slack.bots for turn in earlier)

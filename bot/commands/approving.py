@@ -74,7 +74,7 @@ async def nominate(
         return call.say("approval.nothing")
     platform = platforms[call.address.platform]
     earlier = await platform.earlier(call.incoming) if call.incoming.in_thread else []
-    last = next((each for each in earlier[::-1] if not is_approval(each.text)), None)
+    last = next((each for each in earlier[::-1] if each.typed and not is_approval(each.text)), None)
     text = author = None
     if last and last.text.strip() not in {turn.question for turn in asked}:
         text, author = correction_in(last.text) or last.text, f"{call.address.platform}:{last.user}"

@@ -107,14 +107,14 @@ class PlatformSettings(Settings):
     allow: list[str] = Field(default_factory=list)
     api_url: str | None = None
 
-    @field_validator("allow")
+    @field_validator("allow", "bots", check_fields=False)
     @classmethod
     def _prefix_is_optional(cls, entries: list[str]) -> list[str]:
         return [entry.rpartition(":")[2] for entry in entries]
 
 
 class SlackSettings(PlatformSettings):
-    pass
+    bots: list[str] = Field(default_factory=list)
 
 
 class DiscordSettings(PlatformSettings):

@@ -55,6 +55,8 @@ class Incoming(BaseModel, frozen=True):
     in_thread: bool = False  # something came before it in the conversation
     to_others: bool = False  # it mentions, or replies to, another person
     has_attachment: bool = False
+    from_menu: bool = False  # the command was picked from a list, so it is never a question
+    from_bot: bool = False  # a workflow or another bot mentioned ours; `address.user` is its id
     user_name: str = ""
     locale: str = ""  # of the user's client, if the platform provides it
 
@@ -91,6 +93,7 @@ class ThreadMessage(BaseModel, frozen=True):
 
     user: str
     text: str
+    typed: bool = True  # by that person. False for a bot's text, a forward or a link's preview
 
 
 def storable(text: str) -> str:

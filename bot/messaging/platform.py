@@ -49,7 +49,8 @@ class Receiver(Protocol):
         """Record a person's message, or drop it if it is a duplicate or not for the bot.
 
         Returns within milliseconds. Acknowledge after it returns, and not if it raises.
-        Hand over every message from a person, addressed or not, and none from a bot.
+        Hand over every message from a person, addressed or not. Hand over another bot's only if
+        it mentions ours, as `from_bot`.
         """
 
     async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
@@ -80,6 +81,9 @@ class Platform(Protocol[Part]):
     async def is_member(self, user: str, group: str) -> bool:
         """Tell whether `group` is a user group or role that holds the user."""
 
+    async def people(self, entry: str) -> Sequence[str]:
+        """List the users whom an entry of `helpers` stands for, as far as the platform tells."""
+
     async def begin(self, incoming: Incoming) -> Address:
         """Show that the bot is working, and return where to reply, such as a new thread.
 
@@ -87,7 +91,7 @@ class Platform(Protocol[Part]):
         """
 
     async def earlier(self, incoming: Incoming) -> Sequence[ThreadMessage]:
-        """Read a bounded amount of what people said in the thread before, oldest first."""
+        """Read a bounded amount of what people and other bots said in the thread, oldest first."""
 
     def privately(self, address: Address) -> Address:
         """Return an address that only `address.user` can read."""

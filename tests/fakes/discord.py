@@ -16,6 +16,7 @@ _TEXT, _DIRECT, _THREAD, _FORUM = 0, 1, 11, 15
 _ROUTES = {
     "GET /users/@me": "me",
     "GET /users/@me/guilds": "guilds",
+    "GET /users/*": "get_user",
     "POST /users/@me/channels": "open_direct",
     "GET /oauth2/applications/@me": "application",
     "PUT /applications/*/commands": "register",
@@ -365,7 +366,7 @@ class FakeDiscord(FakeChat):
             result = getattr(self, f"_{name}")(body, *match.groups())
             result = await result if hasattr(result, "__await__") else result
         except RefusedError as error:
-            if not fault and error.code not in (10007, 10008):  # unknown member or message
+            if not fault and error.code not in (10007, 10008, 10013):  # merely unknown
                 self.refused.append(f"{name}: {error}")
             return _json({"code": error.code, "message": str(error)}, error.status)
         return web.Response(status=204) if result is None else _json(result)
@@ -407,6 +408,11 @@ class FakeDiscord(FakeChat):
 
     def _open_direct(self, body):
         return self.channels[self._direct_channel(str(body["recipient_id"]))]
+
+    def _get_user(self, _, user):
+        if not any(user in members for members in self.members.values()):
+            raise RefusedError(404, 10013, "Unknown User")
+        return self._user(user)
 
     def _get_member(self, _, guild, user):
         if user not in self.members.get(guild, ()):

@@ -43,6 +43,9 @@ class PlainPlatform:
             raise members
         return user in members
 
+    async def people(self, entry):
+        return list(self.groups.get(entry, [entry]))
+
     async def begin(self, incoming):
         return incoming.address
 

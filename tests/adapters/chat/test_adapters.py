@@ -153,6 +153,12 @@ async def test_admission(chat, bare):
     assert not await is_member(chat.member, chat.group)
 
 
+async def test_the_people_behind_an_entry_of_helpers(chat, bare):
+    assert await bare.platform.people(chat.colleague) == [chat.colleague]
+    listed = [chat.member] if chat.name == "slack" else []
+    assert await bare.platform.people(chat.group) == listed
+
+
 @pytest.mark.parametrize("token", ["1:wrong-secret", "1:two\nlines-secret", ""])
 async def test_a_bad_token_is_named_and_not_shown(chat, create, doctor, token):
     variable = f"{chat.name.upper()}_BOT_TOKEN"

@@ -62,7 +62,6 @@ async def test_bad_questions_are_told_why_in_their_language(start_chat):
     assert "知识库里似乎没有" in await chat.say("食堂几点开门？")
     assert "haven't read the attachment" in await chat.say(BERLIN, has_attachment=True)
     assert "140 EUR" in await chat.say(f"{BERLIN}\0\ud83d")
-    assert "don't know the command" in await chat.command("frobnicate")
     assert "/wiki search <query>" in await chat.command("search")
 
 

@@ -81,7 +81,6 @@ command.resume: "Admins: resume answering"
 command.approved: "Admins: approved and proposed answers"
 command.lint: "Admins: find problems in the wiki"
 command.draft: "Admins: draft a page or a skill"
-unknown_command: I don't know the command “{name}”. `/wiki help` lists them.
 needs_argument: "This command needs more detail. Usage: `/wiki {name} <{argument}>`"
 help.intro: Mention me or send me a direct message, and I'll answer from the wiki with links to my sources.
 help.stored: "**What I store:** your questions, my answers, your votes and the facts you tell me in private, {retention}. Admins can read what is asked in channels. {direct} Whoever runs my server can read my database."

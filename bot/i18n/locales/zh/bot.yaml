@@ -81,7 +81,6 @@ command.resume: 管理员：恢复回答
 command.approved: 管理员：已批准和待批准的回答
 command.lint: 管理员：检查知识库中的问题
 command.draft: 管理员：起草页面或技能
-unknown_command: 没有“{name}”这个命令。`/wiki help` 会列出所有命令。
 needs_argument: 这个命令还需要参数。用法：`/wiki {name} <{argument}>`
 help.intro: 提及我或给我发私信，我会根据知识库回答，并附上出处。
 help.stored: "**我保存的内容**：你的提问、我的回答、你的评价，以及你私下告诉我的个人信息，{retention}。管理员可以看到频道里的提问。{direct}运行服务器的人可以读取我的数据库。"
