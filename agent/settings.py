@@ -8,7 +8,16 @@ from pydantic import AfterValidator, Field, model_validator
 from rag.settings import Settings
 
 Provider = Literal[
-    "openai", "ollama", "vllm", "llamacpp", "deepseek", "qwen", "gemini", "mistral", "anthropic"
+    "openai",
+    "azure",
+    "ollama",
+    "vllm",
+    "llamacpp",
+    "deepseek",
+    "qwen",
+    "gemini",
+    "mistral",
+    "anthropic",
 ]
 
 
@@ -27,7 +36,7 @@ class LlmSettings(Settings):
     base_url: WebAddress | None = None
     model: str | None = None
     context_tokens: int | None = Field(default=None, ge=1024)  # None: the provider's usual size
-    answer_tokens: int = Field(default=1024, ge=16)
+    answer_tokens: int | None = Field(default=None, ge=16)  # likewise
     temperature: float | None = Field(default=None, ge=0, le=2)
     timeout_seconds: float = Field(default=30, gt=0)
     daily_tokens: int = Field(default=0, ge=0)  # 0: no budget
@@ -41,6 +50,11 @@ class LlmSettings(Settings):
     def _require_model(self) -> Self:
         if (self.provider or self.base_url) and not self.model:
             raise ValueError("llm.model is missing: name the model that the endpoint serves")
+        if self.provider == "azure" and not self.base_url:
+            raise ValueError(
+                "llm.base_url is missing: give your resource's address, as in "
+                "{base_url: https://acme.openai.azure.com/openai/v1, model: my-deployment}"
+            )
         return self
 
 

@@ -14,6 +14,7 @@ services:
       - path: ../.env
         required: false
     ports: ["127.0.0.1:8000:8000"]
+    extra_hosts: ["host.docker.internal:host-gateway"] # for a language model on this machine
     volumes:
       # Also holds the models. It needs 2 GB free, or 5 GB for `models.effort: thorough`.
       - data:/data

@@ -22,7 +22,10 @@ async def check_model(llm: LlmSettings) -> str:
     from agent.llm.model import ChatModel
 
     model = ChatModel(llm)
-    messages = [{"role": "user", "content": "Reply with the one word: ready"}]
+    messages = [
+        {"role": "system", "content": "Reply with one word."},
+        {"role": "user", "content": "Say: ready"},
+    ]
     started = time.monotonic()
     try:
         try:
@@ -36,4 +39,4 @@ async def check_model(llm: LlmSettings) -> str:
     return (
         f"{model.name} at {model.host} answered in {time.monotonic() - started:.1f} s and {tools}. "
         f"Prompts are fitted to {model.preset.context_tokens} tokens."
-    )
+    ) + "".join(f" It {reason}." for reason in model.adaptations)

@@ -1,11 +1,14 @@
 """Classifying a failed request to the model, and telling the operator what to check."""
 
 import re
+from collections.abc import Iterable
 
 import httpx2
 import openai
 
 from agent.llm.stream import StreamedReply
+
+CONTENT_FILTER = "was stopped by the provider's content filter. Check the filter's settings."
 
 
 class RequestFailure(Exception):
@@ -14,6 +17,7 @@ class RequestFailure(Exception):
     def __init__(self, error: Exception, seconds: float, partial: StreamedReply) -> None:
         self.seconds = seconds  # how long the request took
         self.partial = partial  # what had arrived by then
+        self.tokens = partial.tokens
         response = error.response if isinstance(error, openai.APIStatusError) else None
         self.status = response.status_code if response is not None else None
         body = error.body if isinstance(error, openai.APIError) else None
@@ -35,7 +39,11 @@ class RequestFailure(Exception):
         is_busy = self.status in (408, 429) or (self.status or 0) >= 500
         return (is_busy or self.unreachable) and not self.timed_out
 
-    def explain(self, masked_body: str) -> str:
+    @property
+    def mentions_tools(self) -> bool:
+        return bool(re.search("tool|function", self.body.lower()))
+
+    def explain(self, masked_body: str, extra_fields: Iterable[str]) -> str:
         """The rest of a sentence that starts with the model's name."""
         if self.timed_out:
             return "did not answer in time. Check the server, or raise llm.timeout_seconds."
@@ -43,14 +51,25 @@ class RequestFailure(Exception):
             return "cannot be reached. Check llm.base_url and that the server is running."
         if self.status in (401, 403):
             return f"refused the key (HTTP {self.status}). Check OPENAI_API_KEY."
+        if "DeploymentNotFound" in self.body:
+            return "was not found. On Azure, llm.model is the name of your deployment."
         if self.status == 404:
             return (
                 f"was not found: {masked_body} Check llm.model, and whether llm.base_url needs /v1."
             )
         if self.status == 429:
             return "is over its rate limit or quota (HTTP 429). Check your plan."
+        if self.is_refusal and "content_filter" in self.body:
+            return CONTENT_FILTER
         if self.is_refusal:
-            return f"refused the request: {masked_body} Check llm.provider and llm.context_tokens."
+            return f"refused the request: {masked_body} Check {self._suspects(extra_fields)}."
         if self.status:
             return f"failed with HTTP {self.status}. Check the server's log."
         return "sent something that is not a chat completion. Check llm.base_url."
+
+    def _suspects(self, extra_fields: Iterable[str]) -> str:
+        if any(name in self.body for name in extra_fields):
+            return "llm.extra_body"
+        if "temperature" in self.body:
+            return "llm.temperature"
+        return "llm.provider, llm.context_tokens and llm.answer_tokens"

@@ -25,6 +25,7 @@ class ProviderFields:
 
     reasoning_content: str = ""  # DeepSeek's
     extra_content: dict[str, Any] = field(default_factory=dict)  # Gemini's, by tool call id
+    reasoning: str = ""  # Ollama's and vLLM's, which is not sent back
 
 
 # ChatOpenAI passes nothing of ours to its HTTP client, and concurrent requests share the client.
@@ -97,6 +98,8 @@ class _StandardStream(httpx2.AsyncByteStream):
 
     def _standardise_delta(self, delta: dict[str, Any]) -> None:
         self._fields.reasoning_content += delta.get("reasoning_content") or ""
+        if isinstance(thought := delta.get("reasoning"), str):
+            self._fields.reasoning += thought
         if isinstance(blocks := delta.get("content"), list):  # Mistral's text and thinking blocks
             delta["content"] = "".join(b["text"] for b in blocks if b.get("type") == "text")
         for part in delta.get("tool_calls") or ():

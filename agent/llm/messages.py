@@ -44,6 +44,7 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     # The reply as the next request of a tool loop must repeat it, reasoning included.
     message: "AIMessage | None" = field(default=None, repr=False)
+    was_filtered: bool = False  # it is the provider's content filter that cut it short
 
 
 def count_tokens(text: str) -> int:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
@@ -17,11 +16,13 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
+from agent.llm.adapting import Change, after_only_thinking, after_refusal
 from agent.llm.breaker import Breaker
-from agent.llm.failure import RequestFailure
+from agent.llm.failure import CONTENT_FILTER, RequestFailure
 from agent.llm.http_client import CompatibleClient, carry_provider_fields
 from agent.llm.messages import Message, ModelUnavailable, Reply, ToolsRefused, count_prompt
-from agent.llm.presets import choose_preset
+from agent.llm.presets import Preset, choose_preset
+from agent.llm.roles import arrange
 from agent.llm.stream import StreamedReply
 from agent.settings import LlmSettings
 from rag.safety.masking import mask_secrets
@@ -45,9 +46,10 @@ class ChatModel:
         self.name = settings.model
         self.preset = choose_preset(settings)
         self.host = urlsplit(self.preset.base_url).netloc.rpartition("@")[2]
-        self.answer_tokens = min(settings.answer_tokens, self.preset.context_tokens // 4)
+        self.answer_tokens = min(self.preset.answer_tokens, self.preset.context_tokens // 4)
         self.prompt_tokens = self.preset.context_tokens - self.answer_tokens
         self.takes_tools = True
+        self.adaptations: list[str] = []  # what has been learnt about the endpoint, in words
         self.breaker = Breaker()
         self._timeout = settings.timeout_seconds
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -91,8 +93,7 @@ class ChatModel:
             raise self._give_up(failure) from None
         self.breaker.succeeded()
         if not reply.text and not (tools and reply.tool_calls):
-            advice = "Raise llm.answer_tokens." if reply.cut_short else "Check llm.base_url."
-            message = f"{self.name} at {self.host} sent no answer. {advice}"
+            message = f"{self.name} at {self.host} {self._why_empty(reply)}"
             logger.warning("%s", message)
             raise ModelUnavailable(message, tokens=reply.tokens, is_down=False)
         return reply
@@ -107,35 +108,43 @@ class ChatModel:
         max_tokens: int | None,
         on_text: TextListener | None,
     ) -> Reply:
-        """Send the request, and send it again at once if a refusal shows how to change it."""
+        """Send the request, and send it again at once if the outcome shows how to change it."""
+        wasted = 0
         while True:
-            reply = StreamedReply(count_prompt(messages, tools))
+            sent, streamed = self.preset, StreamedReply(count_prompt(messages, tools))
+            arranged, limit = arrange(messages, sent.roles), max_tokens or self.answer_tokens
             try:
-                with carry_provider_fields(messages, reply.provider_fields):
-                    await self._read(self._request(messages, tools, max_tokens), reply, on_text)
-                return reply.finish()
+                with carry_provider_fields(arranged, streamed.provider_fields):
+                    await self._read(self._request(sent, arranged, tools, limit), streamed, on_text)
             except RequestFailure as failure:
-                if self._adapt(failure):
+                if self._adapt(sent, after_refusal(sent, failure, has_tools=bool(tools))):
                     continue
                 if tools:
                     self._raise_if_tools_refused(failure, messages)
+                failure.tokens += wasted
                 raise
+            reply = streamed.finish()
+            if not streamed.is_only_thinking:
+                break
+            if limit < self.answer_tokens:
+                max_tokens = None  # the caller's limit left no room to think
+            elif not self._adapt(sent, after_only_thinking(sent)):
+                break
+            wasted += reply.tokens
+        return replace(reply, tokens=wasted + reply.tokens)
 
     def _request(
         self,
+        preset: Preset,
         messages: Sequence[BaseMessage],
         tools: Sequence[dict[str, Any]],
-        max_tokens: int | None,
+        limit: int,
     ) -> AsyncGenerator[AIMessageChunk]:
         chat = self._chat.bind_tools(tools) if tools else self._chat
         # The limit goes in `extra_body`, since ChatOpenAI renames its own `max_tokens` to
         # `max_completion_tokens`, which not every provider takes.
-        limit = {self.preset.limit_field: max_tokens or self.answer_tokens}
-        chunks = chat.astream(
-            messages,
-            stream_usage=self.preset.stream_usage,
-            extra_body={**limit, **self.preset.extra_body},
-        )
+        fields = preset.fields(limit, has_tools=bool(tools))
+        chunks = chat.astream(messages, stream_usage=preset.stream_usage, extra_body=fields)
         return cast(AsyncGenerator[AIMessageChunk], chunks)
 
     async def _read(
@@ -162,28 +171,39 @@ class ChatModel:
                 if on_text and chunk.text:
                     await on_text(reply.text)
 
-    def _adapt(self, failure: RequestFailure) -> bool:
-        """Drop or rename a field that the endpoint refused. True if the preset changed."""
-        if not failure.is_refusal:
-            return False
-        body = failure.body.lower()
-        if self.preset.stream_usage and "stream_options" in body:
-            self.preset = replace(self.preset, stream_usage=False)
-            return True
-        wants_new_name = "max_completion_tokens" in body and "max_tokens" in body
-        if wants_new_name and self.preset.limit_field == "max_tokens":
-            self.preset = replace(self.preset, limit_field="max_completion_tokens")
-            return True
-        return False
+    def _adapt(self, sent: Preset, change: Change | None) -> bool:
+        """Whether to ask again. Another request may have changed the preset meanwhile."""
+        if change and self.preset is sent:
+            self.preset = change.preset
+            self.adaptations.append(change.reason)
+            logger.warning("%s at %s %s.", self.name, self.host, change.reason)
+        return change is not None
+
+    def _why_empty(self, reply: Reply) -> str:
+        if reply.was_filtered:
+            return CONTENT_FILTER
+        if not reply.cut_short:
+            return "sent no answer. Check llm.model and llm.base_url."
+        # A reply gets at most a quarter of the context.
+        context = 8 * self.answer_tokens
+        also = (
+            f" and llm.context_tokens to {context}" if context > self.preset.context_tokens else ""
+        )
+        return (
+            f"used all {self.answer_tokens} tokens of its reply before it answered. Turn its "
+            f"thinking down, or raise llm.answer_tokens to {2 * self.answer_tokens}{also}."
+        )
 
     def _raise_if_tools_refused(
         self, failure: RequestFailure, messages: Sequence[BaseMessage]
     ) -> None:
-        mentions_tools = bool(re.search("tool|function", failure.body.lower()))
+        # A prompt that is too long may be counted as so many tokens "in the functions".
+        blames_tools = failure.mentions_tools and "context length" not in failure.body
+        blames_tools |= any(name in failure.body for name in self.preset.with_tools)
         # llama.cpp reports that it has no tool support with a 500.
-        if failure.is_refusal or (failure.status in (404, 500, 501) and mentions_tools):
+        if failure.is_refusal or (failure.status in (404, 500, 501) and blames_tools):
             # After a tool result, the endpoint has already shown that it supports tools.
-            if mentions_tools and not any(isinstance(each, ToolMessage) for each in messages):
+            if blames_tools and not any(isinstance(each, ToolMessage) for each in messages):
                 self.takes_tools = False
             self.breaker.succeeded()
             raise ToolsRefused(f"{self.name} refused a request with tools.") from None
@@ -191,7 +211,8 @@ class ChatModel:
     def _give_up(self, failure: RequestFailure) -> ModelUnavailable:
         """Log the failure and count it in the circuit breaker."""
         body = failure.body.replace(self._key, "[key]") if self._key else failure.body
-        message = f"{self.name} at {self.host} {failure.explain(mask_secrets(body)[:200])}"
+        cause = failure.explain(mask_secrets(body)[:200], self.preset.extra_body)
+        message = f"{self.name} at {self.host} {cause}"
         if failure.is_refusal:
             self.breaker.succeeded()  # the endpoint is up, and may accept the next request
         else:
@@ -202,7 +223,7 @@ class ChatModel:
                 retry_after=failure.retry_after if failure.retry_after > _MAX_WAIT_SECONDS else 0,
             )
         logger.warning("%s", message)
-        return ModelUnavailable(message, tokens=failure.partial.tokens)
+        return ModelUnavailable(message, tokens=failure.tokens)
 
 
 def _is_worth_retrying(error: BaseException) -> bool:

@@ -1,6 +1,6 @@
 """A reply while it streams in."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
@@ -33,7 +33,16 @@ class StreamedReply:
     @property
     def output(self) -> str:
         """All that the model has generated so far."""
-        return self._content + self.provider_fields.reasoning_content + self._arguments
+        fields = self.provider_fields
+        return self._content + (fields.reasoning_content or fields.reasoning) + self._arguments
+
+    @property
+    def is_only_thinking(self) -> bool:
+        """OpenAI hides the thinking, so there it shows only as a reply that ran out of tokens."""
+        has_calls = any(chunk.tool_call_chunks for chunk in self._chunks)
+        if self.text.strip() or has_calls or self._ended_by("content_filter"):
+            return False
+        return bool(self.output.strip()) or self._ended_by("length")
 
     @property
     def is_too_long(self) -> bool:
@@ -54,12 +63,20 @@ class StreamedReply:
             ToolCall(call["id"] or "", call["name"] or "", call["args"] or "")
             for call in whole.tool_call_chunks
         )
+        fields = self.provider_fields
+        kept = {
+            "reasoning_content": fields.reasoning_content,
+            "extra_content": fields.extra_content,
+        }
         message = AIMessage(
             self.text,
             tool_calls=whole.tool_calls,
             invalid_tool_calls=whole.invalid_tool_calls,
-            additional_kwargs=asdict(self.provider_fields) if calls else {},
+            additional_kwargs=kept if calls else {},
         )
-        reasons = {chunk.response_metadata.get("finish_reason") for chunk in self._chunks}
-        cut_short = self.is_too_long or bool(reasons & {"length", "content_filter"})
-        return Reply(self.text.strip(), self.tokens, cut_short, calls, message)
+        was_filtered = self._ended_by("content_filter")
+        cut_short = self.is_too_long or was_filtered or self._ended_by("length")
+        return Reply(self.text.strip(), self.tokens, cut_short, calls, message, was_filtered)
+
+    def _ended_by(self, reason: str) -> bool:
+        return any(each.response_metadata.get("finish_reason") == reason for each in self._chunks)

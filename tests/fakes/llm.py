@@ -5,6 +5,8 @@
 
 Each request takes the next entry of the script, and the last entry repeats. An entry is a
 string, a `Say`, or a function from the request's body to either.
+
+With `rules`, one of those in llm_rules.py, it also behaves as that server is documented to.
 """
 
 import json
@@ -30,6 +32,7 @@ class Say:
     breaks: bool = False  # the connection drops after the text
     finish: str = "stop"
     usage: int | None = 100
+    reasoning_field: str = "reasoning_content"
 
 
 def call(name, /, **arguments):
@@ -54,9 +57,10 @@ def mark_of(request, words):
 
 
 class FakeLlm:
-    def __init__(self, *script, streams=True):
+    def __init__(self, *script, streams=True, rules=None):
         self.script = list(script)
         self.streams = streams  # False: one JSON reply even when asked to stream
+        self.rules = rules
         self.requests = []
         self.headers = []
         self.closing = threading.Event()
@@ -74,10 +78,14 @@ class FakeLlm:
         self._server.shutdown()
         self._server.server_close()
 
-    def reply_to(self, request, headers):
+    def reply_to(self, path, request, headers):
+        if path != (self.rules.path if self.rules else "/v1") + "/chat/completions":
+            return Say("No such route.", status=404)
         with self._lock:
             self.requests.append(request)
             self.headers.append(headers)
+            if self.rules and (instead := self.rules.check(request, headers)):
+                return instead
             entry = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         entry = entry(request) if callable(entry) else entry
         return Say(entry) if isinstance(entry, str) else entry
@@ -94,10 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         fake = self.server.fake
         self.close_connection = True
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
-            say = Say("No such route.", status=404)
-        else:
-            say = fake.reply_to(request, self.headers)
+        say = fake.reply_to(self.path, request, self.headers)
         fake.closing.wait(say.delay)
         with suppress(ConnectionError):
             if say.raw is not None:
@@ -123,7 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._start(say, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         self._delta({"role": "assistant", "content": ""})
         if say.reasoning:
-            self._delta({"reasoning_content": say.reasoning})
+            self._delta({say.reasoning_field: say.reasoning})
         is_text = isinstance(say.text, str)
         for piece in re.findall(r"¦|[^¦]{1,7}", say.text) if is_text else [say.text]:
             if piece == "¦":
@@ -186,7 +191,7 @@ def _completion(say):
     if say.calls:
         message["tool_calls"] = _calls(say)
     if say.reasoning:
-        message["reasoning_content"] = say.reasoning
+        message[say.reasoning_field] = say.reasoning
     return {
         **_ENVELOPE,
         "object": "chat.completion",

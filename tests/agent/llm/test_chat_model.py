@@ -11,7 +11,6 @@ from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 from agent.llm.breaker import Breaker
 from agent.llm.check import check_model
 from agent.llm.messages import ModelUnavailable, ToolsRefused, clip, count_prompt, count_tokens
-from agent.llm.model import ChatModel
 from agent.llm.presets import PRESETS, choose_preset
 from agent.llm.reasoning import without_reasoning
 from agent.settings import LlmSettings
@@ -19,19 +18,6 @@ from tests.fakes.llm import FakeLlm, Say, events
 
 HELLO = [{"role": "user", "content": "Hello"}]
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
-
-
-@pytest.fixture
-async def connect():
-    opened = []
-
-    def connect(url, **settings):
-        opened.append(ChatModel(LlmSettings(**{"base_url": url, "model": "small", **settings})))
-        return opened[-1]
-
-    yield connect
-    for model in opened:
-        await model.close()
 
 
 @pytest.mark.parametrize("streams", [True, False])
@@ -54,6 +40,10 @@ async def test_each_preset_sends_only_what_its_provider_takes(connect, provider)
     expected = {"model", "messages", "stream", "stream_options", "max_tokens"}
     expected ^= {
         "openai": {"max_tokens", "max_completion_tokens"},
+        "azure": {"max_tokens", "max_completion_tokens"},
+        "ollama": {"reasoning_effort"},
+        "vllm": {"chat_template_kwargs"},
+        "llamacpp": {"chat_template_kwargs"},
         "mistral": {"stream_options"},
         "qwen": {"enable_thinking"},
     }.get(provider, set())
@@ -249,7 +239,10 @@ async def test_a_transient_failure_is_retried(connect, status):
         (Say(raw=b"<html>Welcome</html>"), "llm.base_url", 1),
         (Say(raw=b'{"choices": []}'), "llm.base_url", 1),
         (Say(raw=b'data: {"choices": [{"delta": {"content": 7}}]}\n\n'), "llm.base_url", 1),
-        (Say("<think>on and on", finish="length"), "llm.answer_tokens", 1),
+        (Say("<think>on and on", finish="length"), "llm.answer_tokens", 4),
+        (Say(finish="content_filter"), "content filter", 1),
+        (Say("content_filter: the prompt was filtered", status=400), "content filter", 1),
+        (Say("Unsupported value: 'temperature'", status=400), "llm.temperature", 1),
         (Say("Half a sent", breaks=True), "cannot be reached", 1),
     ],
 )
