@@ -1,17 +1,22 @@
-"""Deleting users' data, on request and when the retention period ends."""
+"""Deleting users' data, on request and when the retention period ends. Usage figures keep their
+counts, without text or user."""
 
 import time
+from typing import Any
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, exists, select, update
 
-from storage.admin.tables import AdminAction, ToolRequest
+from storage.admin.statistics import by_people
+from storage.admin.tables import AdminAction, ErasedTurn, ErasedVote, ToolRequest
 from storage.conversations.tables import ChatSession, Citation, Feedback, Turn
 from storage.curation.tables import Approval
 from storage.database import Database
 from storage.queues.tables import Inbox, Outbox, Posted
 
 _DAY = 86_400
+_COUNTS_KEPT = 367 * _DAY  # the longest period that usage shows
+_QUARTER_HOUR = 900  # every time zone's day starts on one
 
 
 def erase_session(database: Database, session_id: str) -> None:
@@ -29,7 +34,7 @@ def erase_user(database: Database, user: str) -> None:
         _erase_turns(session, col(Turn.user) == user)
         _erase_replies(session, col(Outbox.user) == user)
         session.exec(delete(ChatSession).where(col(ChatSession.owner) == user))
-        session.exec(delete(Feedback).where(col(Feedback.user) == user))
+        _erase_votes(session, col(Feedback.user) == user)
         session.exec(delete(ToolRequest).where(col(ToolRequest.user) == user))
         proposed = (col(Approval.author) == user) & (col(Approval.state) != "approved")
         session.exec(delete(Approval).where(proposed))
@@ -44,6 +49,8 @@ def erase_older(database: Database, before: float) -> None:
         # The title is the first question, which has expired.
         old_sessions = update(ChatSession).where(col(ChatSession.created_at) < before)
         session.exec(old_sessions.values(title=""))
+        idle = update(ChatSession).where(col(ChatSession.updated_at) < before)
+        session.exec(idle.values(asking=""))
         counted = col(Inbox.created_at) < min(before, time.time() - _DAY)
         session.exec(delete(Inbox).where(counted, ~col(Inbox.pending)))
         session.exec(delete(ToolRequest).where(col(ToolRequest.created_at) < before))
@@ -51,13 +58,49 @@ def erase_older(database: Database, before: float) -> None:
         session.exec(proposed.where(col(Approval.created_at) < before))
         old = col(AdminAction.created_at) < min(before, time.time() - 365 * _DAY)
         session.exec(delete(AdminAction).where(old))
+        for table in (ErasedTurn, ErasedVote):
+            session.exec(delete(table).where(col(table.created_at) < time.time() - _COUNTS_KEPT))
 
 
 def _erase_turns(session: Session, which: ColumnElement[bool]) -> None:
     ids = select(Turn.id).where(which)
     session.exec(delete(Citation).where(col(Citation.turn_id).in_(ids)))
-    session.exec(delete(Feedback).where(col(Feedback.turn_id).in_(ids)))
+    _erase_votes(session, col(Feedback.turn_id).in_(ids))
+    # A proposal repeats its question. Once approved, it is the editors' and stays.
+    proposed = delete(Approval).where(col(Approval.state) != "approved")
+    session.exec(proposed.where(col(Approval.turn_id).in_(ids)))
+    counted = select(Turn).where(which, by_people()).execution_options(yield_per=500)
+    session.add_all(
+        [
+            ErasedTurn(
+                **_where_and_when(turn, turn.created_at),
+                status=turn.status,
+                latency_ms=turn.latency_ms,
+                tokens=turn.tokens,
+            )
+            for turn in session.exec(counted)
+        ]
+    )
     session.exec(delete(Turn).where(which))
+
+
+def _erase_votes(session: Session, which: ColumnElement[bool]) -> None:
+    votes = select(Feedback, Turn).join(Turn, col(Turn.id) == Feedback.turn_id).where(which)
+    session.add_all(
+        [
+            ErasedVote(**_where_and_when(turn, vote.created_at), helpful=vote.helpful)
+            for vote, turn in session.exec(votes)
+        ]
+    )
+    session.exec(delete(Feedback).where(which))
+
+
+def _where_and_when(turn: Turn, moment: float) -> dict[str, Any]:
+    return {
+        "platform": turn.platform,
+        "channel": "" if turn.private else turn.address.get("channel", ""),
+        "created_at": moment // _QUARTER_HOUR * _QUARTER_HOUR,
+    }
 
 
 def _erase_replies(session: Session, which: ColumnElement[bool]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
-from storage.admin.tables import ToolRequest
+from storage.admin.tables import ErasedTurn, ErasedVote, ToolRequest
 from storage.conversations.tables import Feedback, Turn
 from storage.database import Database, batched
 
@@ -19,15 +19,22 @@ class Measured(NamedTuple):
 
 def measured(database: Database, since: float) -> list[Measured]:
     query = select(Turn.created_at, Turn.status, Turn.latency_ms, Turn.tokens)
+    erased = select(
+        ErasedTurn.created_at, ErasedTurn.status, ErasedTurn.latency_ms, ErasedTurn.tokens
+    )
     with database.read() as session:
-        rows = session.exec(query.where(_by_people(), Turn.created_at >= since))
+        rows = [
+            *session.exec(query.where(by_people(), Turn.created_at >= since)),
+            *session.exec(erased.where(ErasedTurn.created_at >= since)),
+        ]
         return [Measured(*row) for row in rows]
 
 
 def votes(database: Database, since: float) -> list[tuple[float, bool]]:
     query = select(Feedback.created_at, Feedback.helpful).where(Feedback.created_at >= since)
+    erased = select(ErasedVote.created_at, ErasedVote.helpful).where(ErasedVote.created_at >= since)
     with database.read() as session:
-        return list(session.exec(query))
+        return [*session.exec(query), *session.exec(erased)]
 
 
 def votes_on(database: Database, turn_ids: list[str]) -> list[tuple[str, bool]]:
@@ -41,7 +48,7 @@ def votes_on(database: Database, turn_ids: list[str]) -> list[tuple[str, bool]]:
 
 
 def latest(database: Database, status: str | None, before: float | None, limit: int) -> list[Turn]:
-    query = select(Turn).where(_by_people())
+    query = select(Turn).where(by_people())
     if status:
         query = query.where(Turn.status == status)
     if before is not None:
@@ -56,5 +63,5 @@ def waiting_calls(database: Database) -> list[tuple[ToolRequest, Turn]]:
         return list(session.exec(query.order_by(col(ToolRequest.created_at))))
 
 
-def _by_people() -> ColumnElement[bool]:
+def by_people() -> ColumnElement[bool]:
     return (col(Turn.platform) != "script") & ~col(Turn.notice)

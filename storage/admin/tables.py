@@ -1,4 +1,4 @@
-"""Shared flags and counters, the audit log, pending tool calls, and tokens."""
+"""Shared flags and counters, the audit log, pending tool calls, tokens, and erased turns' counts."""
 
 from typing import Any
 
@@ -40,3 +40,27 @@ class Token(SQLModel, table=True):
     admin: bool = False  # issued on the server's own terminal, so it needs no `admins` entry
     created_at: float
     expires_at: float | None = None
+
+
+class ErasedTurn(SQLModel, table=True):
+    """What usage figures need of a turn that was erased: no text, and no user."""
+
+    __tablename__ = "erased_turn"
+
+    id: int | None = Field(default=None, primary_key=True)
+    platform: str
+    channel: str  # empty for a private conversation, whose id would name its user
+    status: str
+    latency_ms: float
+    tokens: int
+    created_at: float = Field(index=True)
+
+
+class ErasedVote(SQLModel, table=True):
+    __tablename__ = "erased_vote"
+
+    id: int | None = Field(default=None, primary_key=True)
+    platform: str
+    channel: str
+    helpful: bool
+    created_at: float

@@ -20,6 +20,8 @@ class ChatSession(SQLModel, table=True):
     title: str = ""
     # The user whose next message in the thread is a follow-up, even without a mention.
     listening_to: str | None = None
+    asking: str = ""  # a question from the API or the console that has no turn yet
+    asking_since: float | None = None  # None if answering it failed
     created_at: float
     updated_at: float
 

@@ -32,11 +32,17 @@ class Approval(SQLModel, table=True):
     turn_id: str  # where it came from
     state: str = Field(index=True)  # unsent (still private to its author), proposed or approved
     question: str
+    wordings: list[str] = Field(default_factory=list, sa_type=JSON)  # other ways to ask it
+    # The questions that `question` follows, until an editor has worded one that stands alone.
+    follows: list[str] = Field(default_factory=list, sa_type=JSON)
+    # Hashes of the follow-ups that an editor ticked, and of the questions left unticked.
+    covers: list[str] = Field(default_factory=list, sa_type=JSON)
+    excludes: list[str] = Field(default_factory=list, sa_type=JSON)
     text: str  # Markdown
     sources: list[dict[str, Any]] = Field(sa_type=JSON)
     # The source, path and content hash of each page that it depends on.
     rests_on: list[list[str]] = Field(sa_type=JSON)
-    # The restricted sources that its conversation could see. People's own words may repeat them.
+    # Restricted sources that a reader must have, since people's own words may repeat them.
     needs: list[str] = Field(sa_type=JSON)
     author: str | None  # None for the bot's own answer
     approved_by: str | None = None
