@@ -10,6 +10,7 @@ from adapters.cli.shared import AsJson, AsUser, progress_bar, run, show, show_js
 
 if TYPE_CHECKING:
     from bot.app.services import Services
+    from bot.evaluation.comparison import Comparison
     from bot.evaluation.run import Evaluation
 
 _MISSES_SHOWN = 20
@@ -32,7 +33,14 @@ def evaluate(
     search_only: Annotated[bool, typer.Option("--search-only", help="Ask for no answers.")] = False,
     fit: Annotated[bool, typer.Option("--fit", help="Suggest confidence thresholds.")] = False,
     judge: Annotated[
-        bool, typer.Option("--judge", help="Have the language model score faithfulness.")
+        bool, typer.Option("--judge", help="Have the language model score answers and search.")
+    ] = False,
+    judge_model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Judge with this model instead. Repeat for a panel."),
+    ] = None,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Also ask without the language model.")
     ] = False,
     user: AsUser = "web:local",
     as_json: AsJson = False,
@@ -53,7 +61,9 @@ def evaluate(
 
     async def work(services: "Services") -> "Evaluation":
         with progress_bar() as progress:
-            plan = Plan(user, search_only, judge, fit, thresholds, progress)
+            panel = judge_model or ()
+            judges = judge or bool(panel)
+            plan = Plan(user, search_only, judges, fit, thresholds, progress, panel, compare)
             return await services.evaluator.evaluate(cases, plan)
 
     evaluation = run(context, work)
@@ -70,8 +80,8 @@ def evaluate(
 
 
 def _show(evaluation: "Evaluation") -> None:
-    from bot.evaluation.measures import SHARES, misses
-    from bot.evaluation.report import MEANINGS
+    from bot.evaluation.measures import misses
+    from bot.evaluation.report import panel_table
     from bot.messaging.wording import excerpt
 
     missed = [(each.case, reasons) for each in evaluation.results if (reasons := misses(each))]
@@ -79,9 +89,45 @@ def _show(evaluation: "Evaluation") -> None:
         show(f"{case.id}: {excerpt(case.question, 80)}\n    {'; '.join(reasons)}")
     if len(missed) > _MISSES_SHOWN:
         show(f"… and {len(missed) - _MISSES_SHOWN} more misses, which --html and --json list.")
-    show(f"\n{'Measure':<18}{'Value':>7}{'Questions':>11}")
-    for name, measure in evaluation.measures.items():
-        value = f"{measure.value:.2f}" if name in SHARES else f"{measure.value:.0f}"
-        show(f"{name:<18}{value:>7}{measure.count:>11}  {MEANINGS[name]}")
+    _show_measures(evaluation)
+    if panel := panel_table(evaluation.results):
+        _show_table(panel)
+    if evaluation.comparison:
+        _show_changes(evaluation.comparison)
     if evaluation.fit:
         show(f"\n{evaluation.fit.advice}")
+
+
+def _show_measures(evaluation: "Evaluation") -> None:
+    from bot.evaluation.report import MEANINGS, figure, measured
+
+    columns = {"Value": evaluation.measures}
+    if evaluation.comparison:
+        columns = {"Without model": evaluation.comparison.measures, "With model": columns["Value"]}
+    names = measured(evaluation)
+    rows = [["Measure", *columns, "Questions"]]
+    for name in names:
+        count = evaluation.measures[name].count if name in evaluation.measures else 0
+        rows.append(
+            [name, *(figure(name, each.get(name)) for each in columns.values()), str(count)]
+        )
+    _show_table(rows, ["", *(MEANINGS[name] for name in names)])
+
+
+def _show_table(rows: list[list[str]], notes: list[str] | None = None) -> None:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    show("")
+    for (name, *cells), note in zip(rows, notes or [""] * len(rows), strict=True):
+        aligned = (cell.rjust(width) for cell, width in zip(cells, widths, strict=True))
+        show("  ".join([name.ljust(first), *aligned, note]).rstrip())
+
+
+def _show_changes(comparison: "Comparison") -> None:
+    from bot.messaging.wording import excerpt
+
+    show(f"\n{comparison.summary}")
+    for label, changes in (("worse", comparison.worse), ("better", comparison.better)):
+        for case in (change.with_model.case for change in changes[:_MISSES_SHOWN]):
+            show(f"  {label:<8}{case.id}: {excerpt(case.question, 80)}")
+        if len(changes) > _MISSES_SHOWN:
+            show(f"  … and {len(changes) - _MISSES_SHOWN} more, which --html and --json list.")

@@ -15,6 +15,10 @@ class Breaker:
         self._paused_until = 0.0
         self.last_error = ""
 
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self._paused_until - self._clock()) if self._pause else 0.0
+
     def allows_request(self, probe_seconds: float) -> bool:
         """After a pause, one request is allowed as a probe. Others are refused while it runs."""
         if not self._pause:

@@ -46,6 +46,7 @@ class Asking:
     unprompted: bool = False
     scripted: bool = False  # from the terminal or a script, and not by the user in person
     approved_calls: tuple[str, ...] = ()
+    use_model: bool = True  # false for the other half of `eval --compare`
 
 
 class Answerer:
@@ -147,7 +148,7 @@ class Answerer:
                 memories=memories,
                 strict=asking.unprompted,
                 # An unprompted question is charged only if answered, so it must use no tokens.
-                use_model=not (spent or asking.unprompted),
+                use_model=asking.use_model and not (spent or asking.unprompted),
                 approved_calls=asking.approved_calls,
             )
             approved = await asyncio.to_thread(self._approved.find, question, view)

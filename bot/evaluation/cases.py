@@ -4,6 +4,9 @@ from pydantic import BaseModel
 
 from agent.answer import Answer, Source, Status
 
+JUDGED = ("faithfulness", "answer_relevance", "context_precision", "context_recall")
+"""The measures of `--judge`, each a field of `Result`."""
+
 
 class Case(BaseModel, frozen=True):
     id: str
@@ -11,6 +14,7 @@ class Case(BaseModel, frozen=True):
     pages: tuple[str, ...] | None = None  # empty: the wiki has no answer. None: not labelled
     answers: tuple[str, ...] = ()  # a right answer holds one of them
     all: tuple[str, ...] = ()  # a whole answer holds every one of them
+    reference: str = ""  # the right answer in sentences, for `--judge`
     history: tuple[str, ...] = ()  # what the user asked before, oldest first
     expected_terms: tuple[str, ...] = ()  # the answer holds them all
     forbidden_terms: tuple[str, ...] = ()
@@ -44,3 +48,7 @@ class Result(BaseModel):
     answer: Answer | None = None
     answer_ms: float | None = None
     faithfulness: float | None = None  # the share of its sentences that the judge found supported
+    answer_relevance: float | None = None
+    context_precision: float | None = None
+    context_recall: float | None = None
+    verdicts: dict[str, dict[str, list[float]]] = {}  # the ratings behind those, then by judge

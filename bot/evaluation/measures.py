@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from agent.answer import Answer, Source
-from bot.evaluation.cases import Case, Result
+from bot.evaluation.cases import JUDGED, Case, Result
 
 SEARCH_DEPTH = 10
 _SOURCES_READ = 3
@@ -132,7 +132,7 @@ SEARCH_SHARES = tuple(_OF_SEARCH)
 SHARES = (
     *SEARCH_SHARES,
     *("trusted", "right", "wrong", "helped", "whole", "follow-ups", "follow-ups-helped"),
-    *("declined", "silent", "checks", "faithfulness"),
+    *("declined", "silent", "checks", *JUDGED),
 )
 TIMES = ("search_p50_ms", "search_p95_ms", "answer_p50_ms", "answer_p95_ms")
 MEASURES = (*SHARES, "length", *TIMES)
@@ -155,7 +155,7 @@ def summarise(results: Iterable[Result]) -> dict[str, Measure]:
 def _scores(result: Result) -> dict[str, float | None]:
     case, answer = result.case, result.answer
     scores = {
-        "faithfulness": result.faithfulness,
+        **{name: getattr(result, name) for name in JUDGED},
         **dict.fromkeys(TIMES[:2], result.search_ms),
         **dict.fromkeys(TIMES[2:], result.answer_ms),
     }

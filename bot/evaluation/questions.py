@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -15,24 +16,15 @@ from bot.evaluation.cases import Case
 from rag.text.decoding import read_text
 from storage.errors import ConfigError, WikiBotError
 
-_NAMES = {
-    "id": ("编号",),
-    "question": ("questions", "query", "问题"),
-    "pages": ("page", "expected_page", "expected_pages", "页面"),
-    "answers": ("answer", "expected_answer", "expected_answers", "答案"),
-    "all": (),
-    "history": (),
-    "expected_terms": ("expected_term", "expected"),
-    "forbidden_terms": ("forbidden_term", "forbidden"),
-    "status": ("expected_status",),
-    "trace_steps": ("trace", "expected_trace", "steps"),
-}
+_WORDS = tomllib.loads(Path(__file__).with_name("columns.toml").read_text("utf-8"))
+_NAMES: dict[str, list[str]] = _WORDS["fields"]
 _FIELDS = {
     name.replace("_", ""): field for field, names in _NAMES.items() for name in (field, *names)
 }
-_SPELT = [key for key in _FIELDS if key != "all"]  # a column `call` is no misspelling
+# A column `call` or `preference` is no misspelling.
+_SPELT = [key for key, field in _FIELDS.items() if field not in ("all", "reference")]
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
-_NO_PAGE = frozenset({"-", "–", "—", "n/a", "na", "#n/a", "none", "null", "nan", "无"})
+_NO_PAGE = frozenset(_WORDS["no_page"])
 _CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _ITEMS = re.compile(r"[|\n]")
 # A comma may be part of a page's name, but not once the name has ended.
@@ -165,15 +157,17 @@ def _case(line: int, record: Mapping[str, Any]) -> Case:
         raise _LineError(line, f"status `{status}` is not one of {', '.join(get_args(Status))}.")
     lists = {
         field: _items(values.get(field), field, line)
-        for field in _NAMES.keys() - {"id", "question", "status"}
+        for field in _NAMES.keys() - {"id", "question", "reference", "status"}
     }
     pages = tuple(page for page in lists["pages"] if page.lower() not in _NO_PAGE)
+    reference = values.get("reference")
     return Case.model_validate(
         lists
         | {
             "id": str(values.get("id") or f"line {line}").strip(),
             "question": question.strip(),
             "pages": pages if "pages" in values else None,
+            "reference": reference.strip() if isinstance(reference, str) else "",
             "status": status,
         }
     )

@@ -12,7 +12,18 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bot.evaluation.cases import Result
-from bot.evaluation.measures import SEARCH_DEPTH, SHARES, helps, is_shown, misses, rank
+from bot.evaluation.comparison import Comparison
+from bot.evaluation.measures import (
+    MEASURES,
+    SEARCH_DEPTH,
+    SHARES,
+    Measure,
+    helps,
+    is_shown,
+    misses,
+    rank,
+)
+from bot.evaluation.panel import summarise_panel
 from bot.evaluation.run import Evaluation
 
 MEANINGS = {
@@ -32,6 +43,9 @@ MEANINGS = {
     "silent": "unanswerable questions with no quote at all",
     "checks": "terms, status and trace as expected",
     "faithfulness": "sentences that the language model found supported",
+    "answer_relevance": "how near the reply is to what was asked",
+    "context_precision": "useful passages come first in search",
+    "context_recall": "parts of the right answer that search found",
     "length": "characters in a reply, on average",
     "search_p50_ms": "median search",
     "search_p95_ms": "95th percentile",
@@ -66,15 +80,45 @@ class Bin:
     count: int
 
 
+def measured(evaluation: Evaluation) -> list[str]:
+    """The measures that either side of a comparison has."""
+    other = evaluation.comparison.measures if evaluation.comparison else {}
+    return [name for name in MEASURES if name in evaluation.measures or name in other]
+
+
+def panel_table(results: Sequence[Result]) -> list[list[str]]:
+    """A header and a row for each judged measure, or nothing if there was no panel."""
+    panel = summarise_panel(results)
+    judges = list({name: None for each in panel.values() for name in each.scores})
+    rows = [["Panel", *judges, "Agreement", "Alpha", "Verdicts"]]
+    for measure, each in panel.items():
+        values = [*map(each.scores.get, judges), each.agreement, each.alpha]
+        cells = ["-" if value is None else f"{value:.2f}" for value in values]
+        rows.append([measure, *cells, str(each.verdicts)])
+    return rows if panel else []
+
+
+def figure(name: str, measure: Measure | None) -> str:
+    return f"{measure.value:.{2 if name in SHARES else 0}f}" if measure else "-"
+
+
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "passed": not evaluation.failures,
         "failures": evaluation.failures,
         "warnings": evaluation.warnings,
-        "measures": {name: round(each.value, 4) for name, each in evaluation.measures.items()},
-        "counts": {name: each.count for name, each in evaluation.measures.items()},
+        **_scored(evaluation.measures, evaluation.results),
         "fit": evaluation.fit,
         "calibration": _calibration(evaluation.results),
+        "comparison": _compared(evaluation.comparison) if evaluation.comparison else None,
+    }
+
+
+def _scored(measures: dict[str, Measure], results: Sequence[Result]) -> dict[str, Any]:
+    return {
+        "measures": {name: round(each.value, 4) for name, each in measures.items()},
+        "counts": {name: each.count for name, each in measures.items()},
+        "panel": summarise_panel(results),
         "results": [
             {
                 **result.case.model_dump(include={"id", "question"}),
@@ -82,8 +126,18 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
                 "rank": rank(result.case, result.found or ()),
                 **result.model_dump(exclude={"case"}),
             }
-            for result in evaluation.results
+            for result in results
         ],
+    }
+
+
+def _compared(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "better": [each.with_model.case.id for each in comparison.better],
+        "worse": [each.with_model.case.id for each in comparison.worse],
+        "written": comparison.written,
+        "tokens": comparison.tokens,
+        "without_model": _scored(comparison.measures, comparison.without_model),
     }
 
 
@@ -106,9 +160,13 @@ def as_html(evaluation: Evaluation, name: str) -> str:
         evaluation=evaluation,
         meanings=MEANINGS,
         shares=SHARES,
+        figure=figure,
         plots=[plot for plot in plots if any(plot.totals)],
         calibration=_calibration(results),
         missed=missed,
+        misses=misses,
+        panel=panel_table(results),
+        names=measured(evaluation),
         verdict=_verdict,
     )
 

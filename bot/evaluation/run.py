@@ -3,10 +3,9 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent.answer import Answer
-from agent.llm.messages import ModelUnavailable
 from bot.answering.agent_runner import AgentRunner
 from bot.answering.direct import DirectQuestions
 from bot.answering.limits import check_text
@@ -14,13 +13,14 @@ from bot.answering.sessions import SCRIPT, Sessions
 from bot.config.loading import LiveConfig
 from bot.evaluation import fitting
 from bot.evaluation.cases import Case, Result
-from bot.evaluation.judge import faithfulness
+from bot.evaluation.comparison import Comparison, compare
+from bot.evaluation.judging import check_judges, judge
 from bot.evaluation.measures import Measure, summarise
 from bot.evaluation.searching import locate_pages, search
 from bot.evaluation.thresholds import Threshold
 from bot.messaging.refusals import RefusedError
 from rag.indexing.receipt import Progress
-from rag.library import Library, View
+from rag.library import Library
 from storage.errors import ConfigError
 
 
@@ -32,6 +32,8 @@ class Plan:
     fit: bool = False
     thresholds: Sequence[Threshold] = ()
     progress: Progress = lambda stage, done, total: None
+    judge_models: Sequence[str] = ()  # none: the configured model
+    compare: bool = False
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Evaluation:
     failures: list[str] = field(default_factory=list)  # of thresholds
     warnings: list[str] = field(default_factory=list)
     fit: fitting.Fit | None = None
+    comparison: Comparison | None = None
 
 
 class Evaluator:
@@ -62,10 +65,12 @@ class Evaluator:
 
     async def evaluate(self, cases: Sequence[Case], plan: Plan) -> Evaluation:
         self._check(cases, plan)
+        llm = self._config.current.llm
+        await check_judges(llm, plan.judge_models)
         view = await self._direct.view(plan.user)
         cases, unknown = locate_pages(cases, view)
         to_fit = set(fitting.cases_to_fit(cases) if plan.fit else ())
-        evaluation, trials = Evaluation(), []
+        evaluation, trials, quoted = Evaluation(), [], []
         if unknown:
             evaluation.warnings.append(
                 f"These match no single page that {plan.user} may see, so they count as missed: "
@@ -86,6 +91,11 @@ class Evaluator:
             if not plan.search_only:
                 result.answer, result.answer_ms = await self._converse(plan.user, case)
                 evaluation.warnings += result.answer.warnings
+            if plan.compare:
+                # Not timed, since the local models remember what they read a moment ago.
+                answer, _ = await self._converse(plan.user, case, use_model=False)
+                update = {"answer": answer, "answer_ms": None, "search_ms": None, "verdicts": {}}
+                quoted.append(result.model_copy(update=update))
             if case in to_fit:
                 trials.append(await asyncio.to_thread(fitting.try_quoting, case, view))
             evaluation.results.append(result)
@@ -94,7 +104,9 @@ class Evaluator:
                 "Search used keywords only. Run `wikibot doctor` to see why."
             )
         if plan.judge:
-            await self._judge(evaluation, view, plan.progress)
+            results = [*evaluation.results, *quoted]
+            evaluation.warnings += await judge(results, llm, plan.judge_models, view, plan.progress)
+        evaluation.comparison = compare(evaluation.results, quoted) if quoted else None
         evaluation.fit = fitting.fit(trials, view.settings) if plan.fit else None
         evaluation.measures = summarise(evaluation.results)
         failures = (threshold.failure(evaluation.measures) for threshold in plan.thresholds)
@@ -104,10 +116,11 @@ class Evaluator:
 
     def _check(self, cases: Sequence[Case], plan: Plan) -> None:
         """Refuse at the start what would otherwise fail after a long run."""
-        if plan.judge and plan.search_only:
-            raise ConfigError("--judge scores answers, so it cannot go with --search-only.")
-        if plan.judge and not self._config.current.llm.model:
-            raise ConfigError("--judge needs a language model. Set llm.model in the config.")
+        for flag, is_given in (("--judge", plan.judge), ("--compare", plan.compare)):
+            if is_given and plan.search_only:
+                raise ConfigError(f"{flag} scores answers, so it cannot go with --search-only.")
+            if is_given and not self._config.current.llm.model:
+                raise ConfigError(f"{flag} needs a language model. Set llm.model in the config.")
         if plan.search_only and not any(case.searchable for case in cases):
             raise ConfigError("--search-only needs questions that name their `pages`.")
         for case in cases:
@@ -117,37 +130,21 @@ class Evaluator:
             except RefusedError as error:
                 raise ConfigError(f"Question {case.id}: {error}") from error
 
-    async def _converse(self, user: str, case: Case) -> tuple[Answer, float]:
+    async def _converse(
+        self, user: str, case: Case, *, use_model: bool = True
+    ) -> tuple[Answer, float]:
         """The session is erased afterwards, so that it adds no gaps or citation counts."""
         session_id = None
         try:
             for text in (*case.history, case.question):
                 started = time.perf_counter()
-                answer = await self._direct.ask(
+                asking = await self._direct.admit(
                     user, text, session_id, scripted=True, charged=False
                 )
+                answer = await self._direct.answer(replace(asking, use_model=use_model))
                 elapsed = round((time.perf_counter() - started) * 1000, 1)
                 session_id = answer.session_id
         finally:
             if session_id:
                 await self._sessions.delete(user, session_id, SCRIPT)
         return answer, elapsed
-
-    async def _judge(self, evaluation: Evaluation, view: View, progress: Progress) -> None:
-        model = self._agents.agent.model
-        answered = [
-            (result, result.answer)
-            for result in evaluation.results
-            if result.answer and result.answer.status == "answered"
-        ]
-        cause = "Its verdict was not the JSON that was asked for."
-        for done, (result, answer) in enumerate(answered):
-            progress("Judging", done, len(answered))
-            try:
-                result.faithfulness = await faithfulness(model, answer, view) if model else None
-            except ModelUnavailable as error:
-                cause = str(error)
-        if unjudged := sum(result.faithfulness is None for result, _ in answered):
-            evaluation.warnings.append(
-                f"The language model did not score {unjudged} of {len(answered)} answers. {cause}"
-            )

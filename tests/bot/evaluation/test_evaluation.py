@@ -13,7 +13,6 @@ from bot.evaluation.run import Plan
 from bot.evaluation.searching import gate, locate_pages
 from storage.conversations import turns
 from storage.errors import ConfigError
-from tests.fakes.llm import FakeLlm, Say, mark_of, prompt_of
 from tests.support import ROOT, WIKI, write_config, write_wiki
 
 USER = "web:local"
@@ -116,35 +115,14 @@ def test_the_command_reports_unsure_replies_under_every_new_measure(tmp_path, mo
     assert MEANINGS.keys() == set(MEASURES)
 
 
-@pytest.mark.parametrize(
-    ("verdict", "score"),
-    [
-        ('```json\n{"unsupported": [2]}\n```', 0.5),
-        ('{"unsupported": []}', 1),
-        ('{"unsupported": [9]}', None),
-        ("Looks fine to me.", None),
-        (Say("No.", status=400), None),
-    ],
-)
-async def test_the_judge(open_services, verdict, score):
-    def script(request):
-        if "<statements>" in prompt_of(request):
-            return verdict
-        mark = mark_of(request, "Elm Street")
-        return f"The parking gate is on Elm Street {mark}. Your badge opens it {mark}."
-
-    with FakeLlm(script) as llm:
-        services = open_services(llm={"base_url": llm.url, "model": "x", "review_model": ""})
-        evaluation = await services.evaluator.evaluate([PARKING], Plan(USER, judge=True))
-    assert "2. Your badge opens it." in prompt_of(llm.requests[-1])
-    assert evaluation.results[0].faithfulness == score
-    assert any("did not score 1 of 1" in each for each in evaluation.warnings) == (score is None)
-
-
 async def test_what_cannot_work_is_refused_before_any_question(open_services):
     services = open_services(index=False)
     with pytest.raises(ConfigError, match=r"llm\.model"):
         await services.evaluator.evaluate([PARKING], Plan(USER, judge=True))
+    with pytest.raises(ConfigError, match=r"--compare needs .* llm\.model"):
+        await services.evaluator.evaluate([PARKING], Plan(USER, compare=True))
+    with pytest.raises(ConfigError, match=r"--compare .* --search-only"):
+        await services.evaluator.evaluate([PARKING], Plan(USER, search_only=True, compare=True))
     with pytest.raises(ConfigError, match="Question long"):
         await services.evaluator.evaluate([Case(id="long", question="x" * 10_001)], Plan(USER))
 

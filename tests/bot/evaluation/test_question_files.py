@@ -132,3 +132,9 @@ def test_the_parts_of_a_whole_answer(tmp_path, content):
     (tmp_path / "questions.txt").write_text(content)
     [case] = read_questions(tmp_path / "questions.txt")
     assert case.all == ("Stop it", "Start it") and case.answerable
+
+
+def test_a_reference_answer_stays_whole(tmp_path):
+    (tmp_path / "q.csv").write_text("question,Ground truth,preference\nHow?,Run a | b. Wait.,x\n")
+    [case] = read_questions(tmp_path / "q.csv")
+    assert case.reference == "Run a | b. Wait."
