@@ -1,6 +1,6 @@
 """The question graph, and the agent that runs it for every adapter."""
 
-from collections.abc import Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -42,38 +42,38 @@ def build_graph(writer: Writer | None) -> CompiledStateGraph[State]:
         graph.add_edge("retrieve", "grade")
         return graph.compile()
 
-    # Writing with a model. When it fails, the `give_up` edges lead back to quoting.
+    # Writing with a model. When it fails, the `unwritten` edges lead back to quoting.
     graph.add_node("rewrite", step("contextualize", partial(written.rewrite, writer)))
     graph.add_node("gather", step("grade", partial(written.gather, writer)))
-    graph.add_node("research", step("research", partial(research.research, writer)))
     graph.add_node("write", step("answer", partial(written.write, writer)))
-    graph.add_node("check_draft", step("review", review.check_draft))
+    graph.add_node("research", step("research", partial(research.research, writer)))
+    graph.add_node("check_draft", step("review", partial(review.check_draft, writer)))
     graph.add_node("repair", step("repair", partial(review.repair, writer)))
     graph.add_node("quote", step("quote", fallback.quote))
-    give_up: dict[Hashable, str] = {"can_quote": "quote", "no_answer": "abstain"}
     graph.add_conditional_edges(START, _uses_model, {True: "rewrite", False: "contextualize"})
     graph.add_conditional_edges("rewrite", _branch, {"query": "retrieve", "smalltalk": END})
     graph.add_conditional_edges(
         "retrieve", _mode, {"write": "gather", "quote": "grade", "approved": "grade_approved"}
     )
+    graph.add_conditional_edges("gather", _branch, {"ready": "write", "thin": "abstain"})
     graph.add_conditional_edges(
-        "gather",
+        "write",
         _branch,
-        {"ready": "write", "needs_tools": "research", "quotable": "answer", "thin": "abstain"},
+        {
+            "drafted": "check_draft",
+            "needs_tools": "research",
+            "ready": "write",
+            "unwritten": "quote",
+        },
     )
+    graph.add_conditional_edges("research", _branch, {"ready": "write", "no_answer": "abstain"})
     graph.add_conditional_edges(
-        "research",
+        "check_draft",
         _branch,
-        {"needs_tools": "research", "ready": "write", "drafted": "check_draft", **give_up},
-    )
-    graph.add_conditional_edges(
-        "write", _branch, {"drafted": "check_draft", "needs_tools": "research", **give_up}
-    )
-    graph.add_conditional_edges(
-        "check_draft", _branch, {"passed": END, "faults": "repair", **give_up}
+        {"passed": END, "faults": "repair", "unwritten": "quote", "no_answer": "abstain"},
     )
     graph.add_edge("repair", "check_draft")
-    graph.add_edge("quote", "check_quotes")
+    graph.add_conditional_edges("quote", _branch, {"quotable": "check_quotes", "thin": "abstain"})
 
     # Running the tool calls that an admin has approved.
     graph.add_node("grade_approved", step("grade", quoted.grade))
@@ -106,8 +106,11 @@ class Agent:
         tools: ToolSettings,
         models: Models,
         relations: Relations | None = None,
+        instructions: Callable[[], str] | None = None,
     ) -> None:
-        self._writer = Writer(llm, tools, models, relations) if llm.model else None
+        """`instructions` is for a config that may change; the default is `llm.instructions`."""
+        current = instructions or (lambda: llm.instructions)
+        self._writer = Writer(llm, tools, models, relations, current) if llm.model else None
         self.model = self._writer.model if self._writer else None
         self._graph = build_graph(self._writer)
 
@@ -116,15 +119,16 @@ class Agent:
     ) -> Outcome:
         return _outcome(State(**await self._graph.ainvoke(State(question, view, listener))))
 
-    def reviewer(self, language: str) -> Reviewer:
-        """For checking any text that `model` wrote. `language` is the index's."""
+    @property
+    def reviewer(self) -> Reviewer:
+        """For checking any text that `model` wrote."""
         assert self._writer
-        return self._writer.reviewer(language)
+        return self._writer.reviewer
 
-    def warm_up(self, language: str) -> None:
+    def warm_up(self) -> None:
         """Blocking. Load what the first written answer would otherwise wait for."""
         if self._writer:
-            self._writer.warm_up(language)
+            self._writer.reviewer.warm_up()
 
     async def close(self) -> None:
         if self.model:
@@ -132,8 +136,9 @@ class Agent:
 
 
 def _outcome(state: State) -> Outcome:
-    warnings = [*state.warnings, *(["tool_unavailable"] if state.research.tool_failed else [])]
     answer = state.answer or Answer(status="smalltalk")
+    missed_a_tool = state.research.missed_a_tool(has_answer=answer.status == "answered")
+    warnings = [*state.warnings, *(["tool_unavailable"] if missed_a_tool else [])]
     answer.warnings = list(dict.fromkeys(warnings))
     answer.tokens = state.tokens
     answer.trace = state.trace

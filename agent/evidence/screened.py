@@ -1,11 +1,11 @@
 """Turning search hits and tool results into passages that are safe to show to a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from agent.answer import Source
 from agent.evidence.passage import TOOL, Passage
-from rag.library import Hit, View
+from rag.library import Hit
 from rag.pages.page import Block
 from rag.pages.plain import escape_markdown, plain_text
 from rag.safety.screening import is_suspicious
@@ -15,25 +15,19 @@ _LONGEST_TOOL_TEXT = 2000
 
 
 def wiki_passages(hits: Iterable[Hit]) -> list[Passage]:
+    return screened(map(Passage.from_hit, hits))
+
+
+def screened(passages: Iterable[Passage]) -> list[Passage]:
     """A block that looks like a prompt injection is left out. The other blocks stay."""
-    passages = (_screened(Passage.from_hit(hit)) for hit in hits)
-    return [passage for passage in passages if passage]
+    return [passage for passage in map(_screened, passages) if passage]
 
 
-def with_neighbours(hits: Sequence[Hit], view: View) -> list[Hit]:
-    """The hits, then the chunks next to the best one in its section."""
-    if not hits:
-        return []
-    best = hits[0]
-    chunks = view.chunks(best.source, best.info.path)
-    place = chunks.index(best.chunk) if best.chunk in chunks else 0
-    found = [hit.chunk for hit in hits]
-    around = [
-        Hit(best.source, best.info, chunk, best.score)
-        for chunk in chunks[max(place - 1, 0) : place + 2]
-        if chunk.headings == best.chunk.headings and chunk not in found
-    ]
-    return [*hits, *around]
+def covers(passage: Passage, other: Passage) -> bool:
+    """Whether a model that has read one passage would learn nothing from the other."""
+    return passage.place == other.place and all(
+        line in passage.text for line in other.text.splitlines()
+    )
 
 
 def tool_passage(
@@ -49,8 +43,7 @@ def tool_passage(
     source = Source(
         source=TOOL + tool, path=path, title=title, section="", url=url, snippet="", score=0
     )
-    passage = _screened(Passage(source, blocks, vocabulary))
-    return [passage] if passage else []
+    return screened([Passage(source, blocks, vocabulary)])
 
 
 def _screened(passage: Passage) -> Passage | None:

@@ -1,40 +1,49 @@
-"""Going back to quoting when the model fails, or nothing that it wrote passes review."""
+"""Going back to quoting when the model fails, or nothing that it wrote can be shown."""
 
-from agent.answer import Answer
-from agent.llm.messages import ModelUnavailable
-from agent.nodes.quoted import answer, describe_quotes
-from agent.nodes.state import Branch, State, Update
-from agent.quoting.compose import quoted_answer
+import asyncio
+from dataclasses import replace
 
-
-def give_up(state: State) -> Branch:
-    """The branch of a node that has no written answer."""
-    return "can_quote" if state.evidence and state.evidence.quotes else "no_answer"
-
-
-def model_unavailable(state: State, error: ModelUnavailable) -> Update:
-    return {
-        "tokens": error.tokens,
-        "warnings": ["model_unavailable"],
-        "detail": str(error),
-        "branch": give_up(state),
-    }
+from agent.nodes.quoted import answer
+from agent.nodes.state import State, Update
+from agent.quoting.quote import Quote
+from agent.quoting.units import as_passage
+from agent.quoting.weighing import Evidence, weigh
+from agent.review.draft import Draft
+from agent.writing.finishing import below_sure, quotes_for_lost
+from agent.writing.relevance import FAR_OFF, chance_of_answering
 
 
 async def quote(state: State) -> Update:
-    """Quote the wiki in place of a written answer. Sentences already streamed stay in front."""
-    assert state.evidence
-    if not (state.draft and (shown := state.draft.shown).text):
-        return await answer(state)
-    quotes = state.evidence.quotes if state.evidence.enough else ()
-    text, cited = quoted_answer(quotes, first_mark=len(shown.sources) + 1)
-    sources = [*shown.sources, *cited]
-    quoted = Answer(
-        answer=f"{shown.text}\n\n{text}".rstrip(),
-        status="answered",
-        mode="generated",
-        confidence=state.evidence.confidence,
-        review=state.answer.review if state.answer else None,
-        sources=sources,
+    """Reply as without a model, but heed what the model made of the passages."""
+    evidence = state.evidence or await asyncio.to_thread(
+        weigh, state.query, state.hits, state.view, strict=state.question.strict
     )
-    return {"answer": quoted, "detail": describe_quotes(sources)}
+    has_failed = bool(state.answer and state.answer.review == "failed")
+    if state.draft and has_failed:
+        evidence = await asyncio.to_thread(_heeding, state.draft, evidence, state)
+    if not evidence.quotes or (state.question.strict and not evidence.enough):
+        return {"evidence": evidence, "detail": "There is nothing to quote", "branch": "thin"}
+    update = await answer(replace(state, evidence=evidence))
+    if state.draft and has_failed and not state.draft.has_gap:
+        update["warnings"] = [*update.get("warnings", []), "model_unchecked"]
+    return update | {"evidence": evidence, "branch": "quotable"}
+
+
+def _heeding(draft: Draft, evidence: Evidence, state: State) -> Evidence:
+    """Blocking. The quote stays sure only if the model tried to answer. Otherwise the passage
+    that it cited comes first, as the closest."""
+    if evidence.enough and draft.cited and not draft.has_gap:
+        return evidence
+    cited = quotes_for_lost(draft, state.view) if draft.cited else []
+    if cited and not draft.has_gap:
+        passages = map(as_passage, cited)
+        if chance_of_answering(state.query, passages, state.hits, state.view) < FAR_OFF:
+            cited = []
+    places = set(map(_place, cited))
+    quotes = [*cited, *(each for each in evidence.quotes if _place(each) not in places)][:2]
+    confidence = below_sure(evidence.confidence, state.view)
+    return Evidence(confidence, "unsure" if quotes else "nothing", tuple(quotes))
+
+
+def _place(quote: Quote) -> object:
+    return quote.hit.source, quote.hit.info.path, quote.hit.chunk.headings

@@ -5,52 +5,39 @@ import json
 from langchain_core.messages import ToolMessage
 
 from agent.answer import Answer
-from agent.llm.messages import ModelUnavailable, ToolCall, ToolsRefused, clip, count_prompt
-from agent.nodes.fallback import model_unavailable
+from agent.llm.messages import ToolCall, clip, count_prompt
 from agent.nodes.quoted import describe_quotes
-from agent.nodes.state import Branch, State, Update
+from agent.nodes.state import State, Update
 from agent.nodes.writer import Writer
-from agent.tools.tool import Tool
-from agent.writing import prompts
-from agent.writing.research import MOST_CALLS, MOST_STEPS, Research
+from agent.writing.research import MOST_CALLS
+from agent.writing.selection import MOST_READ
 
 
 async def research(writer: Writer, state: State) -> Update:
-    """One turn of the tool loop: the model calls tools, or answers."""
-    model, transcript = writer.model, state.research.transcript
-    tools = await _available_tools(writer, state)
-    state.research.steps += 1
-    declarations = [tool.declaration for tool in tools.values()]
-    budget = model.prompt_tokens - count_prompt([], declarations)
-    if count_prompt(transcript) > budget - model.prompt_tokens // 2:
-        return {"detail": "The context has no room for more research", "branch": "ready"}
-    prompt = await writer.prompt(state, prompts.MAY_RESEARCH, transcript, budget)
-    try:
-        # Not streamed to the asker, because text that comes before a tool call is not an answer.
-        reply = await model.complete(prompt.messages, tools=declarations)
-    except ToolsRefused as error:
-        return {"detail": str(error), "branch": "ready"}
-    except ModelUnavailable as error:
-        return model_unavailable(state, error)
-    if not reply.tool_calls:
-        return writer.submit_draft(writer.new_draft(state, prompt), reply)
-    assert reply.message
-    transcript.append(reply.message)
+    """Run the tool calls of the model's last reply."""
+    progress, reply = state.research, state.research.request
+    assert reply and reply.message
+    tools = await writer.tools(state)
+    progress.steps += 1
+    progress.transcript.append(reply.message)
+    longest, calls = writer.model.prompt_tokens // 10, min(len(reply.tool_calls), MOST_CALLS)
+    # The calls and their results take their place in the next prompt from the passages.
+    room = progress.room - count_prompt([reply.message]) - calls * (longest + 10)
     lines = []
     for position, call in enumerate(reply.tool_calls):
         result = "Error: too many calls at once."
         if position < MOST_CALLS:
-            result = await state.research.call(call, tools, state.question, state.view)
+            share = min(room, MOST_READ) // calls
+            result = await progress.call(call, tools, state.question, state.view, room=share)
             lines.append(_describe_call(call, result))
-        content = clip(result, model.prompt_tokens // 10)
-        transcript.append(ToolMessage(content, tool_call_id=call.id))
-    branch = _after_calls(state.research)
-    return {"tokens": reply.tokens, "detail": "\n".join(lines), "branch": branch}
+        progress.transcript.append(ToolMessage(clip(result, longest), tool_call_id=call.id))
+    # After a call that needs approval, nothing more happens until an admin decides.
+    return {"detail": "\n".join(lines), "branch": "no_answer" if progress.pending_call else "ready"}
 
 
 async def run_approved_calls(writer: Writer, state: State) -> Update:
     """Run exactly the calls that an admin saw, without asking the model again."""
-    tools = await _available_tools(writer, state)
+    tools = await writer.tools(state)
     lines = []
     for key in state.question.approved_calls:
         call = ToolCall("approved", *json.loads(key))
@@ -74,18 +61,6 @@ async def show_results(state: State) -> Update:
         "warnings": ["outside_wiki"],
         "detail": describe_quotes(sources),
     }
-
-
-async def _available_tools(writer: Writer, state: State) -> dict[str, Tool]:
-    tools, all_servers_answered = await writer.toolbox.tools()
-    state.research.tool_failed |= not all_servers_answered
-    return tools
-
-
-def _after_calls(progress: Research) -> Branch:
-    if progress.pending_call:  # nothing more happens until an admin decides
-        return "no_answer"
-    return "needs_tools" if progress.steps < MOST_STEPS and not progress.is_stuck else "ready"
 
 
 def _describe_call(call: ToolCall, result: str) -> str:

@@ -17,11 +17,11 @@ Branch = Literal[
     "smalltalk",
     "quotable",  # a passage answers the question, or may do
     "thin",  # none does
+    "ready",  # the model has passages to write from
     "needs_tools",
-    "ready",  # the model has all the passages that it will get
     "drafted",
     "faults",  # some sentences failed review, and may be repaired
-    "can_quote",  # there is no written answer, but there is a quote
+    "unwritten",  # the model failed, or nothing that it wrote can be shown
     "no_answer",
     "ran",  # the approved calls gave a result
     "passed",

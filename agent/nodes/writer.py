@@ -1,75 +1,66 @@
 """What the nodes that use a language model share: the model, its tools, prompts and drafts."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from agent.llm.messages import Message, Reply
-from agent.nodes.state import State, Update
-from agent.question import Question
-from agent.review.draft import Draft
+from agent.llm.messages import Message, count_prompt
+from agent.nodes.state import State
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings, ToolSettings
+from agent.tools.tool import Declaration, Tool
 from agent.tools.toolbox import Toolbox
 from agent.tools.wiki import Relations
 from agent.writing import prompts
-from agent.writing.relevance import Relevance
+from agent.writing.research import MOST_STEPS
 from rag.models.store import Models
 
 
 class Writer:
+    """`instructions` gives `llm.instructions` as the config has it now."""
+
     def __init__(
-        self, llm: LlmSettings, tools: ToolSettings, models: Models, relations: Relations | None
+        self,
+        llm: LlmSettings,
+        tools: ToolSettings,
+        models: Models,
+        relations: Relations | None,
+        instructions: Callable[[], str],
     ) -> None:
         from agent.llm.model import ChatModel
 
         self.model = ChatModel(llm)
-        self.toolbox = Toolbox(tools, relations)
+        self.reviewer = Reviewer(models, llm)
+        self.reranks = llm.rerank
+        self._toolbox = Toolbox(tools, relations)
         self._research_enabled = tools.research
-        self._reviewer = Reviewer(models, llm)
-        self._models = models
+        self._instructions = instructions
 
-    def may_use_tools(self, question: Question) -> bool:
-        return self._research_enabled and self.model.takes_tools and not question.strict
+    async def tools(self, state: State) -> dict[str, Tool]:
+        tools, all_servers_answered = await self._toolbox.tools()
+        state.research.server_is_down |= not all_servers_answered
+        return tools
+
+    async def offer(self, state: State) -> list[Declaration]:
+        """The tools for the next request. None once they and their results would take half of
+        the context."""
+        progress = state.research
+        is_allowed = self._research_enabled and self.model.takes_tools and not state.question.strict
+        if not is_allowed or progress.is_over or progress.steps >= MOST_STEPS:
+            return []
+        offered = [tool.declaration for tool in (await self.tools(state)).values()]
+        fits = count_prompt(progress.transcript, offered) <= self.model.prompt_tokens // 2
+        return offered if fits else []
 
     async def prompt(
-        self, state: State, hint: str = "", after: Sequence[Message] = (), budget: int = 0
+        self, state: State, tools: Sequence[Declaration] = (), after: Sequence[Message] = ()
     ) -> prompts.Prompt:
         return await asyncio.to_thread(
             prompts.answer_prompt,
             state.question,
             state.query,
             state.research.passages,
-            budget or self.model.prompt_tokens,
-            hint=hint,
+            self.model.prompt_tokens - count_prompt([], tools),
+            instructions=self._instructions(),
+            has_tools=bool(tools),
             after=after,
         )
-
-    def new_draft(self, state: State, prompt: prompts.Prompt) -> Draft:
-        """An empty draft, which may cite only the passages in the prompt."""
-        assert state.evidence
-        relevance = Relevance(
-            state.query,
-            state.evidence,
-            state.hits,
-            list(prompt.passages.values()),
-            frozenset(state.research.vouched),
-            state.view,
-            self._models,
-        )
-        return Draft(self.reviewer(state.view.language), prompt.passages, relevance.confidence)
-
-    def submit_draft(self, draft: Draft, reply: Reply) -> Update:
-        """Put the model's whole reply into the draft, and pass it on to review."""
-        draft.text, draft.is_cut_short = reply.text, reply.cut_short
-        sent = ", ".join(
-            f"[{n}] {passage.heading}" for n, passage in sorted(draft.passages.items())
-        )
-        detail = f"{self.model.name} used {reply.tokens} tokens on: {sent or 'no passage'}"
-        return {"draft": draft, "tokens": reply.tokens, "detail": detail, "branch": "drafted"}
-
-    def reviewer(self, language: str) -> Reviewer:
-        return self._reviewer
-
-    def warm_up(self, language: str) -> None:
-        """Blocking. Load the review model."""
-        self._reviewer.warm_up()

@@ -4,18 +4,15 @@ import asyncio
 
 from agent.conversation.followups import standalone_query
 from agent.conversation.rewriting import usable_query
-from agent.evidence.screened import wiki_passages, with_neighbours
-from agent.llm.messages import ModelUnavailable
-from agent.nodes.fallback import give_up, model_unavailable
+from agent.evidence.screened import screened
+from agent.llm.messages import ModelUnavailable, ToolsRefused
 from agent.nodes.quoted import contextualize, grade
-from agent.nodes.review import stream_reviewed_text
+from agent.nodes.review import reviewing
 from agent.nodes.state import State, Update
 from agent.nodes.writer import Writer
 from agent.question import ASKED_EARLIER, Question
-from agent.writing import prompts
-
-# NEED_MORE counts only this near the start. Later on, it is a weak model repeating its prompt.
-_KEYWORD_CHARACTERS = 40
+from agent.review.draft import Draft
+from agent.writing import prompts, reranking, selection
 
 
 async def rewrite(writer: Writer, state: State) -> Update:
@@ -41,51 +38,64 @@ async def rewrite(writer: Writer, state: State) -> Update:
 
 
 async def gather(writer: Writer, state: State) -> Update:
-    """Grade the hits as without a model, then collect the passages for the prompt. If there are
-    none to send, the grade's own branch stands."""
-    update = await grade(state)
-    is_enough = update["evidence"].enough
-    # When nobody asked the bot, thin evidence is not worth a call to the model.
-    if state.question.strict and not is_enough:
-        return update
-    hits = await asyncio.to_thread(with_neighbours, state.hits, state.view)
-    passages = await asyncio.to_thread(wiki_passages, hits)
+    """Fill the prompt with passages. The model decides whether they answer, so the judge does
+    not read them first, unless nobody asked the bot and a call may be wasted."""
+    if state.question.strict and (graded := await grade(state))["branch"] == "thin":
+        return graded
+    hits = await asyncio.to_thread(selection.candidates, state.query, state.hits, state.view)
+    tokens, notes = 0, []
+    if writer.reranks and hits[1:]:
+        budget = writer.model.prompt_tokens
+        messages = await asyncio.to_thread(reranking.rerank_prompt, state.query, hits, budget)
+        try:
+            reply = await writer.model.complete(messages)
+        except ModelUnavailable as error:
+            tokens, notes = error.tokens, [f"Search's order stands. {error}"]
+        else:
+            hits = reranking.in_named_order(hits, reply.text)
+            tokens, notes = reply.tokens, ["Ordered by the model"]
+    room = min((await writer.prompt(state, await writer.offer(state))).room, selection.MOST_READ)
+    found = await asyncio.to_thread(selection.choose_passages, hits, state.view, room)
+    passages = await asyncio.to_thread(screened, found)
     state.research.add(passages)
-    if withheld := sum(len(h.chunk.blocks) for h in hits) - sum(len(p.blocks) for p in passages):
-        update["detail"] += f"\nSuspicious blocks kept from the model: {withheld}"
-    if writer.may_use_tools(state.question) and not is_enough:
-        update["branch"] = "needs_tools"
-    elif passages:
-        update["branch"] = "ready"
-    return update
+    if withheld := sum(len(p.blocks) for p in found) - sum(len(p.blocks) for p in passages):
+        notes.append(f"Suspicious blocks kept from the model: {withheld}")
+    detail = "\n".join([f"Passages for the model: {len(passages)}", *notes])
+    return {"tokens": tokens, "detail": detail, "branch": "ready"}
 
 
 async def write(writer: Writer, state: State) -> Update:
-    """Ask the model for the answer, and stream each sentence once it has passed review."""
-    if not state.research.passages:
-        return {"detail": "There is no passage to write from", "branch": give_up(state)}
-    may_ask = writer.may_use_tools(state.question) and not state.research.steps
-    prompt = await writer.prompt(state, prompts.MAY_ASK if may_ask else "")
-    draft = writer.new_draft(state, prompt)
-
-    async def review_so_far(text: str) -> None:
-        if draft.may_have_new_sentence(text):
-            await asyncio.to_thread(draft.read, text)
-            await stream_reviewed_text(state, draft)
-
+    """One call: the model answers, or calls tools. Sentences are reviewed as they arrive."""
+    progress, tools = state.research, await writer.offer(state)
+    if not (progress.passages or tools):
+        return {"detail": "There is no passage to write from", "branch": "unwritten"}
+    prompt = await writer.prompt(state, tools, progress.transcript if tools else ())
+    progress.sent, progress.room = dict(prompt.passages), prompt.room
+    asked = " ".join(dict.fromkeys([state.question.text, state.query]))
+    draft = state.draft or Draft(writer.reviewer, asked)
+    draft.begin(prompt.passages)
     try:
-        on_text = review_so_far if state.listener else None
-        reply = await writer.model.complete(prompt.messages, on_text=on_text)
+        async with reviewing(state, draft) as on_text:
+            reply = await writer.model.complete(prompt.messages, tools=tools, on_text=on_text)
+    except ToolsRefused as error:
+        progress.is_over = True
+        return {"detail": str(error), "branch": "ready"}
     except ModelUnavailable as error:
-        update = model_unavailable(state, error)
-        if draft.shown.text:  # streamed text cannot be taken back, so the answer must hold it
-            update |= {"draft": draft, "branch": "can_quote"}
-        return update
-    asks_for_more = prompts.NEED_MORE in reply.text[:_KEYWORD_CHARACTERS]
-    if may_ask and asks_for_more and not draft.shown.text:
+        # Streamed text cannot be taken back, so the answer must hold it.
+        draft.break_off()
         return {
-            "tokens": reply.tokens,
-            "detail": "The model asks for more",
-            "branch": "needs_tools",
+            "draft": draft,
+            "model_is_down": True,
+            "tokens": error.tokens,
+            "warnings": ["model_unavailable"],
+            "detail": str(error),
+            "branch": "drafted" if draft.shown.text else "unwritten",
         }
-    return writer.submit_draft(draft, reply)
+    sent = ", ".join(f"[{n}] {passage.heading}" for n, passage in prompt.passages.items())
+    detail = f"{writer.model.name} used {reply.tokens} tokens on: {sent or 'no passage'}"
+    update: Update = {"draft": draft, "tokens": reply.tokens, "detail": detail, "branch": "drafted"}
+    if tools and reply.tool_calls:
+        progress.request = reply
+        return update | {"branch": "needs_tools"}
+    draft.text, draft.is_cut_short = reply.text, reply.cut_short
+    return update

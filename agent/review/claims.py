@@ -23,12 +23,13 @@ _TABLE_RULE = re.compile(r"\s*\|?[\s:|-]*-[\s:|-]*\|[\s:|-]*$")
 _SOURCE_LIST = re.compile(
     r"[#*\s]*(?:sources?|references?|citations?|来源|参考资料)[*:：\s]*$", re.I
 )
-# An opening "Yes," is removed: it cannot be checked, and the rest of the sentence implies it.
-_YES_OR_NO = re.compile(
-    r"\**(?:yes|no|sure|certainly|of course|answer|是的|不是|不行|可以|不可以|好的|答案?)\**"
+_OPENER = re.compile(
+    r"\**(?:sure|certainly|of course|answer|好的|答案?)\**"
     r"(?:[,，:：]|[.!。！]| [-–—])\**(?:\s+|$|(?=[^\x00-\x7f]))(?!\d)",
     re.IGNORECASE,
 )
+# It is checked together with the sentence after it, which gives its reason.
+_YES_OR_NO = re.compile(r"\**(?:yes|no|是的?|不是|不行|不?可以|不?能|不?需要)[*.!。！]*", re.I)
 _ENDS_WITH_MARK = re.compile(
     r"(?:[\]】][.!?]\s+|[\]】][。！？]\s*|[.!?。！？] ?\[\d+\]\s+|[\]】]\s*\n)$"
 )
@@ -62,8 +63,10 @@ def split_claims(text: str, *, finished: bool = True) -> list[Claim]:
     """While the text is unfinished, the last claim is left out if it may be incomplete."""
     text = strip_invisible(text.replace("\r\n", "\n"))
     text = re.sub(r"(?<!`)`` ?([^`\n]*?) ?''", r'"\1"', text)  # TeX's quotation marks, not code
-    claims = list(_claims(text.split("\n"), finished))
-    if finished or not claims or claims[-1].kind == "code" or _ENDS_WITH_MARK.search(text):
+    claims = list(_claims(_with_yes_joined(text.split("\n")), finished))
+    if finished or not claims or claims[-1].kind == "code":
+        return claims
+    if _ENDS_WITH_MARK.search(text) and not _YES_OR_NO.fullmatch(claims[-1].written):
         return claims
     # An incomplete mark at the end may belong to the claim before it.
     return claims[: -2 if re.search(r"[.!?。！？]\s*[\[【][^\]】]*$", text) else -1]
@@ -105,6 +108,17 @@ def read_content(claim: Claim) -> Content:
     return Content(
         re.sub(r"^([#>+=-])", r"\\\1", markdown), text, tuple(code), tuple(links), has_image
     )
+
+
+def _with_yes_joined(lines: list[str]) -> list[str]:
+    """A first line that is only "Yes." goes into the paragraph after it."""
+    filled = [number for number, line in enumerate(lines) if line.strip()][:2]
+    if len(filled) < 2 or not _YES_OR_NO.fullmatch(take_marks(lines[filled[0]])[0].strip()):
+        return lines
+    first, second = filled
+    if not re.match(r"\**[^\W\d]", lines[second]):  # a list, a heading or code
+        return lines
+    return [*[""] * second, f"{lines[first].strip()} {lines[second]}", *lines[second + 1 :]]
 
 
 def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:
@@ -164,14 +178,13 @@ def _sentences(line: str, number: int) -> Iterator[Claim]:
     indent, heading, marker = start.groups()
     bullet = f"{indent[:8]}{marker if marker[0].isdigit() else '-'} " if marker else ""
     text, marks = take_marks(line[start.end() :])
-    for first, last in sentence_ranges(text):
+    ranges = sentence_ranges(text)
+    if ranges[1:] and _YES_OR_NO.fullmatch(text[slice(*ranges[0])].strip()):
+        ranges[:2] = [(ranges[0][0], ranges[1][1])]
+    for first, last in ranges:
         written = text[first:last].strip()
-        if (
-            not first
-            and (yes_or_no := _YES_OR_NO.match(written))
-            and not yes_or_no[0].count("*") % 4
-        ):
-            written = written[yes_or_no.end() :]
+        if not first and (opener := _OPENER.match(written)) and not opener[0].count("*") % 4:
+            written = written[opener.end() :]
             written = re.sub(r"^[a-z](?=[a-z]*\b)", lambda letter: letter[0].upper(), written)
         if not words(written):
             continue

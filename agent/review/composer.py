@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 
 from agent.answer import Source
 from agent.evidence.passage import Unit
 from agent.review.claims import Claim
-from agent.review.reviewer import Verdict
+from agent.review.verdict import Verdict
 from rag.text.scripts import is_cjk
 from rag.text.words import words
+
+_GAP = "…"
 
 
 class Composer:
@@ -17,30 +20,61 @@ class Composer:
 
     def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
         self.text = ""
+        self.verdicts: list[Verdict] = []  # those in `text`
         self._support: dict[tuple[str, str, str], list[Unit]] = {}
         self._seen: set[tuple[str, ...]] = set()
-        self._lead_ins: list[Verdict] = []
+        self._waiting: list[Verdict] = []  # lead-ins and gaps, until something follows them
         self._last: Claim | None = None
-        self._failed: Claim | None = None
+        self._has_failed = False  # whether the last sentence did
+        self._lacks_lead_in = False
         for verdict in verdicts:
             self.add(verdict)
 
-    def add(self, verdict: Verdict) -> None:
+    def add(self, verdict: Verdict, *, leaves_gap: bool = False) -> None:
+        """A failed sentence is left out, or if it `leaves_gap`, shown as an ellipsis. The items
+        under a lead-in that leaves a gap go with it, since it may reverse what they mean."""
         claim = verdict.claim
-        if self._failed and not claim.bullet:
-            self._lead_ins = []  # everything that they introduced has failed
-        self._failed = claim if verdict.fault and claim.kind != "lead-in" else None
+        if claim.bullet and self._lacks_lead_in:
+            return
+        if not claim.bullet:
+            self._lacks_lead_in = leaves_gap and claim.kind == "lead-in"
+            if self._has_failed:
+                self._drop_lead_ins()  # everything that they introduced has failed
+        self._has_failed = bool(verdict.fault) and claim.kind != "lead-in"
         claim_words = tuple(words(verdict.content.text))
-        if verdict.fault or (claim_words in self._seen and not claim.bullet[:1].isdigit()):
-            return
-        if claim.kind == "lead-in":
-            self._lead_ins.append(verdict)
-            return
-        for each in [*self._lead_ins, verdict]:
-            self.text += self._separator(each.claim) + self._with_marks(each)
-            self._last = each.claim
-        self._lead_ins = []
-        self._seen.add(claim_words)
+        is_repeat = claim_words in self._seen and not claim.bullet[:1].isdigit()
+        if leaves_gap or (claim.kind == "lead-in" and not verdict.fault and not is_repeat):
+            self._waiting.append(verdict)
+        elif not verdict.fault and not is_repeat:
+            self._waiting.append(verdict)
+            self._write_waiting()
+            self._seen.add(claim_words)
+
+    def end(self, *, cut_short: bool = False) -> None:
+        """Mark what is missing at the end."""
+        self._drop_lead_ins()
+        if self.text:
+            self._write_waiting()
+            self.text += f"\n\n{_GAP}" if cut_short and not self.text.endswith(_GAP) else ""
+
+    def _drop_lead_ins(self) -> None:
+        if any(not each.fault for each in self._waiting):
+            gaps = (each for each in self._waiting if each.fault)
+            self._waiting = [replace(gap, claim=replace(gap.claim, bullet="")) for gap in gaps]
+
+    def _write_waiting(self) -> None:
+        for verdict in self._waiting:
+            claim = verdict.claim
+            if not verdict.fault:
+                self.text += self._separator(claim) + self._with_marks(verdict)
+                self.verdicts.append(verdict)
+                self._last = claim
+            elif not self.text.endswith(_GAP) or claim.bullet.strip()[:1].isdigit():
+                # In a paragraph of its own, so that a later "it" is not read as the earlier one.
+                gap = claim if claim.bullet else replace(claim, line=-1)
+                self.text += self._separator(gap) + _GAP
+                self._last = gap
+        self._waiting = []
 
     @property
     def sources(self) -> list[Source]:

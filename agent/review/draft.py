@@ -1,181 +1,211 @@
 """A model's answer while it is written, reviewed and repaired."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from agent.evidence.passage import Passage
-from agent.review.claims import split_claims
+from agent.review.claims import Claim, read_content, split_claims
 from agent.review.composer import Composer
-from agent.review.reviewer import Reviewer, Verdict
-from rag.text.words import content_stems, share
+from agent.review.reviewer import Reviewer
+from agent.review.verdict import UNCHECKED, Verdict
+from rag.text.wordlists import by_language
+from rag.text.words import content_stems, words
 
+NO_ANSWER = "NO_ANSWER"
+"""What a model is told to reply when no passage helps."""
+
+_DECLINES = re.compile(r"\W*(?:NO\\?_ANSWER|NEED\\?_MORE)\b|.*\bNO_ANSWER\W*$")
 _MOST_FAULTS = 12  # checking stops after this many, to save time
-# Phrases in which a model says that it has no answer.
-_DECLINE = re.compile(
-    r"\b(?:i (?:do not|don't|cannot|can't|could not|couldn't|am unable to|am not able to) "
-    r"(?:know|find|answer|see|have)|i(?:'m| am) (?:sorry|not sure)"
-    r"|(?:passages?|wiki|context|sources?|documents?)(?: provided| given)? (?:do|does)(?: not|n't) "
-    r"(?:say|mention|cover|contain|specify|provide|include|state|answer)"
-    r"|(?:no|not enough) (?:information|mention))\b"
-    r"|我不知道|无法回答|抱歉|(?:没有|未)(?:找到|提到|提及|相关信息)|NO_ANSWER|NEED_MORE",
-    re.IGNORECASE,
+_MOST_CORRECTIONS = 4  # sentences in place of one
+_NEGATIONS = frozenset().union(
+    *by_language("negations").values(), *by_language("negation_characters").values()
 )
 
 
 class Draft:
-    """Blocking. Sentences enter `shown` in order, and only up to the first that fails."""
+    """Blocking. Sentences enter `shown` in order, and until `finish` only up to the first that
+    fails. `question` is what review reads them with."""
 
-    def __init__(
-        self,
-        reviewer: Reviewer,
-        passages: Mapping[int, Passage],
-        relevance: Callable[[Sequence[Verdict]], float | None],
-    ) -> None:
-        self.passages = passages
+    def __init__(self, reviewer: Reviewer, question: str) -> None:
+        self.question = question
+        self.passages: Mapping[int, Passage] = {}
         self.verdicts: list[Verdict] = []
         self.shown = Composer()
         self.text = ""
         self.is_cut_short = False
-        self.confidence = 0.0
         self.was_repaired = False
-        self.is_off_topic = False
         self._reviewer = reviewer
-        self._relevance = relevance  # the confidence in an answer, or None if it is off topic
         self._sent_length = 0
-        self._seen_text = ""
         self._released = 0
-        self._relevance_checked = 0
+        self._carried = 0  # verdicts that were shown before the model called a tool
+
+    def begin(self, passages: Mapping[int, Passage]) -> None:
+        """Start on a reply. Of an earlier one, only what was shown stays."""
+        self.passages, self._carried = passages, self._released
+        del self.verdicts[self._released :]
+
+    def break_off(self) -> None:
+        """The reply will not be finished, so only what was shown stays."""
+        self.begin(self.passages)
+        self.text, self.is_cut_short = "", True
 
     @property
-    def faults(self) -> list[Verdict]:
-        """The failed claims that the model should be asked to repair."""
-        return [verdict for verdict in self.verdicts if _is_fault(verdict)]
+    def lost(self) -> list[Verdict]:
+        """The failed sentences that the asker would miss."""
+        return [verdict for verdict in self.verdicts if self._is_lost(verdict)]
 
     @property
-    def declines(self) -> bool:
-        claims = [v for v in self.verdicts if v.claim.kind != "lead-in"]
-        passed = any(not verdict.fault for verdict in claims)
-        return not passed and any(
-            _DECLINE.search(_ascii_apostrophes(v.claim.written)) for v in claims[:1]
+    def repairable(self) -> list[int]:
+        """The places of the sentences that the model should be asked to correct. A reply that
+        cites nothing and has nothing right is not an attempt at an answer."""
+        if self.was_repaired or not (self.has_support or self.cited):
+            return []
+        return [
+            place
+            for place, verdict in enumerate(self.verdicts)
+            if self._is_lost(verdict) and not verdict.aside and verdict.fault != UNCHECKED
+        ]
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether the model says that the wiki lacks something. A denial that neither cites a
+        passage nor is found in one is taken for that too, whatever its wording."""
+        return any(
+            verdict.aside == "gap" or (self._is_lost(verdict) and _is_uncited_denial(verdict))
+            for verdict in self.verdicts
         )
 
-    def may_have_new_sentence(self, text: str) -> bool:
-        """Whether a sentence may have ended since the last call. Cheap enough for every token."""
-        # One character back, since a sentence ends when the next begins.
-        added = (
-            text[max(len(self._seen_text.rstrip()) - 1, 0) :]
-            if text.startswith(self._seen_text)
-            else text
-        )
-        self._seen_text = text
-        return bool(re.search(r"[.!?。！？；\]】`\n]", added))
+    @property
+    def has_support(self) -> bool:
+        return any(map(_rests_on_passage, self.verdicts))
+
+    @property
+    def cited(self) -> bool:
+        return any(verdict.claim.marks for verdict in self.verdicts)
 
     def unsent(self) -> str:
         """The text added to `shown` since the last call."""
         text, self._sent_length = self.shown.text[self._sent_length :], len(self.shown.text)
         return text
 
-    def review(self) -> None:
-        """Review all of `text`, which is now complete."""
-        self.read(self.text, finished=True)
-
     def read(self, text: str, *, finished: bool = False) -> None:
-        """Review what is new in the text so far."""
+        """Review what is new in the reply so far."""
+        self.text = text
         claims = split_claims(text, finished=finished and not self.is_cut_short)
         # A repeated claim reuses its verdict, so a model that loops causes no further checks.
-        known = {(v.claim.written, v.claim.marks, v.claim.bullet): v for v in self.verdicts}
-        kept = 0
-        for claim, verdict in zip(claims, self.verdicts, strict=False):
+        known = {(v.claim.written, v.claim.marks): v for v in self.verdicts[self._carried :]}
+        kept = self._carried
+        for claim, verdict in zip(claims, self.verdicts[kept:], strict=False):
             if claim.written != verdict.claim.written or (
                 kept >= self._released and claim != verdict.claim
             ):
                 break
             kept += 1
         del self.verdicts[kept:]
-        self._released, self._relevance_checked = (
-            min(self._released, kept),
-            min(self._relevance_checked, kept),
-        )
-        for claim in claims[kept:]:
-            if len(self.faults) >= (_MOST_FAULTS if finished else 1):
+        self._released = min(self._released, kept)
+        for claim in claims[kept - self._carried :]:
+            if sum(bool(v.fault) and not v.is_pending for v in self.verdicts) >= _MOST_FAULTS:
+                self.is_cut_short |= finished
                 break
-            key = (claim.written, claim.marks, claim.bullet)
-            if claim.bullet or key not in known:
-                known[key] = self._reviewer.check(claim, self.passages, self.verdicts)
+            key = (claim.written, claim.marks)
+            if claim.bullet or key not in known or known[key].claim.bullet:
+                known[key] = self._check(claim, self.verdicts)
             self.verdicts.append(replace(known[key], claim=claim))
-        # While streaming, release text only up to a citation mark. Reasoning without its opening
-        # tag looks like an answer, but seldom has marks.
+        self.release(finished=finished)
+
+    def release(self, *, finished: bool = True) -> None:
+        """Show what comes before the first failure. While the model is writing, that is only up
+        to a mark: reasoning without its opening tag looks like an answer, but seldom has marks."""
         ready = 0
         for count, verdict in enumerate(self.verdicts, 1):
-            if _is_fault(verdict):
+            if verdict.is_pending or self._is_lost(verdict):
                 break
             if finished or verdict.claim.marks:
                 ready = count
-        self._release(ready)
+        if any(map(_rests_on_passage, self.verdicts[:ready])):
+            self._show(ready)
 
-    def repair(self, text: str, *, cut_short: bool = False) -> None:
-        """Each corrected sentence that passes review replaces the most similar failed one."""
+    def repair(self, corrections: Mapping[int, Sequence[Claim]]) -> None:
+        """Put corrections in the place of failed sentences, and review them there."""
         self.was_repaired = True
-        corrections: list[Verdict] = []
-        for claim in split_claims(text, finished=not cut_short)[
-            : len(self.verdicts) + _MOST_FAULTS
-        ]:
-            corrections.append(self._reviewer.check(claim, self.passages, corrections))
-        faults = self.faults
-        accepted = [content_stems(v.content.text) for v in self.verdicts if not v.fault]
-        replacements: dict[int, list[Verdict]] = {}
-        for verdict in corrections:
-            stems = content_stems(verdict.content.text)
-            if (
-                verdict.fault
-                or verdict.claim.kind == "lead-in"
-                or any(stems <= each for each in accepted)
-            ):
-                continue
-            fault = max(faults, key=lambda fault: share(content_stems(fault.content.text), stems))
-            place = self.verdicts.index(fault)
-            bullet = fault.claim.bullet
-            claim = replace(verdict.claim, bullet=bullet, line=fault.claim.line)
-            if verdict.claim.bullet or bullet:  # check it again under the draft's own lead-in
-                verdict = self._reviewer.check(claim, self.passages, self.verdicts[:place])
-            if not verdict.fault:
-                replacements.setdefault(place, []).append(replace(verdict, claim=claim))
-                accepted.append(stems)
-        self.verdicts = [
-            each
-            for place, verdict in enumerate(self.verdicts)
-            for each in replacements.get(place, [verdict])
-        ]
+        verdicts: list[Verdict] = []
+        has_new_lead_in = False
+        for place, old in enumerate(self.verdicts):
+            start = len(verdicts)
+            for claim in corrections.get(place, ())[:_MOST_CORRECTIONS]:
+                claim = replace(claim, bullet=old.claim.bullet, line=old.claim.line)
+                is_same = (claim.written, claim.marks) == (old.claim.written, old.claim.marks)
+                if not is_same and not (new := self._check(claim, verdicts)).aside:
+                    verdicts.append(new)
+            is_replaced = len(verdicts) > start
+            if not is_replaced:
+                again = has_new_lead_in and old.claim.bullet
+                verdicts.append(self._check(old.claim, verdicts) if again else old)
+            if not old.claim.bullet:
+                has_new_lead_in = is_replaced
+        self.verdicts = verdicts
 
     def finish(self) -> None:
-        """Show all that passed, and drop the rest."""
-        self._release(len(self.verdicts))
+        """Show all that passed, with an ellipsis for what did not. Nothing is shown unless it
+        rests on a passage, or asks which case applies."""
+        if not self.has_support:
+            self.verdicts = list(map(self._with_cases, self.verdicts))
+        if self.has_support or self.shown.text:
+            self._show(len(self.verdicts))
+            self.shown.end(cut_short=self.is_cut_short)
 
-    def _release(self, count: int) -> None:
-        if count <= self._released:
-            return
-        if not self.shown.text:
-            passed = [v for v in self.verdicts[:count] if not v.fault and v.claim.kind != "lead-in"]
-            if not passed or (count == self._relevance_checked and not self.was_repaired):
-                return
-            self._relevance_checked = count
-            confidence = self._relevance(passed)
-            self.is_off_topic = confidence is None
-            if confidence is None:
-                return
-            self.confidence = confidence
+    def _check(self, claim: Claim, earlier: Sequence[Verdict]) -> Verdict:
+        if _DECLINES.match(claim.written):
+            return Verdict(claim, read_content(claim), "it is a keyword", aside="gap")
+        return self._reviewer.check(claim, self.passages, earlier, self.question)
+
+    def _show(self, count: int) -> None:
         for verdict in self.verdicts[self._released : count]:
-            self.shown.add(verdict)
-        self._released = count
+            self.shown.add(verdict, leaves_gap=self._is_lost(verdict))
+        self._released = max(count, self._released)
+
+    def _is_lost(self, verdict: Verdict) -> bool:
+        if verdict.aside:
+            return bool(verdict.fault and verdict.claim.marks)
+        return bool(verdict.fault) and not self._is_chatter(verdict)
+
+    def _is_chatter(self, verdict: Verdict) -> bool:
+        """Such as "Hope this helps!": it cites nothing, and is about nothing in the passages."""
+        claim, content = verdict.claim, verdict.content
+        has_detail = content.code or content.links or re.search(r"\d", content.text)
+        if claim.marks or claim.bullet or has_detail:
+            return False
+        if content.text.endswith(("!", "！")):
+            return True
+        own, most = content_stems(content.text), int(claim.kind == "sentence")
+        texts = (unit.text for passage in self.passages.values() for unit in passage.units)
+        return not _is_uncited_denial(verdict) and all(
+            len(own & content_stems(text)) <= most for text in texts
+        )
+
+    def _with_cases(self, verdict: Verdict) -> Verdict:
+        """A question that cites nothing gets the passage that its cases come from. Stored text is
+        withdrawn by its sources, so it must have one."""
+        if verdict.aside != "question" or verdict.fault:
+            return verdict
+        new = content_stems(verdict.content.text) - content_stems(self.question)
+        units = [unit for passage in self.passages.values() for unit in passage.units]
+        held = {unit: content_stems(f"{unit.passage.heading} {unit.text}") for unit in units}
+        support = []
+        while held and len(support) < 2:
+            best = max(held, key=lambda unit: len(new & held[unit]))
+            if support and not new & held[best]:
+                break
+            support.append(best)
+            new -= held.pop(best)
+        return replace(verdict, support=tuple(support))
 
 
-def _is_fault(verdict: Verdict) -> bool:
-    """A heading or an apology that fails is simply left out."""
-    written = _ascii_apostrophes(verdict.claim.written)
-    is_optional = verdict.claim.kind == "lead-in" or _DECLINE.search(written)
-    return bool(verdict.fault) and not is_optional
+def _rests_on_passage(verdict: Verdict) -> bool:
+    return bool(verdict.support) and not verdict.fault and verdict.claim.kind != "lead-in"
 
 
-def _ascii_apostrophes(text: str) -> str:
-    return text.replace("’", "'")
+def _is_uncited_denial(verdict: Verdict) -> bool:
+    text = re.sub(r"n['’]t\b", " not", verdict.content.text)
+    return not verdict.claim.marks and not _NEGATIONS.isdisjoint(words(text))

@@ -10,6 +10,7 @@ from rag.library import View
 from storage.errors import WikiBotError
 
 Arguments = dict[str, Any]
+Declaration = dict[str, Any]  # a tool as a request describes it
 
 
 class ToolError(WikiBotError):
@@ -24,7 +25,8 @@ class ToolUnavailable(ToolError):
 class Context:
     question: Question
     view: View  # the only way to the wiki, so every tool obeys the audience
-    passages: Sequence[Passage]
+    passages: Sequence[Passage]  # those that the model has before it
+    fitting: Callable[[Sequence[Passage]], int]  # how many of these the next prompt has room for
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,6 @@ class Result:
     note: str = ""  # guides the model, and cannot be cited
     passages: Sequence[Passage] = ()
     pages: Sequence[tuple[str, str]] = ()  # the source and path of each page that the note names
-    vouched: Sequence[tuple[str, str]] = ()  # pages graded as answering the model's search
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Tool:
     writes: bool = False  # an admin must approve each call
 
     @property
-    def declaration(self) -> dict[str, Any]:
+    def declaration(self) -> Declaration:
         function = {
             "name": self.name,
             "description": self.description,
@@ -58,6 +59,6 @@ def text_parameter(name: str, *, required: bool = True) -> dict[str, Any]:
     """The schema of a tool that takes one string."""
     return {
         "type": "object",
-        "properties": {name: {"type": "string", "maxLength": 400}},
+        "properties": {name: {"type": "string"}},
         **({"required": [name]} if required else {}),
     }

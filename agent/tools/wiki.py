@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
-from agent.evidence.candidates import rank_candidates
-from agent.evidence.screened import wiki_passages
-from agent.evidence.signals import Asked
+from agent.evidence.passage import Passage
+from agent.evidence.screened import covers, screened, wiki_passages
+from agent.quoting.units import as_passage, whole_and_bare
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
 from rag.library import Hit, View
 from rag.pages.page import PageInfo
@@ -17,6 +17,18 @@ from rag.text.terms import fold, terms
 
 _MAX_PASSAGES = 4
 _MAX_LISTED_PAGES = 30
+_MAX_LISTED_SECTIONS = 8
+_SEARCH_DEPTH = 40
+_LONGEST_ARGUMENT = 400
+_PAGE_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "path": {"type": "string"},
+        "section": {"type": "string"},
+        "start": {"type": "integer"},
+    },
+    "required": ["path"],
+}
 
 
 class Relation(Protocol):
@@ -49,13 +61,19 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
         required: bool = True,
     ) -> Tool:
         async def run_in_thread(arguments: Arguments, context: Context) -> Result:
-            return await asyncio.to_thread(run, arguments.get(parameter, "").strip(), context)
+            text = arguments.get(parameter, "").strip()[:_LONGEST_ARGUMENT]
+            return await asyncio.to_thread(run, text, context)
 
         return Tool(name, description, text_parameter(parameter, required=required), run_in_thread)
 
     return [
         tool("wiki_search", "Search the wiki in other words.", "query", _search),
-        tool("wiki_get_page", "Read a page, by path or title.", "path", _get_page),
+        Tool(
+            "wiki_get_page",
+            "Read a page by path or title, from its top or a section.",
+            _PAGE_PARAMETERS,
+            partial(asyncio.to_thread, _get_page),
+        ),
         tool(
             "wiki_list",
             "List pages whose path or title holds a text.",
@@ -73,19 +91,57 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
 
 
 def _search(query: str, context: Context) -> Result:
-    hits = context.view.retrieve(query)
-    ranked = rank_candidates(Asked.read(query, context.view), hits, context.view)
-    quoted = [each.hit for each in ranked if each.chance >= context.view.settings.min_confidence]
-    return Result(
-        passages=wiki_passages(hits[:_MAX_PASSAGES]), vouched=[_page_key(hit) for hit in quoted]
-    )
+    """The best passages that the model has not got yet."""
+    hits = [hit for hit in context.view.retrieve(query, k=_SEARCH_DEPTH) if hit.chunk.blocks]
+    found: list[Passage] = []
+    for hit in hits:
+        for passage in screened([as_passage(whole_and_bare(hit, context.view)[0])]):
+            if not any(covers(each, passage) for each in [*context.passages, *found]):
+                found.append(passage)
+        if len(found) == _MAX_PASSAGES:
+            break
+    if hits and not found:
+        return Result("Nothing new: you have every passage that matches.")
+    return Result(passages=found[: context.fitting(found)])
 
 
-def _get_page(name: str, context: Context) -> Result:
-    if not (page := _find_page(name, context.view)):
+def _get_page(arguments: Arguments, context: Context) -> Result:
+    """As many parts as fit, in the page's order, and a note on the others."""
+    if not (page := _find_page(arguments["path"].strip(), context.view)):
         raise ToolError("There is no such page. Use wiki_search or wiki_list.")
-    hits = _best_chunks(page, context, 2 * _MAX_PASSAGES)
-    return Result(passages=wiki_passages(hits))
+    source, info = page
+    chunks = context.view.chunks(source, info.path)
+    parts = wiki_passages(Hit(source, info, chunk) for chunk in chunks)
+    if not parts:
+        return Result("The page has no text that can be shown.")
+    first = _first_part(parts, arguments.get("section", ""), arguments.get("start"))
+    end = first + context.fitting(parts[first:])
+    notes = [f"Parts {first + 1} to {end} of {len(parts)}, in order."]
+    if parts[end:]:
+        notes.append(f"Left out after them (go on with start={end + 1}): {_sections(parts[end:])}")
+    if first:
+        notes.append(f"Left out before them: {_sections(parts[:first])}")
+    return Result("\n".join(notes), parts[first:end], [(source, info.path)])
+
+
+def _first_part(parts: Sequence[Passage], section: str, start: float | None) -> int:
+    if start:
+        if not 1 <= start <= len(parts):
+            raise ToolError(f"start must be from 1 to {len(parts)}.")
+        return int(start) - 1
+    wanted = fold(section).strip()
+    named = [n for n, part in enumerate(parts) if wanted in fold(part.source.section)]
+    exact = [n for n in named if wanted in fold(parts[n].source.section).split(" > ")]
+    if not named:
+        raise ToolError(f"There is no such section. The page has: {_sections(parts)}")
+    return (exact or named)[0] if wanted else 0
+
+
+def _sections(parts: Sequence[Passage]) -> str:
+    headings = (part.source.section.rpartition(" > ")[2] or part.source.title for part in parts)
+    names = list(dict.fromkeys(heading[:40] for heading in headings))
+    more = len(names) - _MAX_LISTED_SECTIONS
+    return "; ".join([*names[:_MAX_LISTED_SECTIONS], *([f"{more} more"] if more > 0 else [])])
 
 
 def _list(text: str, context: Context) -> Result:
@@ -104,11 +160,12 @@ def _graph_search(relations: Relations | None, name: str, context: Context) -> R
     )
     linked = view.neighbours(page[0], page[1].path) if page else []
     for each in [page, *linked[: _MAX_PASSAGES - 1]] if page else []:
-        hits += _best_chunks(each, context, 1)
+        hits += _best_chunk(each, context)
     listing = _listing(linked)
     lines = [*(line for line in lines if not is_suspicious(line)), "Linked pages:", listing.note]
     pages = [*listing.pages, *map(_page_key, hits)]
-    return Result("\n".join(lines), wiki_passages(hits), pages)
+    passages = wiki_passages(hits)
+    return Result("\n".join(lines), passages[: context.fitting(passages)], pages)
 
 
 def _listing(pages: Sequence[tuple[str, PageInfo]]) -> Result:
@@ -131,13 +188,13 @@ def _find_page(name: str, view: View) -> tuple[str, PageInfo] | None:
     return None
 
 
-def _best_chunks(page: tuple[str, PageInfo], context: Context, count: int) -> list[Hit]:
-    """The page's chunks that match the question best."""
+def _best_chunk(page: tuple[str, PageInfo], context: Context) -> list[Hit]:
+    """The page's chunk that matches the question best, if it has any."""
     source, info = page
     chunks = context.view.chunks(source, info.path)
     texts = [chunk.embedding_text("") for chunk in chunks]
     ranked = rank_texts(terms(context.question.text), texts, context.view.rarity)
-    return [Hit(source, info, chunks[n]) for n in ranked[:count]]
+    return [Hit(source, info, chunks[n]) for n in ranked[:1]]
 
 
 def _page_key(hit: Hit) -> tuple[str, str]:

@@ -1,1 +1,1 @@
-"""Having a language model write the answer: prompts, research and relevance."""
+"""Having a language model write the answer: its passages, prompts, research and status."""

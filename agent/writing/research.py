@@ -2,14 +2,17 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 
 from agent.evidence.passage import Passage
-from agent.llm.messages import Message, ToolCall, clip
+from agent.llm.messages import Message, Reply, ToolCall, clip
 from agent.question import PendingCall, Question
 from agent.tools.tool import Context, Result, Tool, ToolError, ToolUnavailable
 from agent.tools.toolbox import check_disclosure, pending_call, read_arguments
+from agent.writing.prompts import passage_tokens
 from rag.library import View
 
 logger = logging.getLogger(__name__)
@@ -22,14 +25,21 @@ MOST_CALLS = 3  # in one step
 class Research:
     # By their number in the prompt, which never changes; the best first.
     passages: dict[int, Passage] = field(default_factory=dict)
+    sent: dict[int, Passage] = field(default_factory=dict)  # those in the last prompt
+    room: int = 0  # the tokens that the last prompt had for passages
+    request: Reply | None = None  # the last reply that called tools
     transcript: list[Message] = field(default_factory=list)
     steps: int = 0
     pages: set[tuple[str, str]] = field(default_factory=set)  # every page shown to the model
-    vouched: set[tuple[str, str]] = field(default_factory=set)  # pages that answered a search
     calls: set[tuple[str, str]] = field(default_factory=set)
     pending_call: PendingCall | None = None
     tool_failed: bool = False
-    is_stuck: bool = False  # the model repeated a call
+    server_is_down: bool = False  # so its tools were not offered
+    is_over: bool = False  # the model repeated a call, or its endpoint refused tools
+
+    def missed_a_tool(self, *, has_answer: bool) -> bool:
+        """A server that is down does not matter to a question that the first passages answer."""
+        return self.tool_failed or (self.server_is_down and (self.steps > 0 or not has_answer))
 
     def add(self, passages: Iterable[Passage]) -> list[int]:
         """Add passages at the front, since the model asked for them. Returns their numbers."""
@@ -50,10 +60,12 @@ class Research:
         question: Question,
         view: View,
         *,
+        room: int = 0,
         is_approved: bool = False,
     ) -> str:
-        """Run a tool call, and return the text that the model gets as its result."""
-        context = Context(question, view, list(self.passages.values()))
+        """Run a tool call, and return the text that the model gets as its result. `room` is
+        the tokens that its passages may take."""
+        context = Context(question, view, list(self.sent.values()), partial(_fitting, room))
         try:
             result = await self._run(call, tools, context, is_approved)
         except ToolError as error:
@@ -62,10 +74,9 @@ class Research:
                 self.tool_failed = True
             return f"Error: {error}"
         self.pages.update(result.pages)
-        self.vouched.update(result.vouched)
         lines = [result.note] if result.note else []
         for number in self.add(result.passages):
-            passage = self.passages[number]
+            passage = self.sent[number] = self.passages[number]
             gist = passage.heading if passage.is_from_wiki else clip(passage.text, 60)
             lines.append(f"Passage [{number}], now above: {gist}")
         return "\n".join(lines) or "Nothing found."
@@ -78,7 +89,7 @@ class Research:
         arguments = read_arguments(tool, call.arguments)
         signature = (tool.name, json.dumps(arguments, sort_keys=True))
         if signature in self.calls:
-            self.is_stuck = True
+            self.is_over = True
             raise ToolError("That call was made already. Answer from the passages.")
         if tool.is_outside and not is_approved:  # an approved call was checked when it was made
             check_disclosure(tool, arguments, context, self.pages)
@@ -87,3 +98,8 @@ class Research:
             return Result("Waiting for an admin's approval.")
         self.calls.add(signature)
         return await tool.run(arguments, context)
+
+
+def _fitting(room: int, passages: Sequence[Passage]) -> int:
+    """At least one, which the prompt shortens if it must."""
+    return max(1, sum(total <= room for total in accumulate(map(passage_tokens, passages))))

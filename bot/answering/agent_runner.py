@@ -28,7 +28,10 @@ class AgentRunner:
         from agent.graph import Agent
 
         config, known = self._config.current, partial(relations, self._database)
-        return Agent(config.llm, config.tools, self._models, relations=known)
+        return Agent(config.llm, config.tools, self._models, known, self._instructions)
+
+    def _instructions(self) -> str:
+        return self._config.current.llm.instructions
 
     async def close(self) -> None:
         if "agent" in self.__dict__:  # only if it was built

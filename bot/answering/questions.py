@@ -87,7 +87,7 @@ class Answerer:
                 created_at=time.time(),
             )
             await self._database.call(controls.request_call, request)
-        elif answer.status == "unsure":
+        elif answer.status == "unsure" and answer.mode != "generated":  # that says why itself
             answer.answer = with_doubt(answer.answer, language)
         elif not answer.answer:
             key = f"smalltalk.{outcome.smalltalk}" if outcome.smalltalk else answer.status

@@ -159,8 +159,8 @@ class Drafts:
             raise DraftError("no_model")
         if not await self._database.call(budget.has_tokens, self._config.current.llm.daily_tokens):
             raise DraftError("budget")
-        await asyncio.to_thread(agent.warm_up, view.language)
-        context = RunContext(agent.model, agent.reviewer(view.language), view)
+        await asyncio.to_thread(agent.warm_up)
+        context = RunContext(agent.model, agent.reviewer, view)
         try:
             yield context
         finally:

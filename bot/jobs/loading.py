@@ -29,6 +29,6 @@ class IndexLoader:
             self.warm = view.version.embedding_model is not None
             self.loaded = True
             if self.warm:
-                agent.warm_up(view.language)
+                agent.warm_up()
         if refresh:
             self._library.refresh()

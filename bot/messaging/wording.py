@@ -59,7 +59,8 @@ def with_doubt(quotes: str, language: str) -> str:
 
 
 def without_doubt(answer: Answer) -> str:
-    return answer.answer.partition("\n\n")[2] if answer.status == "unsure" else answer.answer
+    has_doubt = answer.status == "unsure" and answer.mode != "generated"
+    return answer.answer.partition("\n\n")[2] if has_doubt else answer.answer
 
 
 def word_cuts(answer: str, language: str) -> str:

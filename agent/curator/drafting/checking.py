@@ -13,8 +13,9 @@ from agent.evidence.passage import TOOL, Passage, as_source
 from agent.quoting.weighing import weigh
 from agent.review.claims import take_marks
 from agent.review.composer import Composer
+from agent.review.draft import NO_ANSWER
 from agent.review.reviewer import Reviewer
-from agent.writing.prompts import NO_ANSWER
+from agent.review.verdict import Verdict
 from rag.library import View
 from rag.pages.plain import plain_text
 from rag.safety.screening import is_injection
@@ -33,23 +34,43 @@ class _Part:
     first_line: int
     lines: list[str]
 
+    @property
+    def name(self) -> str:
+        return self.heading.lower().rstrip(":")
+
+
+def review(
+    draft: Draft, text: str, passages: Mapping[int, Passage], reviewer: Reviewer
+) -> list[Verdict]:
+    """A verdict for each sentence, some of which may be pending. Blocking."""
+    return [
+        verdict
+        for part in _parts(text)
+        if not _holds_examples(part, draft)
+        # Line numbers tell the parts and their paragraphs apart.
+        for verdict in reviewer.review("\n" * part.first_line + "\n".join(part.lines), passages)
+    ]
+
 
 def check(
-    draft: Draft, text: str, passages: Mapping[int, Passage], reviewer: Reviewer, view: View
+    draft: Draft,
+    text: str,
+    verdicts: Sequence[Verdict],
+    passages: Mapping[int, Passage],
+    view: View,
 ) -> Draft:
-    """The draft with this text in place of its last. Blocking."""
-    parts = _parts(text)
+    """The draft with this text, which has these verdicts, in place of its last. Blocking."""
     applies: list[str] = []
     does_not_apply: list[str] = []
     lists = {APPLIES.lower(): applies, DOES_NOT_APPLY.lower(): does_not_apply}
     composer, sections, problems = Composer(), [], []
-    for part in parts:
-        if draft.kind == "skill" and (name := part.heading.lower().rstrip(":")) in lists:
-            lists[name].extend(_examples(part.lines))
+    for part in _parts(text):
+        if _holds_examples(part, draft):
+            lists[part.name].extend(_examples(part.lines))
             continue
-        start = len(composer.text)
-        # The composer tells paragraphs apart by their line numbers.
-        for verdict in reviewer.review("\n" * part.first_line + "\n".join(part.lines), passages):
+        start, lines = len(composer.text), range(part.first_line, part.first_line + len(part.lines))
+        # "The wiki doesn't say…" and questions have no place in a page.
+        for verdict in (each for each in verdicts if each.claim.line in lines and not each.aside):
             composer.add(verdict)
             written = verdict.content.text
             if verdict.fault and verdict.claim.kind != "lead-in" and NO_ANSWER not in written:
@@ -71,6 +92,10 @@ def check(
         "rests_on": _rests_on(draft, sources, passages, view),
     }
     return draft.model_copy(update=changes)
+
+
+def _holds_examples(part: _Part, draft: Draft) -> bool:
+    return draft.kind == "skill" and part.name in (APPLIES.lower(), DOES_NOT_APPLY.lower())
 
 
 def _parts(text: str) -> list[_Part]:

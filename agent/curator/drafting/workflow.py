@@ -18,6 +18,7 @@ from agent.curator.drafting import checking, checkpoints, gathering, prompts
 from agent.curator.drafting.draft import Draft
 from agent.evidence.passage import Passage
 from agent.llm.messages import ModelUnavailable
+from agent.review.by_model import check_with_model
 from agent.review.reviewer import Reviewer
 from rag.library import View
 
@@ -109,9 +110,11 @@ async def _write(state: _State, runtime: _Runtime) -> None:
 
 async def _check(state: _State, runtime: _Runtime) -> Command[str]:
     draft, context = Draft.model_validate(state["draft"]), runtime.context
-    checked = await asyncio.to_thread(
-        checking.check, draft, context.text, context.passages, context.reviewer, context.view
-    )
+    text, passages = context.text, context.passages
+    verdicts = await asyncio.to_thread(checking.review, draft, text, passages, context.reviewer)
+    verdicts, tokens = await check_with_model(context.model, verdicts)
+    context.tokens += tokens
+    checked = await asyncio.to_thread(checking.check, draft, text, verdicts, passages, context.view)
     if context.attempts == 1:
         return Command(update=_state(checked), goto="write" if checked.problems else "wait")
     # Some models send only the corrected sentences, where the whole was asked for.

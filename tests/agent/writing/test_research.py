@@ -1,7 +1,7 @@
 """The tool loop."""
 
+import re
 import sys
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from types import SimpleNamespace
@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import pytest
 from cachetools import TLRUCache
 
-from agent.nodes import quoted as nodes
 from agent.question import Turn
 from agent.settings import ToolSettings
 from agent.tools import toolbox
@@ -37,51 +36,74 @@ def results(request):
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
 
 
-async def test_thin_evidence_starts_a_search_in_other_words(asker):
+def headings(request):
+    return re.findall(r"^\[\d+\] (.*) \(updated", prompt_of(request), re.MULTILINE)
+
+
+async def test_the_first_call_may_search_in_other_words(asker):
     ask = asker(Say("Let me look.", calls=SEARCH.calls), RATE)
     answer = await ask(VAGUE)
     assert answer.answer == f"{BERLIN_RATE} [1]."
-    assert ask.path == f"{START} research research review"
-    assert "wiki_search" in answer.trace[3].detail
+    assert ask.path == f"{START} answer research answer review"
+    assert "wiki_search" in answer.trace[4].detail
     offered = {tool["function"]["name"] for tool in ask.llm.requests[0]["tools"]}
     assert offered == {
         *("wiki_search", "wiki_get_page", "wiki_list", "graph_search", "calculator", "current_time")
     }
 
 
-@pytest.mark.parametrize("streams", [True, False])
-async def test_plain_text_in_place_of_a_call_is_the_answer(asker, monkeypatch, streams):
-    ask = asker(f"{BERLIN_RATE} [1].", streams=streams)
-    make_first_evidence_thin(monkeypatch)
-    answer = await ask(BERLIN)
-    assert (answer.mode, len(ask.llm.requests)) == ("generated", 1)
-    assert ask.path == f"{START} research review"
+async def test_a_sentence_that_was_sent_before_a_call_stays_and_is_not_repeated(asker):
+    breakfast = "Breakfast is not included in the allowance [1]."
+    first = Say(f"{BERLIN_RATE} [1]. Let me look further.", calls=SEARCH.calls)
+    answer = await asker(first, f"{BERLIN_RATE} [1]. {breakfast}")(BERLIN)
+    assert (answer.answer, answer.warnings) == (f"{BERLIN_RATE} [1]. {breakfast}", [])
 
 
-def make_first_evidence_thin(monkeypatch, only=None):
-    weigh = nodes.weigh
-
-    def thin(query, *arguments, **options):
-        evidence = weigh(query, *arguments, **options)
-        return replace(evidence, band="nothing", quotes=()) if only in (None, query) else evidence
-
-    monkeypatch.setattr(nodes, "weigh", thin)
-
-
-@pytest.fixture(autouse=True)
-def vague_is_thin(monkeypatch):
-    """Research needs a question that the first search does not settle, whatever the weights."""
-    make_first_evidence_thin(monkeypatch, only=VAGUE)
+async def test_a_search_gives_only_passages_that_the_model_has_not_got(asker):
+    question = "Where is the backup of shelf 312 copied to?"
+    ask = asker(call("wiki_search", query="backup of shelf 312"), "NO_ANSWER")
+    await ask(question)
+    before, after = (set(headings(request)) for request in ask.llm.requests)
+    found = set(re.findall(r"now above: (.*)", results(ask.llm.requests[1])[0]))
+    assert found and found.isdisjoint(before) and found <= after
 
 
-async def test_a_model_that_refuses_tools_answers_and_is_not_offered_them_again(asker, monkeypatch):
+async def test_a_search_says_when_it_finds_nothing_new(asker):
+    ask = asker(SEARCH, "NO_ANSWER", context_tokens=16_000)
+    await ask(BERLIN)
+    assert results(ask.llm.requests[1])[0].startswith("Nothing new")
+
+
+async def test_a_page_is_read_in_order_and_what_was_left_out_is_named(asker):
+    def go_on(request):
+        start = re.search(r"start=(\d+)", results(request)[0])[1]
+        return call("wiki_get_page", path="backups", start=int(start))
+
+    ask = asker(call("wiki_get_page", path="backups"), go_on, "NO_ANSWER")
+    await ask("Where is the backup of shelf 712 copied to?")
+    note = results(ask.llm.requests[1])[0]
+    end = int(re.match(r"Parts 1 to (\d) of 8, in order", note)[1])
+    stores = [f"Backups > Backups of store {n}" for n in range(1, 9)]
+    assert headings(ask.llm.requests[1])[:end] == stores[:end] and end > 1
+    assert all(f"Backups of store {n}" in note.split("\n")[1] for n in range(end + 1, 9))
+    assert headings(ask.llm.requests[2])[0] == stores[end]
+    assert all(len(set(each)) == len(each) for each in map(headings, ask.llm.requests))
+
+
+async def test_a_page_may_be_read_from_a_section(asker):
+    ask = asker(call("wiki_get_page", path="backups", section="store 8"), "NO_ANSWER")
+    await ask(UNCOVERED)
+    assert headings(ask.llm.requests[1])[0] == "Backups > Backups of store 8"
+    assert "Left out before them: Backups of store 1;" in results(ask.llm.requests[1])[0]
+
+
+async def test_a_model_that_refuses_tools_answers_and_is_not_offered_them_again(asker):
     def no_tools(request):
         return (
             Say("small does not support tools", status=400) if "tools" in request else RATE(request)
         )
 
     ask = asker(no_tools)
-    make_first_evidence_thin(monkeypatch)
     assert [(await ask(BERLIN)).mode for _ in range(2)] == ["generated", "generated"]
     assert ["tools" in request for request in ask.llm.requests] == [True, False, False]
 
@@ -93,7 +115,7 @@ async def test_research_can_be_turned_off(asker):
 
 
 async def test_a_failure_during_research_abstains_and_says_so(asker):
-    answer = await asker(SEARCH, Say(status=500))(VAGUE)
+    answer = await asker(SEARCH, Say(status=500))(UNCOVERED)
     assert (answer.status, answer.warnings) == ("abstained", ["model_unavailable"])
 
 
@@ -129,22 +151,22 @@ async def test_the_loop_ends_after_five_steps(asker):
 async def test_a_repeated_call_ends_the_loop(asker):
     ask = asker(lambda request: SEARCH if "tools" in request else RATE(request))
     assert (await ask(VAGUE)).mode == "generated"
-    assert ask.path == f"{START} research research answer review"
+    assert ask.path == f"{START} answer research answer research answer review"
 
 
 async def test_the_model_asks_for_the_calculator(asker):
     total = citing("Three nights in Berlin come to 420 EUR {{Berlin}}{{= 420}}.")
-    ask = asker("NEED_MORE", call("calculator", expression="140 * 3"), total)
+    ask = asker(call("calculator", expression="140 * 3"), total)
     answer = await ask("What is the hotel allowance in Berlin for three nights?")
     assert answer.answer == "Three nights in Berlin come to 420 EUR [1][2]."
     assert {source.source for source in answer.sources} == {"wiki", "tool:calculator"}
-    assert (ask.path, answer.warnings) == (f"{START} answer research research review", [])
+    assert (ask.path, answer.warnings) == (f"{START} answer research answer review", [])
 
 
 @pytest.mark.parametrize("expression", ["999", "998 + 1"])
 async def test_the_calculator_gives_no_source_to_an_invented_figure(asker, expression):
     invented = "The hotel allowance in Berlin is 999 EUR a night [1]."
-    answer = await asker("NEED_MORE", call("calculator", expression=expression), invented)(BERLIN)
+    answer = await asker(call("calculator", expression=expression), invented)(BERLIN)
     assert "999" not in answer.answer
 
 
@@ -177,6 +199,8 @@ async def test_the_clock_is_a_source(asker):
         ("wiki_search", {"query": 7}, "Wrong arguments"),
         ("wiki_search", {"query": "pay", "sources": ["people"]}, "Wrong arguments"),
         ("wiki_get_page", {}, "Wrong arguments"),
+        ("wiki_get_page", {"path": "travel", "section": "Trains"}, "Hotels; Flights"),
+        ("wiki_get_page", {"path": "travel", "start": 9}, "from 1 to 2"),
         ("current_time", {"timezone": "../zone"}, "time zone"),
         ("web_search", {"query": "giraffe"}, "no such tool"),
     ],
@@ -345,7 +369,8 @@ async def test_a_command_server_gets_its_own_token_and_no_other(asker, monkeypat
 async def test_a_missing_server_does_not_stop_research(asker, tmp_path):
     server = {"name": "desk", "command": [str(tmp_path / "gone")], "read_tools": ["status"]}
     answer = await asker(SEARCH, RATE, tools={"mcp_servers": [server]})(VAGUE)
-    assert (answer.mode, answer.warnings) == ("generated", ["tool_unavailable"])
+    assert (answer.mode, answer.warnings[-1]) == ("generated", "tool_unavailable")
+    assert (await asker(RATE, tools={"mcp_servers": [server]})(BERLIN)).warnings == []
 
 
 @pytest.mark.parametrize(("is_up", "seconds"), [(True, 300), (False, 60)])

@@ -1,0 +1,109 @@
+"""From a reviewed draft to the answer: its status, and quotes for whatever was left out."""
+
+from collections.abc import Sequence
+
+from agent.answer import Answer, Source
+from agent.evidence.passage import TOOL, Passage
+from agent.quoting.compose import quoted_answer
+from agent.quoting.excerpt import choose_lines
+from agent.quoting.layout import Layout
+from agent.quoting.quote import Quote
+from agent.quoting.weighing import FIRST
+from agent.review.draft import Draft
+from agent.review.verdict import Verdict
+from agent.writing.relevance import FAR_OFF, as_hit, chance_of_answering
+from rag.library import Hit, View
+from rag.search.bm25 import rank_texts
+from rag.text.terms import terms
+
+_LOCAL_TOOLS = (f"{TOOL}calculator", f"{TOOL}clock")
+_MOST_QUOTES = 3
+
+
+def written_answer(draft: Draft, query: str, hits: Sequence[Hit], view: View) -> Answer:
+    """Blocking. `draft` is finished, and shows something. Warnings are catalogue keys."""
+    shown, lost, least = draft.shown, draft.lost, view.settings.min_confidence
+    cited = [unit.passage for verdict in shown.verdicts for unit in verdict.support]
+    cited += [passage for verdict in lost for passage in _cited_by(verdict, draft)]
+    chance = least
+    if all(passage.is_from_wiki for passage in cited):
+        chance = chance_of_answering(query, cited, hits, view)
+    # The answer proper comes first. Without it, the quotes must be as sure as with no model.
+    body = [v for v in draft.verdicts if v in lost or not (v.fault or v.claim.kind == "lead-in")]
+    lacks_answer = draft.is_cut_short or any(verdict.fault for verdict in body[:1])
+    says_why = any(verdict.aside for verdict in shown.verdicts)
+    is_sure = not (says_why or draft.has_gap) and chance >= (least if lacks_answer else FAR_OFF)
+
+    text, sources = _with_quotes(shown.text, shown.sources, quotes_for_lost(draft, view))
+    has_steps = any(v.claim.bullet.strip()[:1].isdigit() or v.claim.kind == "code" for v in lost)
+    warnings = {
+        "outside_wiki": any(
+            each.source.startswith(TOOL) and each.source not in _LOCAL_TOOLS for each in sources
+        ),
+        "steps_dropped" if has_steps else "part_missing": lost or draft.is_cut_short,
+        "may_not_answer": not (is_sure or says_why),
+    }
+    return Answer(
+        answer=text,
+        status="answered" if is_sure else "unsure",
+        mode="generated",
+        confidence=max(chance, least) if is_sure else below_sure(chance, view),
+        review="repaired" if _was_changed(draft) else "passed",
+        sources=sources,
+        warnings=[key for key, applies in warnings.items() if applies],
+    )
+
+
+def below_sure(confidence: float, view: View) -> float:
+    """So that the confidence of an unsure reply never contradicts its status."""
+    return round(max(0.0, min(confidence, view.settings.min_confidence - 0.01)), 3)
+
+
+def quotes_for_lost(draft: Draft, view: View) -> list[Quote]:
+    """Blocking. What the wiki says where the failed sentences, or an unfinished reply, drew on it.
+    They are cut from the passages as sent, so they hold no block that screening left out."""
+    wanted = [(v, passage) for v in draft.lost for passage in _cited_by(v, draft)]
+    if draft.is_cut_short:
+        wanted += [(v, unit.passage) for v in draft.shown.verdicts[-1:] for unit in v.support]
+    quotes: dict[Passage, Quote] = {}
+    for verdict, passage in wanted:
+        if hit := as_hit(passage, view):
+            quote = _quote_on(verdict.content.text, hit, view)
+            quotes[passage] = quotes.get(passage, quote).merged(quote) or quote
+    return list(quotes.values())[:_MOST_QUOTES]
+
+
+def _cited_by(verdict: Verdict, draft: Draft) -> list[Passage]:
+    """For a sentence without a usable mark, the passage that is most like it."""
+    passages = draft.passages
+    if cited := [passages[mark] for mark in verdict.claim.marks if mark in passages]:
+        return cited
+    sent = list(passages.values())
+    return [sent[n] for n in rank_texts(terms(verdict.content.text), [p.text for p in sent])[:1]]
+
+
+def _quote_on(sentence: str, hit: Hit, view: View) -> Quote:
+    layout, wanted = Layout(hit.chunk.blocks), terms(sentence)
+    line = rank_texts(wanted, [each.markdown for each in layout.lines], view.rarity)[0]
+    # No row is singled out, since the failed sentence may have named the wrong one.
+    lines = choose_lines(layout, range(len(layout.lines)), line, (), FIRST)
+    return Quote(hit, layout, tuple(lines), frozenset())
+
+
+def _with_quotes(
+    text: str, sources: Sequence[Source], quotes: Sequence[Quote]
+) -> tuple[str, list[Source]]:
+    """A section that is cited already keeps its number."""
+    by_place = {(each.source, each.path, each.section): each for each in sources}
+    for quote in quotes:
+        place = (quote.hit.source, quote.hit.info.path, " > ".join(quote.hit.chunk.headings))
+        earlier = by_place.get(place)
+        quoted, [source] = quoted_answer([quote], (earlier and earlier.n) or len(by_place) + 1)
+        if earlier and earlier.snippet not in source.snippet:
+            source.snippet = f"{earlier.snippet}\n\n…\n\n{source.snippet}"
+        text, by_place[place] = f"{text}\n\n{quoted}", source
+    return text, list(by_place.values())
+
+
+def _was_changed(draft: Draft) -> bool:
+    return draft.was_repaired or any(each.moved or each.fault for each in draft.verdicts)
