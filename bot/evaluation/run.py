@@ -84,7 +84,7 @@ class Evaluator:
         # Load the models first, so that loading is not counted in any question's time.
         await asyncio.to_thread(self._library.warm_up)
         if not plan.search_only:
-            await asyncio.to_thread(self._agents.agent.warm_up, view.language)
+            await asyncio.to_thread(self._agents.agent.warm_up)
         for done, case in enumerate(cases):
             plan.progress("Asking", done, len(cases))
             result = await asyncio.to_thread(search, case, view)
