@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import typer
 
 from adapters.cli.platforms import TOKENS, switched_on
-from adapters.cli.shared import AsJson, show, show_json
+from adapters.cli.shared import AsJson, opened, show, show_json
 
 if TYPE_CHECKING:
     from bot.admin.checks import Check
@@ -19,7 +20,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the sources, models and chat platforms, and say how to fix problems."""
     from bot.config.loading import load_config
 
-    checks = asyncio.run(_check(load_config(context.obj)))
+    checks = asyncio.run(_check(context, load_config(context.obj)))
     healthy = all(check.ok is not False for check in checks)
     if as_json:
         show_json({"ok": healthy, "checks": checks})
@@ -30,11 +31,11 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
         raise typer.Exit(1)
 
 
-async def _check(config: "Config") -> list["Check"]:
+async def _check(context: typer.Context, config: "Config") -> list["Check"]:
     from bot.admin.checks import Check, check_installation
     from rag.safety.masking import mask_secrets
 
-    checks = await check_installation(config)
+    checks = await check_installation(config, partial(_try_answer, context))
     for name in switched_on():
         module = import_module(f"..{name}.doctor", __package__)
         checks += await module.check(getattr(config, name), os.environ)
@@ -42,3 +43,10 @@ async def _check(config: "Config") -> list["Check"]:
         names = ", ".join(token for tokens in TOKENS.values() for token in tokens)
         checks.append(Check("Chat", None, f"No platform is on. Its tokens go in .env: {names}."))
     return [Check(each.name, each.ok, mask_secrets(each.detail)) for each in checks]
+
+
+async def _try_answer(context: typer.Context) -> "Check":
+    from bot.admin.trial_question import ask_trial_question
+
+    async with opened(context) as services:
+        return await ask_trial_question(services.views, services.agents)

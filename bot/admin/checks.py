@@ -21,7 +21,10 @@ class Check:
     detail: str  # when it is not ok, how to fix it
 
 
-async def check_installation(config: "Config") -> list[Check]:
+async def check_installation(
+    config: "Config", try_answer: Callable[[], Awaitable[Check]]
+) -> list[Check]:
+    """`try_answer` is called only if the language model and what it needs work."""
     from agent.llm.check import check_model
     from agent.tools.check import check_tools
     from rag.indexing.indexer import NO_SOURCES
@@ -46,6 +49,9 @@ async def check_installation(config: "Config") -> list[Check]:
         checks.append(await _attempt("Chroma", _chroma(config.chroma_url)))
     if config.llm.model:
         checks.append(await _attempt("Language model", check_model(config.llm)))
+        needed = ("Database", "Local models", "Language model")
+        if all(check.ok for check in checks if check.name in needed):
+            checks.append(await try_answer())
         checks.append(await _attempt("Tools", check_tools(config.tools)))
     if not config.admins:
         detail = "Nobody can use the admin commands in chat. List users under `admins`."

@@ -94,8 +94,7 @@ class Evaluator:
             if plan.compare:
                 # Not timed, since the local models remember what they read a moment ago.
                 answer, _ = await self._converse(plan.user, case, use_model=False)
-                update = {"answer": answer, "answer_ms": None, "search_ms": None, "verdicts": {}}
-                quoted.append(result.model_copy(update=update))
+                quoted.append(Result(case=case, found=result.found, answer=answer))
             if case in to_fit:
                 trials.append(await asyncio.to_thread(fitting.try_quoting, case, view))
             evaluation.results.append(result)

@@ -61,14 +61,16 @@ def _refuses(*fields, status=400):
     return rule
 
 
-def _small_context(request):
-    """Ollama would cut the prompt without a word. A test needs to hear of it."""
-    if len(prompt_of(request)) / 4 + request.get("max_tokens", 0) > 4096:
-        return Say("The request exceeds the context.", status=400)
-    return None
+def _context(tokens=4096):
+    def rule(request):
+        """Ollama would cut the prompt without a word. A test needs to hear of it."""
+        size = len(prompt_of(request)) / 4 + request.get("max_tokens", 0)
+        return size > tokens and Say("The request exceeds the context.", status=400)
+
+    return rule
 
 
-def ollama(address="localhost:11434"):
+def ollama(address="localhost:11434", context=4096):
     def thinking(request):
         model, effort = request["model"], request.get("reasoning_effort")
         if not model.startswith(("qwen3", "gpt-oss")):
@@ -78,7 +80,7 @@ def ollama(address="localhost:11434"):
             effort = None
         return _thinks(request, effort, "reasoning")
 
-    return Server([_small_context, thinking], address)
+    return Server([_context(context), thinking], address)
 
 
 def lm_studio(address="localhost:1234"):
@@ -92,7 +94,7 @@ def _template_thinking(request):
 
 
 def llamacpp(address="localhost:8080"):
-    return Server([_small_context, _template_thinking], address)
+    return Server([_context(), _template_thinking], address)
 
 
 def vllm(address="localhost:8000"):
@@ -102,7 +104,7 @@ def vllm(address="localhost:8000"):
         refusal = Say("chat_template is not supported for Mistral tokenizers.", status=400)
         return "chat_template_kwargs" in request and refusal
 
-    return Server([_small_context, thinking], address)
+    return Server([_context(), thinking], address)
 
 
 def _gpt(efforts, default, tools_with_reasoning):

@@ -36,7 +36,9 @@ class Progress(tqdm):  # type: ignore[misc]
 
 def convert(source: Path, target: Path) -> None:
     if not (source / "model.safetensors").is_file():
-        raise ValueError("there is no model.safetensors")
+        raise ValueError(
+            "there is no model.safetensors (models.embedding_url can use any embedder)"
+        )
     config = bert.read_json(source / "config.json")
     is_flan = config.get("model_type") == "t5" and config.get("feed_forward_proj") == "gated-gelu"
     (t5 if is_flan else bert).convert(source, target, config)
