@@ -29,7 +29,7 @@ async def ask_trial_question(views: Views, agents: AgentRunner) -> Check:
         return Check(_NAME, None, f"Not tried, as no page is open to {LOCAL_USER}. {fix}")
     agent = agents.agent
     assert agent.model
-    await asyncio.to_thread(agent.warm_up, view.language)
+    await asyncio.to_thread(agent.warm_up)
     started = time.perf_counter()
     answer = (await agent.ask(Question(text, language_of(text)), view)).answer
     cost = f'"{text}" took {time.perf_counter() - started:.1f} s and {answer.tokens} tokens.'
