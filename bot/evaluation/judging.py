@@ -52,14 +52,23 @@ async def judge(
     for result in results:
         for measure, by_judge in result.verdicts.items():
             setattr(result, measure, fmean(score(measure, each) for each in by_judge.values()))
-        is_evasive = result.answer and result.answer.status in ("unsure", "abstained")
-        if is_evasive and result.case in cases:
-            result.answer_relevance = 0
+    _score_evasions([result for result in results if result.case in cases])
     if not any(map(reference_claims, cases)):
         warnings.append(
             "context_recall needs questions with `reference`, `all` or `answers`, and no `history`."
         )
     return warnings
+
+
+def _score_evasions(results: Sequence[Result]) -> None:
+    """A reply that is not sure has a relevance of 0. If no sure one could be scored, those would
+    be the whole measure, so they are left out too."""
+    sure = [each for each in results if each.answer and each.answer.status == "answered"]
+    if sure and all(each.answer_relevance is None for each in sure):
+        return
+    for result in results:
+        if result.answer and result.answer.status in ("unsure", "abstained"):
+            result.answer_relevance = 0
 
 
 def _stands_alone(case: Case) -> bool:

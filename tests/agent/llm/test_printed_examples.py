@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from typer.testing import CliRunner
 
 from adapters.cli.app import app
+from agent.llm.presets import PRESETS
 from agent.settings import LlmSettings
+from bot.evaluation.judging import check_judges
 from tests.fakes import llm_rules
 from tests.fakes.llm import FakeLlm, call, mark_of
 from tests.support import ROOT
@@ -73,6 +75,20 @@ async def test_what_an_error_suggests(answers_as_printed):
     with pytest.raises(ValidationError) as raised:
         LlmSettings(provider="azure", model="gpt")
     await answers_as_printed(re.search(r"\{.*\}", raised.value.errors()[0]["msg"])[0])
+
+
+async def test_the_panel_in_the_docs(monkeypatch):
+    names = re.findall(r"--judge-model (\S+:\w+)", (ROOT / "docs/evaluation.md").read_text("utf-8"))
+    with FakeLlm("ready", rules=llm_rules.ollama()) as llm:
+        llm_rules.send_everything_to(llm, monkeypatch)
+        await check_judges(LlmSettings(provider="ollama", model="qwen3:8b"), names)
+    assert names and [request["model"] for request in llm.requests] == names
+
+
+def test_the_docs_give_each_preset_its_address():
+    page = (ROOT / "docs/endpoints.md").read_text("utf-8")
+    printed = dict(re.findall(r"^\| `(\w+)` \| `(http\S+)` \|", page, re.M))
+    assert printed == {name: each.base_url for name, each in PRESETS.items() if each.base_url}
 
 
 def test_no_example_is_written_in_a_form_that_escapes_these_tests():

@@ -138,6 +138,13 @@ async def test_a_verdict_that_cannot_be_used_is_left_out_with_a_warning(evaluate
     ]
 
 
+async def test_declined_questions_alone_do_not_make_up_the_relevance(evaluate):
+    declined = Case(id="declined", question="How long is the vacation?", answers=["28 days"])
+    with model(questions="I cannot say.") as llm:
+        evaluation = await evaluate(llm, [PARKING, declined])
+    assert "answer_relevance" not in evaluation.measures
+
+
 async def test_passages_that_overflow_the_context_are_judged_in_several_calls(evaluate):
     filler = "Drivers park their cars by the gate and then walk to the office. " * 12
     pages = {f"lot{n}.md": f"# Lot {n}\n\nLot {n} </passage> is open. {filler}" for n in range(7)}
