@@ -6,13 +6,15 @@ import time
 from collections.abc import Awaitable, Iterable
 from typing import Literal
 
-from bot.messaging.messages import Address
+from bot.messaging.messages import Address, ThreadMessage
 from bot.messaging.platform import Receiver
 
 MAX_THREAD_MESSAGES = 30  # read as context when the bot is mentioned in a thread
 
 _TYPED_COMMAND = re.compile(r"/wiki(?:\s+|$)", re.IGNORECASE)
 _EDIT_WINDOW_SECONDS = 3600
+_CONTEXT_PIECES = 5
+_PIECE_CHARACTERS = 2000
 
 
 def kind_and_text(text: str, *, addressed: bool) -> tuple[Literal["message", "command"], str]:
@@ -22,6 +24,22 @@ def kind_and_text(text: str, *, addressed: bool) -> tuple[Literal["message", "co
     if addressed and (command := _TYPED_COMMAND.match(text)):
         return "command", text[command.end() :]
     return "message", text
+
+
+def join_lines(texts: Iterable[str | None]) -> str:
+    return "\n".join(text.strip() for text in texts if text and text.strip())
+
+
+def as_context(pieces: Iterable[str]) -> tuple[str, ...]:
+    """Bound the text that comes with a message. The last pieces are the most meant."""
+    kept = [text.strip()[:_PIECE_CHARACTERS] for text in pieces if text.strip()]
+    return tuple(kept[-_CONTEXT_PIECES:])
+
+
+def thread_messages(user: str, typed: str, other: Iterable[str] = ()) -> list[ThreadMessage]:
+    """One earlier message. What its sender typed is kept apart, since only that can be approved."""
+    found = [ThreadMessage(user=user, text=typed)] if typed else []
+    return found + [ThreadMessage(user=user, text=text, typed=False) for text in as_context(other)]
 
 
 def should_handle_edit(sent: float, *, addressed: bool) -> bool:

@@ -61,6 +61,8 @@ def init(
     ] = None,
 ) -> None:
     """Write a config.yaml and a .env to start from."""
+    from adapters.slack.manifest import creation_link
+
     file: Path = context.obj or Path("config.yaml")
     if file.exists():
         raise ConfigError(f"{file} exists already. Edit it, or name another with --config.")
@@ -98,3 +100,4 @@ def init(
         )
     if not language:
         show("To find pages in another language than the question's, set `language: multilingual`.")
+    show(f"\nFor Slack, this link creates the app with all its settings:\n{creation_link()}")

@@ -1,4 +1,4 @@
-"""The definition of the `/wiki` slash command, for registering with Discord."""
+"""The definitions of `/wiki` and of the context menu's entry, for registering with Discord."""
 
 from typing import Any
 
@@ -19,6 +19,14 @@ def wiki_command() -> Any:
     }
 
 
+def message_command() -> Any:
+    return {
+        "name": catalogue.text("shortcut", "en"),
+        "name_localizations": _translations("shortcut"),
+        "type": discord.AppCommandType.message.value,
+    }
+
+
 def _subcommand(name: str, argument: str | None) -> dict[str, Any]:
     options = []
     if argument:
@@ -35,13 +43,17 @@ def _subcommand(name: str, argument: str | None) -> dict[str, Any]:
 
 
 def _description(command: str) -> dict[str, Any]:
-    def described(language: str) -> str:
-        return catalogue.text(f"command.{command}", language)[:_DESCRIPTION_LIMIT]
+    key = f"command.{command}"
+    return {
+        "description": catalogue.text(key, "en")[:_DESCRIPTION_LIMIT],
+        "description_localizations": _translations(key),
+    }
 
-    translations = {
-        locale.value: described(language)
+
+def _translations(key: str) -> dict[str, str]:
+    return {
+        locale.value: catalogue.text(key, language)[:_DESCRIPTION_LIMIT]
         for locale in discord.Locale
         if (language := locale.value.partition("-")[0]) in catalogue.languages()
         and language != "en"
     }
-    return {"description": described("en"), "description_localizations": translations}

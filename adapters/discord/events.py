@@ -1,29 +1,30 @@
 """Converts Discord's messages and interactions to `Incoming` messages."""
 
-import re
 from typing import Any
 
 import discord
 
-from adapters.incoming import conversation_of_post, kind_and_text
+from adapters.discord import reading
+from adapters.incoming import as_context, conversation_of_post, kind_and_text
 from bot.messaging.messages import Address, Incoming
 from bot.messaging.platform import Receiver
-
-_MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 
 
 async def from_message(
     message: discord.Message, channel: object, bot_id: int, receiver: Receiver
 ) -> Incoming | None:
     """`channel` is the message's channel, fetched if the SDK's cache lacked it."""
-    if not is_from_person(message) or not (message.content or message.attachments):
+    extras = reading.extras_of(message)
+    attached = any(each.attachments for each in (message, *message.message_snapshots))
+    written = reading.with_title(message.content, message, channel)
+    if not is_from_person(message) or not (written or extras or attached):
         return None
     # A message can arrive before its server does, so having no `guild` doesn't make it direct.
     guild = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
     details = {"origin": str(message.id), "message": str(message.id)}
     address = _address(channel, message.channel.id, guild, message.author.id, details)
     direct, replied = address.reach == "direct", _replied(message)
-    own_ids = _own_ids(bot_id, message)
+    own_ids = reading.own_ids(bot_id, message)
     mentioned = {user.id for user in message.mentions} | {role.id for role in message.role_mentions}
     mentioned |= {*message.raw_mentions, *message.raw_role_mentions} - own_ids
     if replied and replied.author != message.author:
@@ -37,18 +38,23 @@ async def from_message(
     elif replied and not address.thread:
         # The bot could not open a thread here, so the reply chain is the conversation.
         conversation = await conversation_of_post(receiver, address, replied.id) or conversation
-    kind, text = kind_and_text(plain_text(message, bot_id), addressed=addressed)
+    kind, text = kind_and_text(reading.plain_text(message, bot_id), addressed=addressed)
+    if kind == "message":
+        text = reading.with_title(text, message, channel)
+    if replied and replied.author.id != bot_id:
+        extras.append(reading.whole_text(replied, bot_id, channel))
     return Incoming(
         id=str(message.id),
         address=address,
         conversation=conversation,
         kind=kind,
         text=text,
+        context=as_context(extras),
         addressed=addressed,
         # A forum post has the id of its thread.
         in_thread=replied is not None or address.thread not in (None, str(message.id)),
         to_others=bool(mentioned - own_ids) or message.mention_everyone,
-        has_attachment=bool(message.attachments),
+        has_attachment=attached,
         user_name=message.author.display_name,
     )
 
@@ -72,12 +78,19 @@ async def from_interaction(interaction: discord.Interaction, receiver: Receiver)
     else:
         known = address.thread or await conversation_of_post(receiver, address, pressed.id)
         conversation = known or str(pressed.id)
+    text = data.get("custom_id") or _command_text(data.get("options", []))
+    # The context menu's message, which may be in a channel that the bot cannot see.
+    target = data.get("resolved", {}).get("messages", {}).get(data.get("target_id"), {})
+    if target:
+        text, conversation = "ask", f"{conversation}:{target['id']}"
     return Incoming(
         id=str(interaction.id),
         address=address,
         conversation=conversation,
         kind="button" if "custom_id" in data else "command",
-        text=data.get("custom_id") or _command_text(data.get("options", [])),
+        text=text,
+        context=as_context([reading.text_of_payload(target, interaction.application_id)]),
+        has_attachment=bool(target.get("attachments")),
         from_menu=True,
         user_name=interaction.user.display_name,
         locale=str(interaction.locale.value),
@@ -89,29 +102,10 @@ def is_from_person(message: discord.Message) -> bool:
     return written and not (message.author.bot or message.author.system or message.webhook_id)
 
 
-def plain_text(message: discord.Message, bot_id: int) -> str:
-    """Recover the text as the person typed it, without the bot's mention."""
-    own_ids = _own_ids(bot_id, message)
-    names = {user.id: user.display_name for user in message.mentions}
-    names |= {role.id: role.name for role in message.role_mentions}
-    names |= {channel.id: channel.name for channel in message.channel_mentions}
-
-    def typed(mention: re.Match[str]) -> str:
-        target = int(mention[2])
-        return "" if target in own_ids else mention[1][0] + names.get(target, mention[2])
-
-    return _MENTION.sub(typed, message.content).strip()
-
-
-def _own_ids(bot_id: int, message: discord.Message) -> set[int]:
-    """The bot's id and its role's: autocomplete offers both under the same name."""
-    return {bot_id} | {
-        role.id for role in message.role_mentions if role.tags and role.tags.bot_id == bot_id
-    }
-
-
 def _replied(message: discord.Message) -> discord.Message | None:
-    replied = message.reference and message.reference.resolved
+    """A forward has a reference too."""
+    is_reply = message.type is discord.MessageType.reply
+    replied = is_reply and message.reference and message.reference.resolved
     return replied if isinstance(replied, discord.Message) else None
 
 

@@ -58,7 +58,8 @@ class DiscordPlatform:
 
     async def register_commands(self) -> None:
         application = self.client.application_id or 0
-        await self.client.http.bulk_upsert_global_commands(application, [commands.wiki_command()])
+        definitions = [commands.wiki_command(), commands.message_command()]
+        await self.client.http.bulk_upsert_global_commands(application, definitions)
 
     async def close(self) -> None:
         await self._optional.cancel()
@@ -108,6 +109,10 @@ class DiscordPlatform:
 
     async def edit(self, address: Address, message_id: str, part: Part) -> None:
         await sending.edit(self.client, address, message_id, part)
+
+    async def try_edit(self, address: Address, message_id: str, part: Part) -> bool:
+        await self.edit(address, message_id, part)
+        return True
 
     async def delete(self, address: Address, message_id: str) -> None:
         await sending.delete(self.client, address, message_id)

@@ -10,6 +10,7 @@ from adapters.markup.writing import ZERO_WIDTH_SPACE
 _TAGS = {"bold": "b", "italic": "i", "strike": "s"}
 # Telegram turns these into mentions everywhere except in code, and that cannot be disabled.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w@]+", re.ASCII)
+_DOTLESS_HOST = re.compile(r"https?://([^/?#]*@)?[^./?#@]*([/?#]|$)", re.IGNORECASE)
 
 
 def write(document: Document) -> str:
@@ -40,7 +41,12 @@ def _line(line: Line) -> str:
 
 
 def _span(span: Span) -> str:
-    if span.url:
+    if span.url and _DOTLESS_HOST.match(span.url):
+        # Telegram drops a link to a host such as `wiki` or `localhost`, and shows only its label.
+        text = f"<code>{escape(span.readable_url)}</code>"
+        if not span.is_bare_link:
+            text = f"{_span(Span(span.text))} ({text})"
+    elif span.url:
         text = f'<a href="{html.escape(span.url)}">{escape(break_mentions(span.text))}</a>'
     elif span.code:
         text = f"<code>{escape(span.text)}</code>"

@@ -48,10 +48,14 @@ class Admission:
             raise
         return list(response["users"])
 
+    async def locale(self, user: str) -> str:
+        return str((await self._user(user)).get("locale", ""))
+
     async def _user(self, name: str) -> dict[str, Any]:
         user = self._users.get(name)
         if user is None:
-            user = self._users[name] = (await self._client.users_info(user=name))["user"] or {}
+            response = await self._client.users_info(user=name, include_locale=True)
+            user = self._users[name] = response["user"] or {}
         return user
 
     async def _is_shared(self, address: Address) -> bool:

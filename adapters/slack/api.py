@@ -13,6 +13,8 @@ from bot.config.settings import SlackSettings
 from rag.sources.tls import tls_context
 from storage.errors import ConfigError
 
+ASSISTANT_SCOPE = "assistant:write"
+
 _TOKEN_HINTS = {
     "SLACK_BOT_TOKEN": "Copy the Bot User OAuth Token (xoxb-...) from OAuth & Permissions in the "
     "app's settings.",
@@ -38,6 +40,11 @@ class Identity:
     name: str
     scopes: frozenset[str] | None  # None if Slack did not list them
 
+    @property
+    def is_assistant(self) -> bool:
+        """Turning on the assistant pane adds this scope."""
+        return ASSISTANT_SCOPE in (self.scopes or ())
+
 
 def token(secrets: Mapping[str, str], variable: str) -> str:
     return read_token(secrets, variable, _TOKEN_HINTS[variable])
@@ -47,13 +54,15 @@ def new_session() -> aiohttp.ClientSession:
     return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
 
 
-def new_client(settings: SlackSettings, session: aiohttp.ClientSession) -> AsyncWebClient:
+def new_client(
+    settings: SlackSettings, session: aiohttp.ClientSession, *, retries: int = 5
+) -> AsyncWebClient:
     keep_out_of_logs("slack_sdk", "slack_bolt")
     client = AsyncWebClient(
         base_url=settings.api_url or AsyncWebClient.BASE_URL,
         session=session,
         ssl=tls_context(),
-        retry_handlers=[AsyncRateLimitErrorRetryHandler(max_retry_count=5)],
+        retry_handlers=[AsyncRateLimitErrorRetryHandler(max_retry_count=retries)],
     )
     client.proxy = proxy_for(client.base_url)  # the constructor ignores NO_PROXY
     return client

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from adapters.checking import failed_check
 from adapters.slack import api
+from adapters.slack.manifest import MANIFEST
 from bot.admin.checks import Check
 from bot.config.settings import SlackSettings
 
@@ -22,6 +23,7 @@ REQUIRED_SCOPES = {
     "users:read": "detecting guests",
 }
 OPTIONAL_SCOPES = {
+    api.ASSISTANT_SCOPE: "the assistant pane, with its suggested prompts and status line",
     "channels:history": _FOLLOW_UPS,
     "groups:history": _FOLLOW_UPS,
     "mpim:history": _FOLLOW_UPS,
@@ -54,8 +56,13 @@ def _scopes(granted: frozenset[str] | None) -> Check:
     missing = [f"{scope} (for {use})" for scope, use in purposes.items() if scope not in granted]
     if not missing:
         return Check(name, True, "All are granted.")
-    return Check(
-        name,
-        None if granted.issuperset(REQUIRED_SCOPES) else False,
-        f"Missing: {'; '.join(missing)}. Add them under OAuth & Permissions, then reinstall.",
-    )
+    advice = "Add them under OAuth & Permissions, then reinstall."
+    if api.ASSISTANT_SCOPE not in granted:
+        # A bot token cannot read the manifest, so this scope stands for all that came with it.
+        advice = (
+            "An app made from an older manifest also lacks the App Home (the Home tab and the "
+            'event app_home_opened) and the message shortcut "Ask the wiki". To get them all, '
+            f"paste {MANIFEST} under App Manifest in the app's settings, then reinstall."
+        )
+    verdict = None if granted.issuperset(REQUIRED_SCOPES) else False
+    return Check(name, verdict, f"Missing: {'; '.join(missing)}. {advice}")

@@ -14,6 +14,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.network import describe, proxy_for
 from adapters.slack import api, events
+from adapters.slack.home import Home
+from adapters.slack.reading import Payload
 from bot.messaging.messages import Incoming
 from bot.messaging.platform import Receiver
 from storage.errors import ConfigError
@@ -25,10 +27,13 @@ _RECORD_TIMEOUT_SECONDS = 1  # Slack needs an acknowledgement within 3 seconds
 
 
 class Listener:
-    def __init__(self, client: AsyncWebClient, app_token: str, identity: api.Identity) -> None:
+    def __init__(
+        self, client: AsyncWebClient, app_token: str, identity: api.Identity, home: Home
+    ) -> None:
         self._client = client
         self._app_token = app_token
         self._identity = identity
+        self._home = home
         self.connected = False
 
     async def run(self, receiver: Receiver) -> None:
@@ -64,6 +69,14 @@ class Listener:
             self.connected = False
             await socket.close()  # type: ignore[no-untyped-call]
 
+    async def _receive(self, incoming: Incoming, receiver: Receiver) -> None:
+        """In the assistant pane an answer opens a thread, which goes on with its conversation."""
+        address = incoming.address
+        if self._identity.is_assistant and address.reach == "direct" and address.thread:
+            known = await receiver.conversation_of("slack", address.channel, address.thread)
+            incoming = incoming.model_copy(update={"conversation": known or incoming.conversation})
+        await receiver.receive(incoming)
+
     def _app(self, receiver: Receiver) -> AsyncApp:
         bot_user = self._identity.user
         recordings: TTLCache[object, asyncio.Task[None]] = TTLCache(10_000, ttl=60)
@@ -73,7 +86,7 @@ class Listener:
             key = (incoming.address.channel, incoming.id, incoming.addressed)
             task = recordings.get(key)
             if task is None or (task.done() and (task.cancelled() or task.exception())):
-                task = recordings[key] = asyncio.create_task(receiver.receive(incoming))
+                task = recordings[key] = asyncio.create_task(self._receive(incoming, receiver))
             return asyncio.shield(task)
 
         async def record_before_deadline(incoming: Incoming) -> None:
@@ -90,16 +103,21 @@ class Listener:
                 bot_token=self._client.token,
             )
 
-        async def on_event(body: events.Payload) -> None:
+        async def on_event(body: Payload) -> None:
+            self._home.on_event(body["event"], receiver)
             if incoming := events.from_event(body, bot_user):
                 await record(incoming)
 
-        async def on_command(body: events.Payload, ack: AsyncAck) -> None:
+        async def on_command(body: Payload, ack: AsyncAck) -> None:
             await record_before_deadline(events.from_command(body, bot_user))
             await ack()
 
-        async def on_button(body: events.Payload, ack: AsyncAck) -> None:
+        async def on_button(body: Payload, ack: AsyncAck) -> None:
             await record_before_deadline(events.from_button(body))
+            await ack()
+
+        async def on_shortcut(body: Payload, ack: AsyncAck) -> None:
+            await record_before_deadline(events.from_shortcut(body, bot_user))
             await ack()
 
         app = AsyncApp(
@@ -115,6 +133,7 @@ class Listener:
         app.event(anything)(on_event)
         app.command(anything)(on_command)
         app.action(anything)(on_button)
+        app.message_shortcut(anything)(on_shortcut)
         return app
 
 

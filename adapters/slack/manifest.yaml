@@ -3,22 +3,30 @@ display_information:
   name: wikibot
   description: Answers questions from your wiki, with links to the pages
 features:
+  agent_view:
+    agent_description: Answers questions from your wiki, with links to the pages
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   bot_user:
     display_name: wikibot
     always_online: true
+  shortcuts:
+    - name: Ask the wiki
+      type: message
+      callback_id: ask_the_wiki
+      description: Look this message up in the wiki. Only you see the answer
   slash_commands:
     - command: /wiki
-      description: Search the wiki, or ask it a question
-      usage_hint: search WORDS | ask QUESTION | help
+      description: Ask the wiki a question, or search it
+      usage_hint: QUESTION | search WORDS | help
       should_escape: false
 oauth_config:
   scopes:
     bot:
       - app_mentions:read
+      - assistant:write
       - channels:history
       - channels:read
       - chat:write
@@ -35,6 +43,7 @@ oauth_config:
 settings:
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.markup import slack
+from adapters.markup.document import Code, Line
 from adapters.markup.splitting import split, utf16_length
 from adapters.markup.writing import MAX_MENTIONS, plain_text
 from bot.messaging.messages import Button, Reply
 
 _SECTION_LIMIT = 3000
+_EDIT_LIMIT_BYTES = 4000  # for the `text` of chat.update
 _LABEL_LIMIT = 75
 _BUTTON_LIMIT = 25
 
@@ -38,8 +40,16 @@ def render(reply: Reply) -> list[Part]:
     targets = [target for target in reply.notify if re.fullmatch(r"\w+", target)]
     pings = " ".join(map(_ping, targets[:MAX_MENTIONS]))
     prefix = pings + "\n" if pings else ""
-    limit = _SECTION_LIMIT - len(prefix)
-    documents = split(reply.markdown, lambda item: (utf16_length(slack.write([item])) + 1) / limit)
+
+    def share(item: Line | Code) -> float:
+        mrkdwn, plain = slack.write([item]), slack.escape(plain_text([item]))
+        size = max(len(mrkdwn.encode()), len(plain.encode()))
+        return max(
+            (utf16_length(mrkdwn) + 1) / (_SECTION_LIMIT - len(prefix)),
+            (size + 1) / (_EDIT_LIMIT_BYTES - len(prefix.encode())),
+        )
+
+    documents = split(reply.markdown, share)
     return [
         Part(
             mrkdwn=(prefix if number == 1 else "") + slack.write(document),

@@ -77,12 +77,10 @@ async def _post_privately(client: AsyncWebClient, address: Address, part: Part) 
     """
     if (url := address.details.get("response_url")) and await _respond(client, url, address, part):
         return None
+    # Slack accepts an ephemeral message in a thread that has no replies yet, and never shows it.
+    thread = None if "starts_thread" in address.details else address.thread
     with suppress(UndeliverableError):
-        destination = {
-            "channel": address.channel,
-            "thread_ts": address.thread,
-            "user": address.user,
-        }
+        destination = {"channel": address.channel, "thread_ts": thread, "user": address.user}
         await _send(client.chat_postEphemeral, part, **destination)
         return None
     return await _post_to_user(client, address, part)

@@ -10,11 +10,11 @@ from telegram import (
     User,
 )
 
-from adapters.incoming import conversation_of_post, kind_and_text, should_handle_edit
+from adapters.incoming import as_context, conversation_of_post, kind_and_text, should_handle_edit
+from adapters.telegram import reading
 from bot.messaging.messages import Address, Incoming
 from bot.messaging.platform import Receiver
 
-_QUOTED_LENGTH = 2000
 # Accepted in a group without `@bot`. A bare `/pause` or `/add` may be meant for another bot.
 _UNADDRESSED_COMMANDS = ("ask", "help", "search")
 
@@ -35,17 +35,19 @@ async def from_update(update: Update, me: User, receiver: Receiver) -> Incoming 
 async def _from_message(message: Message, me: User, receiver: Receiver) -> Incoming | None:
     user = _author(message)
     direct = message.chat.type == Chat.PRIVATE
-    written = message.text or message.caption or ""
     attached = bool(message.effective_attachment) and not message.sticker
-    if user is None or not (written or attached):
+    if user is None or not (message.text or message.caption or attached):
         return None
-    entities = message.parse_entities() if message.text else message.parse_caption_entities()
+    # A forward keeps its commands and mentions, but its sender did not type them.
+    forwarded = message.forward_origin is not None
+    written = "" if forwarded else reading.plain_text(message, me)
+    entities = {} if forwarded else reading.entities_of(message)
     mentions = [entity for entity in entities if entity.type in ("mention", "text_mention")]
-    bot_mentions = [e for e in mentions if e.user == me or entities[e].lower() == me.name.lower()]
+    bot_mentions = [each for each in mentions if reading.mentions_me(each, entities[each], me)]
     replied = _replied(message)
     replies_to_me = replied is not None and replied.from_user == me
     addressed = direct or bool(bot_mentions) or replies_to_me
-    kind, text = kind_and_text(_remove_entities(written, bot_mentions), addressed=addressed)
+    kind, text = kind_and_text(written, addressed=addressed)
     if word := next((entities[e] for e in entities if _is_leading_command(e)), None):
         command = _command(word, me, direct=direct)
         if command is None:
@@ -53,16 +55,19 @@ async def _from_message(message: Message, me: User, receiver: Receiver) -> Incom
         kind, text, addressed = "command", (command + written[len(word) :]).strip(), True
     replied_user = _author(replied) if replied else None
     address = _address(message, user, {"message": str(message.message_id)})
-    if replied and replied_user:
-        # The Bot API cannot read a chat's history, so this is the only context available.
-        quoted = (replied.text or replied.caption or "")[:_QUOTED_LENGTH]
-        address.details.update(quoted_user=replied_user, quoted_text=quoted)
+    shown = reading.whole_text(message, me) if forwarded else reading.extras_of(message)
+    quoted = _quoted(message, replied, me)
+    context = as_context([shown, quoted])
+    if quoted and replied and replied_user and not replied.forward_origin:
+        # For `earlier`, since the Bot API cannot read a chat's history.
+        address.details.update(quoted_user=replied_user, quoted_text=context[-1])
     return Incoming(
         id=str(message.message_id),
         address=address,
         conversation=await _conversation(address, replied or message, receiver),
         kind=kind,
         text=text,
+        context=context,
         addressed=addressed,
         in_thread=replied is not None,
         to_others=len(mentions) > len(bot_mentions)
@@ -111,6 +116,15 @@ def _replied(message: Message) -> Message | None:
     return None if opens_topic else replied
 
 
+def _quoted(message: Message, replied: Message | None, me: User) -> str:
+    """The part that the sender picked, or else the message replied to. The bot knows its own."""
+    quote = message.quote
+    # A reply to another chat brings only its quote.
+    if quote and (quote.is_manual or replied is None):
+        return quote.text.strip()
+    return reading.whole_text(replied, me) if replied and replied.from_user != me else ""
+
+
 def _address(message: MaybeInaccessibleMessage, user: str, details: dict[str, str]) -> Address:
     # Outside a topic, `message_thread_id` only names the root of a reply chain.
     topic = isinstance(message, Message) and message.is_topic_message and message.message_thread_id
@@ -153,10 +167,3 @@ def _command(word: str, me: User, *, direct: bool) -> str | None:
     if name == "start":
         return "help" if direct or target else None
     return name if name in _UNADDRESSED_COMMANDS or direct or target else None
-
-
-def _remove_entities(text: str, entities: list[MessageEntity]) -> str:
-    units = text.encode("utf-16-le")  # entity offsets count UTF-16 code units
-    for entity in sorted(entities, key=lambda entity: -entity.offset):
-        units = units[: 2 * entity.offset] + units[2 * (entity.offset + entity.length) :]
-    return units.decode("utf-16-le")

@@ -112,5 +112,9 @@ class TelegramPlatform:
     async def edit(self, address: Address, message_id: str, part: Part) -> None:
         await sending.edit(self._client, address, message_id, part)
 
+    async def try_edit(self, address: Address, message_id: str, part: Part) -> bool:
+        await self.edit(address, message_id, part)
+        return True
+
     async def delete(self, address: Address, message_id: str) -> None:
         await sending.delete(self._client, address, message_id)

@@ -5,7 +5,6 @@ import os
 
 from fastapi import FastAPI
 
-from adapters.web.cache import ViewCache
 from adapters.web.errors import documented, handle_errors
 from adapters.web.guards import Guards
 from adapters.web.measuring import Measuring
@@ -23,6 +22,7 @@ from adapters.web.routes import (
     search,
     sessions,
 )
+from bot.answering.view_cache import ViewCache
 from bot.app.bot import Bot
 from bot.telemetry.metrics import Metrics
 

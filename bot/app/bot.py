@@ -10,6 +10,7 @@ from bot.app.services import Services
 from bot.chat.connections import keep_connected
 from bot.chat.delivery import Delivery
 from bot.chat.dispatch import Dispatcher
+from bot.chat.home import Home
 from bot.chat.parsing import is_pause_or_hide
 from bot.chat.reception import Reception
 from bot.chat.replies import ChatAnswers
@@ -19,7 +20,7 @@ from bot.jobs.index_checks import IndexChecks
 from bot.jobs.leadership import while_leading
 from bot.jobs.loading import IndexLoader
 from bot.jobs.reindexing import Reindexer
-from bot.messaging.messages import Incoming
+from bot.messaging.messages import Address, HomeSection, Incoming
 from rag.search.audience import Audience
 from storage.errors import StorageError, WikiBotError
 from storage.index import reads
@@ -37,6 +38,8 @@ class Bot:
         self._opened = services.connections.opened
         self._drafts_checked = 0  # the index version that they were last checked against
 
+        table = command_table(services)
+        self._home = Home(database, access, views, table)
         self._reception = Reception(config, database, platforms)
         self._dispatcher = Dispatcher(
             config,
@@ -44,7 +47,7 @@ class Bot:
             access,
             platforms,
             ChatAnswers(config, database, platforms, services.answerer),
-            command_table(services),
+            table,
             services.audit,
             services.observers,
         )
@@ -91,6 +94,12 @@ class Bot:
 
     async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
         return await self._reception.conversation_of(platform, channel, message_id)
+
+    async def home(self, address: Address, language: str) -> list[HomeSection]:
+        return await self._home.sections(address, language)
+
+    async def suggestions(self, address: Address, language: str) -> list[str]:
+        return await self._home.suggestions(address, language)
 
     async def _run(self, stop: asyncio.Event) -> None:
         """Stops listening first, then finishes the queues' work, then stops the rest."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,7 +41,8 @@ class Delivery:
         try:
             reply = await self._allowed_reply(row, address)
             platform = self._platforms[row.platform]
-            await show(self._database, platform, row.id, address, platform.render(reply))
+            parts = platform.render(reply)
+            await show(self._database, platform, row.id, address, parts, platform.edit)
         except StorageError:
             raise
         except UndeliverableError as error:
@@ -84,6 +85,7 @@ async def show(
     outbox_id: int,
     address: Address,
     parts: Sequence[Any],
+    edit: Callable[[Address, str, Any], Awaitable[None]],
 ) -> None:
     """Make the platform show exactly these parts. Those that are there already, from a stream,
     an interrupted attempt or an answer being retracted, are edited and not posted again."""
@@ -92,7 +94,7 @@ async def show(
         if position >= len(posted):
             await _record_posted(database, outbox_id, position, await platform.post(address, part))
         elif message_id := posted[position]:
-            await platform.edit(address, message_id, part)
+            await edit(address, message_id, part)
     if surplus := posted[len(parts) :]:
         for message_id in filter(None, surplus):
             await platform.delete(address, message_id)

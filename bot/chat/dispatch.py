@@ -47,9 +47,7 @@ class _Message:
     turn: Turn | None = None
 
     def reply(self, markdown: str) -> list[Post]:
-        if (
-            self.incoming.from_bot
-        ):  # no limit counts refusals, so bots could trade them for ever
+        if self.incoming.from_bot:  # no limit counts refusals, so bots could trade them for ever
             logger.warning("The bot %s got no answer: %s", self.address.asker, markdown)
             return []
         reply = Reply(markdown=markdown, brief=self.incoming.kind == "button")

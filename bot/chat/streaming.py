@@ -23,12 +23,21 @@ async def streamed(
 ) -> AsyncIterator[Listener]:
     """The reply that is later queued under `key` takes over the message."""
     text, grown, done = "", asyncio.Event(), asyncio.Event()
+    edited: dict[str, object] = {}  # the part that each message was last made to show
 
     async def listen(kind: str, piece: str) -> None:
         nonlocal text
         if kind == "token" and address.reach != "ephemeral":
             text += piece
             grown.set()
+
+    async def edit(address: Address, message_id: str, part: object) -> None:
+        if edited.get(message_id) == part:
+            return
+        if await platform.try_edit(address, message_id, part):
+            edited[message_id] = part
+        else:
+            grown.set()  # so that it is tried again after the interval
 
     async def keep_editing() -> None:
         draft = outbox_row(key, conversation, Post(address=address, reply=Reply(markdown="")))
@@ -37,7 +46,8 @@ async def streamed(
             grown.clear()
             if not draft.id:
                 draft = await database.call(outbox.add, draft)
-            await show(database, platform, draft.id, address, platform.render(Reply(markdown=text)))
+            parts = platform.render(Reply(markdown=text))
+            await show(database, platform, draft.id, address, parts, edit)
             with suppress(TimeoutError):
                 await asyncio.wait_for(done.wait(), platform.edit_interval)
             if done.is_set():

@@ -96,6 +96,13 @@ class ThreadMessage(BaseModel, frozen=True):
     typed: bool = True  # by that person. False for a bot's text, a forward or a link's preview
 
 
+class HomeSection(BaseModel, frozen=True):
+    """A part of the page that a person sees on opening the bot."""
+
+    title: str
+    markdown: str  # untrusted, like a reply's
+
+
 def storable(text: str) -> str:
     """Neither database accepts a lone surrogate, and PostgreSQL accepts no NUL."""
     return text.encode(errors="replace").decode().replace("\0", " ")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.messages import Address, HomeSection, Incoming, Reply, ThreadMessage
 from storage.errors import WikiBotError
 
 Part = TypeVar("Part")
@@ -56,6 +56,12 @@ class Receiver(Protocol):
     async def conversation_of(self, platform: str, channel: str, message_id: str) -> str | None:
         """Find the conversation of a message that the bot received or posted."""
 
+    async def home(self, address: Address, language: str) -> Sequence[HomeSection]:
+        """The home page of the person with this direct address. May take seconds."""
+
+    async def suggestions(self, address: Address, language: str) -> Sequence[str]:
+        """A few questions for that person to start with. May take seconds."""
+
 
 class Platform(Protocol[Part]):
     """An adapter, as the bot calls it. `Part` is one message in the platform's own form."""
@@ -104,6 +110,9 @@ class Platform(Protocol[Part]):
 
     async def edit(self, address: Address, message_id: str, part: Part) -> None:
         """Replace a message, buttons included. An edit that changes nothing succeeds."""
+
+    async def try_edit(self, address: Address, message_id: str, part: Part) -> bool:
+        """An edit that streams an answer. Returns False if it was skipped to spare a rate limit."""
 
     async def delete(self, address: Address, message_id: str) -> None:
         """Remove a message. One that is already gone counts as removed."""

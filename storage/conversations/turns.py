@@ -5,7 +5,7 @@ from collections import Counter
 
 from sqlmodel import Session, col, exists, func, select, update
 
-from storage.conversations.tables import ChatSession, Citation, Feedback, Turn
+from storage.conversations.tables import ANSWER_STATUSES, ChatSession, Citation, Feedback, Turn
 from storage.database import Database
 
 
@@ -39,6 +39,14 @@ def of_session(database: Database, session_id: str, limit: int = 200) -> list[Tu
     query = select(Turn).where(Turn.session_id == session_id)
     with database.read() as session:
         return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))[::-1]
+
+
+def asked_by(database: Database, user: str, limit: int) -> list[Turn]:
+    """The user's latest questions to the wiki, newest first."""
+    query = select(Turn).where(Turn.user == user, ~col(Turn.notice))
+    query = query.where(col(Turn.status).in_(ANSWER_STATUSES))
+    with database.read() as session:
+        return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))
 
 
 def citing(database: Database, source: str, path: str) -> list[Turn]:

@@ -134,6 +134,18 @@ class FakeChat:
         """Send `/wiki <text>`."""
         raise NotImplementedError
 
+    async def forward(self, text, *, user=None) -> Message:
+        """Forward a colleague's message to the bot, with no comment."""
+        raise NotImplementedError
+
+    async def alert(self, title, detail) -> Message:
+        """Another bot posts in the channel, with its words outside the message's plain text."""
+        raise NotImplementedError
+
+    async def shortcut(self, message, *, user=None) -> Message:
+        """Pick "Ask the wiki" on a message (on Telegram, reply to it with `/ask`)."""
+        raise NotImplementedError
+
     async def press(self, message, label, *, user=None) -> Message:
         """Press the first button whose label holds `label`."""
         raise NotImplementedError

@@ -133,7 +133,9 @@ class _TelegramHtml(HTMLParser):
         if tag == "a" and self.entities <= 100:
             url = dict(attributes)["href"]
             user = re.fullmatch(r"tg://user\?id=(\d+)", url)
-            inner = Shown(pings=[user[1]]) if user else Shown(links=[url])
+            # A link to a host without a dot is dropped, with no error.
+            links = [url] if "." in url.split("/")[2] else []
+            inner = Shown(pings=[user[1]]) if user else Shown(links=links)
         self.stack.append((tag, inner))
 
     def handle_endtag(self, tag):

@@ -11,6 +11,11 @@ from pathlib import Path
 
 SPECS = Path(__file__).parents[3] / "shared" / "reference" / "specs"
 
+_NOT_IN_SLACKS_COPY = (
+    "assistant.threads.setSuggestedPrompts",
+    "usergroups.users.list",
+    "views.publish",
+)
 _SCALARS = {"Integer": int, "String": str, "Boolean": bool, "Float": float}
 
 
@@ -28,7 +33,7 @@ def spec_violations(chat) -> list[str]:
 def _slack(chat):
     methods = load("slack-methods.json")
     for method, arguments in chat.calls:
-        if method == "usergroups.users.list":  # not in this copy
+        if method in _NOT_IN_SLACKS_COPY:
             continue
         fields = methods[method]["args"]
         required = {name for name in fields if fields[name].get("required")}

@@ -122,6 +122,8 @@ class FakeDiscord(FakeChat):
         mention=True,
         attachment=False,
         reply=None,
+        title="talk",
+        **fields,
     ):
         beside = after or reply
         message = self._new(beside.channel if beside else channel, user, reply and reply.thread)
@@ -130,10 +132,10 @@ class FakeDiscord(FakeChat):
         elif message.channel == self.forum:
             message.thread = message.id
         if message.thread and message.thread not in self.channels:
-            await self._open_thread(message.channel, message.thread, "talk")
+            await self._open_thread(message.channel, message.thread, title)
         message.raw = f"<@{self.bot}> {text}" if mention else text
         message.reply_to = reply and reply.id
-        message.payload = {"attachments": [self._attachment()] if attachment else []}
+        message.payload = {"attachments": [self._attachment()] if attachment else []} | fields
         self.channels[message.thread or message.channel]["last_message_id"] = message.id
         await self.redeliver(message)
         return message
@@ -154,6 +156,33 @@ class FakeDiscord(FakeChat):
         data["options"] = [{"name": name, "type": 1, "options": values}]
         message = self._new(self._direct_channel(user or self.member) if direct else channel, user)
         return await self._interact(message, {"type": 2, "data": data})
+
+    async def forward(self, text, *, user=None):
+        original = {"type": 0, "content": text, "embeds": [], "attachments": []}
+        original |= {"timestamp": datetime.now(UTC).isoformat(), "edited_timestamp": None}
+        return await self.say(
+            "",
+            user=user,
+            channel=self._direct_channel(user or self.member),
+            mention=False,
+            flags=1 << 14,
+            message_reference={"type": 1, "message_id": "1", "channel_id": self.channel},
+            message_snapshots=[{"message": original}],
+        )
+
+    async def alert(self, title, detail):
+        embed = {"title": title, "fields": [{"name": "Detail", "value": detail}]}
+        return await self.say("", user=self.other_bot, mention=False, embeds=[embed])
+
+    async def shortcut(self, message, *, user=None):
+        await self.wait_for(lambda: self._registered)
+        [entry] = [command for command in self._registered if command["type"] == 3]
+        data = {"id": "2", "name": entry["name"], "type": 3, "target_id": message.id}
+        # The chosen message comes whole, even without the Message Content intent.
+        target = self._message(message) | message.payload | {"content": message.raw}
+        data["resolved"] = {"messages": {message.id: target}}
+        use = self._new(message.channel, user, message.thread)
+        return await self._interact(use, {"type": 2, "data": data})
 
     async def press(self, message, label, *, user=None):
         press = self._new(message.channel, user, message.thread)
@@ -270,13 +299,14 @@ class FakeDiscord(FakeChat):
         replied = next((m for m in self.said + self.posts if m.id == message.reply_to), None)
         mentioned += [replied.author] if replied else []
         readable = self._intents & MESSAGE_CONTENT or channel["type"] == _DIRECT
+        readable = readable or self.bot in (*mentioned, message.author)
         now = datetime.now(UTC).isoformat()
         data = {
             "id": message.id,
             "type": 19 if replied else 0,
             "channel_id": channel["id"],
             "author": self._user(message.author),
-            "content": message.raw if readable or self.bot in (*mentioned, message.author) else "",
+            "content": message.raw,
             "mentions": [self._user(user) for user in mentioned],
             "mention_roles": re.findall(r"<@&(\d+)>", message.raw),
             "mention_everyone": "@everyone" in message.raw,
@@ -288,6 +318,8 @@ class FakeDiscord(FakeChat):
             "tts": False,
             **message.payload,
         }
+        if not readable:
+            data |= {"content": "", "embeds": [], "components": [], "message_snapshots": []}
         if "guild_id" in channel:
             data["guild_id"] = channel["guild_id"]
         if replied:
@@ -401,7 +433,11 @@ class FakeDiscord(FakeChat):
                 check(option)
 
         for command in commands:
-            check(command)
+            names = [command["name"], *command.get("name_localizations", {}).values()]
+            if command["type"] == 1:
+                check(command)
+            elif command.get("description") or not all(0 < len(name) <= 32 for name in names):
+                raise RefusedError(400, 50035, "Invalid Form Body")
         self._registered = commands
         self.commands = {option["name"] for option in commands[0]["options"]}
         return [{"id": "1", "application_id": self.bot, **command} for command in commands]

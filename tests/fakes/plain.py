@@ -67,6 +67,10 @@ class PlainPlatform:
     async def edit(self, address, message_id, part):
         self.messages[message_id] = (address, part)
 
+    async def try_edit(self, address, message_id, part):
+        await self.edit(address, message_id, part)
+        return True
+
     async def delete(self, address, message_id):
         del self.messages[message_id]
 

@@ -13,6 +13,8 @@ from tests.fakes.chat_markup import Shown, read_slack, slack_entities, slack_pin
 
 TEAM = "T0HOME"
 SCOPES = {
+    "assistant.threads.setStatus": "chat:write",
+    "assistant.threads.setSuggestedPrompts": "assistant:write",
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
     "chat.update": "chat:write",
@@ -36,10 +38,12 @@ class FakeSlack(FakeChat):
     group = "S0OPS"
     channel, other_channel, foreign_channel = "C0GENERAL", "C0PEOPLE", "C0SHARED"
     unjoined_channel = "C0CLOSED"
+    workflow = "B0FLOW"
     secrets = {"SLACK_BOT_TOKEN": "xoxb-fake-bot-secret", "SLACK_APP_TOKEN": "xapp-fake-app-secret"}
     limit = 3000
     operations = {
         "apps.connections.open": "connect",
+        "assistant.threads.setStatus": "indicator",
         "chat.postMessage": "post",
         "chat.update": "edit",
         "chat.delete": "delete",
@@ -58,6 +62,11 @@ class FakeSlack(FakeChat):
         }
         self.group_members = [self.member]
         self.errors: set[tuple[str, str]] = set()
+        self.locales: dict[str, str] = {}
+        self.homes: dict[str, Message] = {}  # by user
+        self.prompts: dict[tuple[str, str | None], list[str]] = {}  # by channel and thread
+        self.statuses: dict[tuple[str, str], str] = {}
+        self.edit_times: list[float] = []
         self.response_uses: dict[str, int] = {}
         self._numbers = itertools.count(1)
         self._sockets = []
@@ -89,7 +98,7 @@ class FakeSlack(FakeChat):
     # People
 
     async def say(
-        self, text, *, user=None, channel=None, after=None, mention=True, attachment=False
+        self, text, *, user=None, channel=None, after=None, mention=True, attachment=False, **fields
     ):
         channel = after.channel if after else channel or self.channel
         message = self._new(channel, user, after and (after.thread or after.id))
@@ -102,9 +111,64 @@ class FakeSlack(FakeChat):
             event |= {"subtype": "file_share", "files": [{"id": "F1", "name": "scan.pdf"}]}
         if message.author in (self.bot, self.other_bot):
             event["bot_id"] = "B" + message.author
-        message.payload = event
-        await self._send_event(message, event)
+        if message.author == self.workflow:
+            event |= {"subtype": "bot_message", "bot_id": event.pop("user"), "username": "Flow"}
+        message.payload = event | fields
+        await self._send_event(message, message.payload)
         return message
+
+    async def forward(self, text, *, user=None):
+        paragraph = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
+        original = {"blocks": [{"type": "rich_text", "elements": [paragraph]}]}
+        shared = {
+            "is_share": True,
+            "is_msg_unfurl": True,
+            "author_name": "Ben",
+            "text": self._typed(text, mention=False),
+            "fallback": f"[May 4th] ben: {text}",
+            "footer": "Posted in #general",
+            "message_blocks": [{"message": original}],
+        }
+        channel = "D" + (user or self.member)
+        return await self.say("", user=user, channel=channel, mention=False, attachments=[shared])
+
+    async def alert(self, title, detail):
+        card = {"title": title, "fields": [{"title": "Detail", "value": detail}], "fallback": "-"}
+        return await self.say("", user=self.other_bot, mention=False, attachments=[card])
+
+    async def shortcut(self, message, *, user=None):
+        use = self._new(message.channel, user)
+        use.payload = {
+            "type": "message_action",
+            "callback_id": "ask_the_wiki",
+            "team": {"id": TEAM},
+            "user": {"id": use.author, "team_id": self._team(use.author)},
+            "channel": {"id": message.channel},
+            "message": message.payload,
+            "trigger_id": f"trigger.{use.id}",
+            "response_url": self._response_url(use),
+        }
+        await self._send(use, "interactive", use.payload)
+        return use
+
+    async def open_home(self, user=None):
+        """Returns the page that the bot then publishes."""
+        user = user or self.member
+        self.homes.pop(user, None)
+        await self._open_tab(user, "home")
+        return await self.wait_for(lambda: self.homes.get(user))
+
+    async def open_pane(self, user=None):
+        """Returns the prompts that the bot then suggests."""
+        user = user or self.member
+        self.prompts.pop((f"D{user}", None), None)
+        await self._open_tab(user, "messages")
+        return await self.wait_for(lambda: self.prompts.get((f"D{user}", None)), 60)
+
+    async def _open_tab(self, user, tab):
+        await self.emit(
+            {"type": "app_home_opened", "user": user, "channel": f"D{user}", "tab": tab}
+        )
 
     async def direct(self, text, *, user=None):
         return await self.say(text, user=user, channel="D" + (user or self.member), mention=False)
@@ -200,6 +264,8 @@ class FakeSlack(FakeChat):
         return f"{self.url}/respond/{message.id}"
 
     async def _send_event(self, message, event, retry=0):
+        if event["channel"] == self.unjoined_channel:
+            return
         await self.emit(event, message, retry)
         if f"<@{self.bot}>" in event["text"] and event["channel_type"] != "im":
             mention = {key: event[key] for key in event if key not in ("channel_type", "subtype")}
@@ -228,6 +294,8 @@ class FakeSlack(FakeChat):
             return self._respond(name, arguments)
         self.calls.append((name, arguments))
         fault = await self.take_fault(name)
+        if name == "chat.update" and not fault and not self._may_edit():
+            fault, self.throttled = "throttle", self.throttled + 1
         if fault == "throttle":
             headers = {"Retry-After": str(int(self.retry_after))}
             return web.json_response(
@@ -248,6 +316,12 @@ class FakeSlack(FakeChat):
             if not fault:
                 self.refused.append(f"{name}: {error}")
         return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _may_edit(self):
+        """The limit is for the whole workspace."""
+        recent = [sent for sent in self.edit_times if time.monotonic() - sent < 60]
+        self.edit_times = [*recent, time.monotonic()][:50]
+        return len(recent) < 50
 
     def _authorize(self, method, header):
         variable = "SLACK_APP_TOKEN" if method == "apps.connections.open" else "SLACK_BOT_TOKEN"
@@ -311,7 +385,11 @@ class FakeSlack(FakeChat):
 
     def _users_info(self, arguments):
         user = arguments["user"]
+        if not user.startswith("U"):
+            raise RefusedError("user_not_found")
         flags = {"is_restricted": user == self.stranger, "is_ultra_restricted": False}
+        if arguments.get("include_locale"):
+            flags["locale"] = self.locales.get(user, "en-US")
         return {"user": {"id": user, "team_id": self._team(user), **flags}}
 
     def _usergroups_users_list(self, arguments):
@@ -353,18 +431,46 @@ class FakeSlack(FakeChat):
         self.indicators.append(arguments["channel"])
         return {}
 
+    def _assistant_threads_setStatus(self, arguments):
+        self.indicators.append(arguments["channel_id"])
+        self.statuses[arguments["channel_id"], arguments["thread_ts"]] = arguments["status"]
+        return {}
+
+    def _assistant_threads_setSuggestedPrompts(self, arguments):
+        prompts = arguments["prompts"]
+        if not 0 < len(prompts) <= 4 or not all(one["title"] and one["message"] for one in prompts):
+            raise RefusedError("invalid_arguments")
+        place = (arguments["channel_id"], arguments.get("thread_ts"))
+        self.prompts[place] = [prompt["message"] for prompt in prompts]
+        return {}
+
+    def _views_publish(self, arguments):
+        view = arguments["view"]
+        headers = [block["text"]["text"] for block in view["blocks"] if block["type"] == "header"]
+        if view["type"] != "home" or not all(0 < len(header) <= 150 for header in headers):
+            raise RefusedError("invalid_arguments")
+        page = Message("home", "", self.bot, only_for=arguments["user_id"], payload=headers)
+        self._fill(page, view, most_blocks=100)
+        self.homes[arguments["user_id"]] = page
+        return {}
+
     def _chat_postMessage(self, arguments):
         channel = self._joined(re.sub("^U", "DU", arguments["channel"]))
+        self.statuses.pop((channel, arguments.get("thread_ts")), None)
         post = self._add(channel, arguments, channel[1:] if channel.startswith("D") else None)
         return {"channel": channel, "ts": post.id}
 
     def _chat_postEphemeral(self, arguments):
+        thread = arguments.get("thread_ts")
+        kept = (one for one in self.said + self.posts if one.payload != "ephemeral")
+        if thread and not any(message.thread == thread for message in kept):
+            return {"message_ts": self._timestamp()}  # accepted, and never shown
         post = self._add(self._joined(arguments["channel"]), arguments, arguments["user"])
         post.payload, post.unfurls = "ephemeral", False
         return {"message_ts": post.id}
 
     def _chat_update(self, arguments):
-        if len(arguments.get("text", "")) > 4000:
+        if len(arguments.get("text", "").encode()) > 4000:
             raise RefusedError("msg_too_long")
         post = self._find(arguments)
         self._fill(post, {"parse": "client", **arguments})
@@ -397,7 +503,7 @@ class FakeSlack(FakeChat):
         self.posts.append(post)
         return post
 
-    def _fill(self, post, arguments):
+    def _fill(self, post, arguments, most_blocks=50):
         text, blocks = arguments.get("text", ""), arguments.get("blocks") or []
         if not text and not blocks:
             raise RefusedError("no_text")
@@ -406,7 +512,7 @@ class FakeSlack(FakeChat):
             one for block in blocks if block["type"] == "actions" for one in block["elements"]
         ]
         if (
-            len(blocks) > 50
+            len(blocks) > most_blocks
             or not all(0 < len(section["text"]) <= self.limit for section in sections)
             or len({button["action_id"] for button in buttons}) < len(buttons)
             or len(buttons) > 25

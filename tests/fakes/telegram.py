@@ -129,6 +129,20 @@ class FakeTelegram(FakeChat):
             return await self.direct(f"/wiki {text}", user=user)
         return await self.say(f"/wiki@{USERNAME} {text}", user=user, channel=channel, mention=False)
 
+    async def forward(self, text, *, user=None):
+        origin = {"type": "user", "date": 1, "sender_user": self._user(self.colleague)}
+        channel = user or self.member
+        return await self.say(
+            text, user=user, channel=channel, mention=False, forward_origin=origin
+        )
+
+    async def alert(self, title, detail):
+        caption = f"{title}\nDetail: {detail}"
+        return await self.say(caption, user=self.other_bot, mention=False, attachment=True)
+
+    async def shortcut(self, message, *, user=None):
+        return await self.say("/ask", user=user, after=message, mention=False)
+
     async def press(self, message, label, *, user=None):
         press = Message(str(next(self._numbers)), message.channel, user or self.member)
         press.payload = {

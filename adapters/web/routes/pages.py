@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
-from adapters.web.cache import ViewCache
 from adapters.web.callers import User
 from adapters.web.dependencies import DirectDep
 from adapters.web.fields import Name
@@ -14,6 +13,7 @@ from adapters.web.rendering import Element, Nodes, render
 from bot.answering import browsing
 from bot.answering.browsing import Listed, Listing, WikiMap
 from bot.answering.suggestions import Suggestion, suggest
+from bot.answering.view_cache import ViewCache
 from rag.library import View
 
 router = APIRouter(prefix="/api", tags=["Pages"])

@@ -36,6 +36,37 @@ async def test_messages_are_translated(chat, bare):
     assert (direct.text, direct.addressed, direct.address.reach) == ("Hello", True, "direct")
 
 
+@pytest.mark.parametrize("text", ["The VPN drops & 1 < 2", "/wiki forget", "approve"])
+async def test_a_forward_is_context_and_never_its_senders_words(chat, bare, text):
+    await chat.forward(text)
+    incoming = await bare.next()
+    assert (incoming.kind, incoming.text, incoming.context) == ("message", "", (text,))
+    assert incoming.addressed and not incoming.in_thread
+
+
+async def test_context_is_bounded(chat, bare):
+    await chat.forward("word " * 800)
+    assert [len(text) for text in (await bare.next()).context] == [2000]
+
+
+async def test_another_bots_alert_is_read_and_our_own_posts_are_not(chat, bare):
+    alert = await chat.alert("Disk full", "97% on db1")
+    await bare.reply(await bare.ask("first", after=alert), "Ours")
+    await chat.say("", after=alert)
+    incoming = await bare.next()
+    earlier = await bare.platform.earlier(incoming)
+    untyped = [*incoming.context, *(each.text for each in earlier if not each.typed)]
+    assert incoming.text == "" and untyped == ["Disk full\nDetail: 97% on db1"]
+    assert "Ours" not in repr(earlier)
+
+
+async def test_a_shortcut_brings_its_message(chat, bare):
+    await chat.shortcut(await chat.alert("Disk full", "97% on db1"))
+    incoming = await bare.next()
+    assert (incoming.kind, incoming.text) == ("command", "ask")
+    assert incoming.context == ("Disk full\nDetail: 97% on db1",)
+
+
 async def test_a_forgotten_mention_can_be_edited_in(chat, bare):
     message = await chat.say("Where is the gate?", mention=False)
     unaddressed = await bare.next()

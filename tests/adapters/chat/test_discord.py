@@ -17,15 +17,38 @@ async def test_a_thread_is_opened_once_and_named_after_the_question(chat, bare):
 
 
 async def test_a_forum_post_is_a_thread_of_the_forum(chat, bare):
-    question = await chat.say("Where?", channel=chat.forum)
+    question = await chat.say("See title", channel=chat.forum, title="Where?")
     incoming = await bare.next()
+    assert incoming.text == "Where?\nSee title"
     assert incoming.address.channel == chat.forum and not incoming.in_thread
     await bare.reply(await bare.platform.begin(incoming), "Here")
     assert chat.follows(chat.posts[0], question)
-    await chat.say("And then?", after=question)
-    assert [message.text for message in await bare.platform.earlier(await bare.next())] == [
-        "Where?"
-    ]
+    for _ in range(35):  # more than is read of a thread
+        await chat.say("And then?", after=question)
+        later = await bare.next()
+    assert later.text == "And then?"
+    assert (await bare.platform.earlier(later))[0].text == "Where?\nSee title"
+
+
+async def test_a_reply_to_a_forward_or_a_laid_out_message_reads_it(chat, bare):
+    await chat.say("any page?", reply=await chat.forward("The VPN drops"), mention=False)
+    await bare.next()
+    assert (await bare.next()).context == ("The VPN drops",)
+
+    section = {"type": 9, "components": [{"type": 10, "content": "Disk full"}]}
+    section["accessory"] = {"type": 2, "style": 1, "label": "Silence", "custom_id": "s"}
+    layout = [{"type": 17, "components": [section]}]
+    alert = await chat.say("", user=chat.other_bot, mention=False, components=layout)
+    await chat.say("", reply=alert)
+    incoming = await bare.next()
+    assert incoming.context == ("Disk full",)
+    assert chat.channels[(await bare.platform.begin(incoming)).thread]["name"] == "Disk full"
+
+
+async def test_a_command_from_the_menu_is_never_a_question(chat, run_bot):
+    await run_bot()
+    await chat.command("remember who is my manager? Ana")
+    assert "I'll remember" in (await chat.next_post()).text
 
 
 async def test_without_threads_a_reply_chain_is_the_conversation(chat, run_bot):

@@ -100,6 +100,16 @@ async def test_commands_roles_and_direct_messages():
         assert await bot.platform.refusal(bot.received[-1].address, bot.allow) == str(stranger.id)
 
 
+async def test_the_context_menu_asks_about_a_message():
+    async with simulated() as world:
+        bot = world.bot_side
+        await bot.platform.register_commands()
+        message = await world.ana.send(world.channel, "The VPN drops")
+        result = await world.ana.context_menu(world.channel, "Ask the wiki", message)
+        assert result.deferred and result.ephemeral
+        assert bot.received[-1].context == ("The VPN drops",)
+
+
 async def test_the_permissions_that_the_doctor_asks_for_are_enough():
     async with simulated() as world:
         allowed = discord.PermissionOverwrite.from_pair(PERMISSIONS, ~PERMISSIONS)

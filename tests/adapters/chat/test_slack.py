@@ -1,12 +1,17 @@
 import asyncio
+import json
 from importlib.resources import files
+from urllib.parse import parse_qs, urlsplit
 
 import jsonschema
 import pytest
 import yaml
 
-from adapters.slack import events
+from adapters.slack import events, reading
 from adapters.slack.doctor import OPTIONAL_SCOPES, REQUIRED_SCOPES
+from adapters.slack.manifest import creation_link
+from bot.chat.streaming import streamed
+from bot.messaging.messages import Reply
 from storage.errors import ConfigError
 from tests.fakes import chat_specs
 from tests.fakes.slack import SCOPES
@@ -33,11 +38,13 @@ def test_the_manifest_asks_for_what_is_used():
         ("<!subteam^S1|@oncall> or <@U2>", "@oncall or @U2"),
         ("<https://w.example/a?b&amp;c>", "https://w.example/a?b&c"),
         ("<http://w.example|w.example> <mailto:a@w.example|a@w.example>", "w.example a@w.example"),
+        ("<http://w.example/a|w.example/a>", "http://w.example/a"),
+        ("<https://w.example/travel|travel>", "travel (https://w.example/travel)"),
         ("<https://w.example|this> &amp;lt;", "this (https://w.example) &lt;"),
     ],
 )
 def test_typed_text_is_recovered(mrkdwn, typed):
-    assert events.plain_text(mrkdwn, "U0BOT") == typed
+    assert reading.plain_text(mrkdwn, "U0BOT") == typed
 
 
 async def test_other_events_are_acknowledged_and_dropped(chat, bare):
@@ -120,7 +127,8 @@ async def test_the_end_of_a_long_thread_is_read(chat, bare):
     await chat.say("Beep", after=first, user=chat.other_bot)
     question = await chat.say("Any page?", after=first)
     earlier = await bare.platform.earlier(events.from_event({"event": question.payload}, chat.bot))
-    assert [message.text for message in earlier] == [f"Message {n}" for n in range(190, 220)]
+    latest = [f"Message {n}" for n in range(191, 220)]
+    assert [message.text for message in earlier] == [*latest, "Beep"]
 
 
 async def test_a_wrong_app_token_is_named(chat, create, doctor):
@@ -140,3 +148,105 @@ async def test_the_doctor_names_missing_scopes(chat, doctor):
         chat.scopes.remove(scope)
         *_, scopes = await doctor()
         assert scopes.ok is verdict and scope in scopes.detail and "reinstall" in scopes.detail
+
+
+async def test_an_app_from_the_first_manifest_works_and_learns_what_it_lacks(chat, doctor, connect):
+    chat.scopes.remove("assistant:write")
+    *_, scopes = await doctor()
+    assert scopes.ok is None
+    for lack in ("assistant:write", "App Home", "app_home_opened", "Ask the wiki", "manifest.yaml"):
+        assert lack in scopes.detail
+    bare = await connect()
+    await chat.direct("Where?")
+    await bare.reply(await bare.platform.begin(await bare.next()), "Here")
+    assert chat.posts[0].thread is None and not chat.statuses
+
+
+def test_the_creation_link_holds_the_manifest():
+    query = parse_qs(urlsplit(creation_link()).query)
+    assert query["new_app"] == ["1"] and json.loads(query["manifest_json"][0]) == MANIFEST
+
+
+async def test_a_private_reply_to_a_mention_is_shown(chat, bare):
+    first = await chat.say("/wiki memory")
+    await bare.reply(bare.platform.privately((await bare.next()).address), "Outside")
+    await chat.say("/wiki memory", after=first)
+    await bare.reply(bare.platform.privately((await bare.next()).address), "Inside")
+    shown = [(post.text, post.thread, post.only_for) for post in chat.posts]
+    assert shown == [("Outside", None, chat.member), ("Inside", first.id, chat.member)]
+
+
+async def test_a_long_chinese_answer_can_be_edited_in(chat, bare):
+    address, text = await bare.ask(), "报销需要发票。" * 250
+    for part in bare.platform.render(Reply(markdown=text)):
+        [posted] = await bare.reply(address, "…")
+        await bare.platform.edit(address, posted, part)
+    assert "".join(post.text for post in chat.posts) == text
+
+
+async def test_streams_share_the_workspaces_edits_and_leave_room_to_finish(chat, bare):
+    address, platform = await bare.ask(), bare.platform
+    posts = await bare.reply(address, "One") + await bare.reply(address, "Two")
+    [draft], [final] = (platform.render(Reply(markdown=text)) for text in ("Draft", "Final"))
+    made = [await platform.try_edit(address, post, draft) for _ in range(40) for post in posts]
+    for post in posts:
+        await platform.edit(address, post, final)
+    assert made[:2] == [True, True] and not made[-1] and not chat.throttled
+    assert [post.text for post in chat.posts] == ["Final", "Final"]
+
+
+async def test_a_throttled_interim_edit_does_not_hold_up_the_answer(chat, bare, open_services):
+    address, bare.platform.edit_interval = await bare.ask(), 0.01
+    database = open_services(index=False).database
+    chat.retry_after = 3600
+    chat.fail("edit", "throttle")
+    async with streamed(database, bare.platform, "key", "conversation", address) as listen:
+        await listen("token", "One.")
+        await chat.next_post()
+        await listen("token", " Two.")
+        await chat.wait_for(lambda: chat.throttled)
+    [part] = bare.platform.render(Reply(markdown="Three."))
+    assert not await bare.platform.try_edit(address, chat.posts[0].id, part)
+    assert [method for method, _ in chat.calls].count("chat.update") == 1
+
+
+def test_every_kind_of_block_is_read():
+    def mrkdwn(text):
+        return {"type": "mrkdwn", "text": text}
+
+    words = [{"type": "text", "text": "a <b> "}, {"type": "link", "url": "https://w.example/r"}]
+    items = {
+        "type": "rich_text_list",
+        "elements": [{"type": "rich_text_section", "elements": words}],
+    }
+    cells = [{"type": "raw_text", "text": text} for text in ("db1", "97%")]
+    alert = {
+        "bot_id": "B1",
+        "text": "Only for notifications",
+        "blocks": [
+            {"type": "header", "text": {"type": "plain_text", "text": "Disk full"}},
+            {"type": "section", "text": mrkdwn("1 &lt; 2"), "fields": [mrkdwn("Host")]},
+            {"type": "rich_text", "elements": [items]},
+            {"type": "table", "rows": [cells]},
+            {"type": "markdown", "text": "Free some"},
+            {"type": "actions", "elements": [{"type": "button", "text": mrkdwn("Silence")}]},
+            {"type": "context", "elements": [mrkdwn("Grafana")]},
+        ],
+        "attachments": [
+            {"pretext": "Also", "text": "slow", "footer": "v2", "fallback": "Hidden"},
+            {"blocks": [{"type": "section", "text": mrkdwn("Nested")}]},
+            {"fallback": "Only this"},
+        ],
+        "files": [{"preview": "Traceback"}],
+    }
+    assert reading.whole_text(alert, "U0BOT").splitlines() == [
+        *("Disk full", "1 < 2", "Host", "a <b> https://w.example/r", "db1 | 97%", "Free some"),
+        *("Grafana", "Traceback", "Also", "slow", "v2", "Nested", "Only this"),
+    ]
+
+
+async def test_a_commented_forward_comes_after_link_previews(chat, bare):
+    forward = {"is_share": True, "text": "VPN is down", "footer": "Posted in #ops"}
+    await chat.say("any page?", attachments=[forward, {"title": "Preview"}])
+    incoming = await bare.next()
+    assert (incoming.text, incoming.context) == ("any page?", ("Preview", "VPN is down"))

@@ -77,6 +77,45 @@ async def test_the_quoted_message_is_context_and_is_not_kept(chat, bare):
     assert "printer" not in repr(await bare.platform.begin(incoming))
 
 
+async def test_a_quoted_part_is_meant_and_not_the_whole_message(chat, bare):
+    whole = "The printer is jammed. The VPN drops."
+    complaint = await chat.say(whole, user=chat.colleague, mention=False)
+    await bare.next()
+    quote = {"text": "The VPN drops.", "position": 23}
+    await chat.say("Any page?", after=complaint, quote=quote | {"is_manual": True})
+    incoming = await bare.next()
+    assert incoming.context == ("The VPN drops.",)
+    assert "printer" not in repr(await bare.platform.earlier(incoming))
+
+    await chat.say("Any page?", after=complaint, quote=quote)  # chosen by the server
+    assert (await bare.next()).context == (whole,)
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ben"}
+    await chat.say("Any page?", external_reply={"origin": origin}, quote=quote)
+    assert (await bare.next()).context == ("The VPN drops.",)
+
+
+async def test_a_forwarded_mention_addresses_nobody_and_cannot_be_approved(chat, bare):
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ben"}
+    forward = await chat.say("correction: 9 EUR", forward_origin=origin)
+    assert not (await bare.next()).addressed
+    await chat.say("approve", after=forward)
+    assert await bare.platform.earlier(await bare.next()) == []
+
+
+async def test_a_link_keeps_its_address(chat, bare):
+    link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://w.example/t"}
+    await chat.say("😀 this says what?", channel=chat.member, mention=False, entities=[link])
+    assert (await bare.next()).text == "😀 this (https://w.example/t) says what?"
+
+
+async def test_an_address_that_telegram_would_drop_is_spelt_out(chat, bare):
+    links = "[Leave](http://wiki/leave.md) http://localhost:8000/a.b [Pay](http://wiki.lan/pay)"
+    await bare.reply(await bare.ask(), links)
+    [post] = chat.posts
+    assert post.text == "Leave (http://wiki/leave.md) http://localhost:8000/a.b Pay"
+    assert post.links == ["http://wiki.lan/pay"]
+
+
 async def test_a_press_is_answered_even_if_the_bot_is_slow(chat, bare, monkeypatch):
     monkeypatch.setattr("adapters.telegram.listener._TOAST_SECONDS", 0)
     await bare.reply(await bare.ask(), "Answer", buttons=(Button(label="Good", action="up"),))

@@ -70,6 +70,7 @@ def test_init_chooses_the_effort_by_memory(cli, tmp_path, monkeypatch, gigabytes
         (tmp_path / "memory.max").write_text(f"{limit}\n")
     code, out, _ = cli("init")
     assert (code, load_config(tmp_path / "config.yaml").models.effort) == (0, effort)
+    assert "https://api.slack.com/apps?new_app=1&manifest_json=" in out
     assert ("thorough" in out) == ("3 GB download" in out) == (effort == "thorough")
 
 
