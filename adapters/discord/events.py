@@ -15,7 +15,7 @@ async def from_message(
 ) -> Incoming | None:
     """`channel` is the message's channel, fetched if the SDK's cache lacked it."""
     extras = reading.extras_of(message)
-    attached = any(each.attachments for each in (message, *message.message_snapshots))
+    attached = bool(message.attachments) or any(s.attachments for s in message.message_snapshots)
     written = reading.with_title(message.content, message, channel)
     if not is_from_person(message) or not (written or extras or attached):
         return None

@@ -145,9 +145,9 @@ class Dispatcher:
         may_run = await self._may_run(incoming, name)
         command = read_command(incoming, may_run=may_run)
         # A page's title can look like anything, even a question.
-        unclear = name == "hide" and may_run and command[0] == "ask"
-        if unclear and await asyncio.to_thread(self._table.pages_to_hide, argument):
-            return name, argument
+        if name == "hide" and may_run and command[0] == "ask":
+            pages = await asyncio.to_thread(self._table.pages_to_hide, argument)
+            return (name, argument) if pages else command
         return command
 
     async def _may_run(self, incoming: Incoming, name: str) -> bool:
