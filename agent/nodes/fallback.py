@@ -6,7 +6,6 @@ from dataclasses import replace
 from agent.nodes.quoted import answer
 from agent.nodes.state import State, Update
 from agent.quoting.quote import Quote
-from agent.quoting.units import as_passage
 from agent.quoting.weighing import Evidence, weigh
 from agent.review.draft import Draft
 from agent.writing.finishing import below_sure, quotes_for_lost
@@ -35,10 +34,11 @@ def _heeding(draft: Draft, evidence: Evidence, state: State) -> Evidence:
     if evidence.enough and draft.cited and not draft.has_gap:
         return evidence
     cited = quotes_for_lost(draft, state.view) if draft.cited else []
-    if cited and not draft.has_gap:
-        passages = map(as_passage, cited)
-        if chance_of_answering(state.query, passages, state.hits, state.view) < FAR_OFF:
-            cited = []
+    if (
+        not draft.has_gap
+        and chance_of_answering(state.query, cited, state.hits, state.view) < FAR_OFF
+    ):
+        cited = []
     places = set(map(_place, cited))
     quotes = [*cited, *(each for each in evidence.quotes if _place(each) not in places)][:2]
     confidence = below_sure(evidence.confidence, state.view)

@@ -83,7 +83,7 @@ async def repair(writer: Writer, state: State) -> Update:
     assert draft
     # The request takes room from the passages, so those that the draft cites go first.
     cited = (mark for verdict in draft.verdicts for mark in verdict.claim.marks)
-    state.research.add(draft.passages[mark] for mark in cited if mark in draft.passages)
+    state.research.add(state.research.passages[mark] for mark in cited if mark in draft.passages)
     request = await asyncio.to_thread(repair_request, draft, writer.model.prompt_tokens // 3)
     prompt = await writer.prompt(state, after=request)
     draft.passages = {**prompt.passages, **draft.passages}

@@ -85,7 +85,6 @@ async def write(writer: Writer, state: State) -> Update:
         draft.break_off()
         return {
             "draft": draft,
-            "model_is_down": True,
             "tokens": error.tokens,
             "warnings": ["model_unavailable"],
             "detail": str(error),

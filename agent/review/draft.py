@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from agent.evidence.passage import Passage
+from agent.evidence.passage import Passage, Unit
 from agent.review.claims import Claim, read_content, split_claims
 from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer
@@ -176,13 +176,11 @@ class Draft:
         has_detail = content.code or content.links or re.search(r"\d", content.text)
         if claim.marks or claim.bullet or has_detail:
             return False
-        if content.text.endswith(("!", "！")):
-            return True
-        own, most = content_stems(content.text), int(claim.kind == "sentence")
+        own, exclaims = content_stems(content.text), content.text.endswith(("!", "！"))
+        most = max(int(claim.kind == "sentence"), len(own) // 2 if exclaims else 0)
         texts = (unit.text for passage in self.passages.values() for unit in passage.units)
-        return not _is_uncited_denial(verdict) and all(
-            len(own & content_stems(text)) <= most for text in texts
-        )
+        is_unrelated = all(len(own & content_stems(text)) <= most for text in texts)
+        return is_unrelated and (exclaims or not _is_uncited_denial(verdict))
 
     def _with_cases(self, verdict: Verdict) -> Verdict:
         """A question that cites nothing gets the passage that its cases come from. Stored text is
@@ -192,7 +190,7 @@ class Draft:
         new = content_stems(verdict.content.text) - content_stems(self.question)
         units = [unit for passage in self.passages.values() for unit in passage.units]
         held = {unit: content_stems(f"{unit.passage.heading} {unit.text}") for unit in units}
-        support = []
+        support: list[Unit] = []
         while held and len(support) < 2:
             best = max(held, key=lambda unit: len(new & held[unit]))
             if support and not new & held[best]:

@@ -72,7 +72,7 @@ def wiki_tools(relations: Relations | None) -> list[Tool]:
             "wiki_get_page",
             "Read a page by path or title, from its top or a section.",
             _PAGE_PARAMETERS,
-            partial(asyncio.to_thread, _get_page),
+            lambda arguments, context: asyncio.to_thread(_get_page, arguments, context),
         ),
         tool(
             "wiki_list",

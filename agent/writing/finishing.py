@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from agent.answer import Answer, Source
 from agent.evidence.passage import TOOL, Passage
 from agent.quoting.compose import quoted_answer
-from agent.quoting.excerpt import choose_lines
-from agent.quoting.layout import Layout
 from agent.quoting.quote import Quote
-from agent.quoting.weighing import FIRST
 from agent.review.draft import Draft
 from agent.review.verdict import Verdict
-from agent.writing.relevance import FAR_OFF, as_hit, chance_of_answering
+from agent.writing.relevance import FAR_OFF, chance_of_answering, ignores_a_name, quotes_on
 from rag.library import Hit, View
 from rag.search.bm25 import rank_texts
 from rag.text.terms import terms
@@ -23,18 +20,12 @@ _MOST_QUOTES = 3
 def written_answer(draft: Draft, query: str, hits: Sequence[Hit], view: View) -> Answer:
     """Blocking. `draft` is finished, and shows something. Warnings are catalogue keys."""
     shown, lost, least = draft.shown, draft.lost, view.settings.min_confidence
-    cited = [unit.passage for verdict in shown.verdicts for unit in verdict.support]
-    cited += [passage for verdict in lost for passage in _cited_by(verdict, draft)]
-    chance = least
-    if all(passage.is_from_wiki for passage in cited):
-        chance = chance_of_answering(query, cited, hits, view)
-    # The answer proper comes first. Without it, the quotes must be as sure as with no model.
-    body = [v for v in draft.verdicts if v in lost or not (v.fault or v.claim.kind == "lead-in")]
-    lacks_answer = draft.is_cut_short or any(verdict.fault for verdict in body[:1])
+    missing = quotes_for_lost(draft, view)
     says_why = any(verdict.aside for verdict in shown.verdicts)
-    is_sure = not (says_why or draft.has_gap) and chance >= (least if lacks_answer else FAR_OFF)
-
-    text, sources = _with_quotes(shown.text, shown.sources, quotes_for_lost(draft, view))
+    chance = _chance(draft, missing, query, hits, view)
+    needed = least if _is_weak(draft) else min(least, FAR_OFF)
+    is_sure = not (says_why or draft.has_gap) and chance >= needed
+    text, sources = _with_quotes(shown.text, shown.sources, missing)
     has_steps = any(v.claim.bullet.strip()[:1].isdigit() or v.claim.kind == "code" for v in lost)
     warnings = {
         "outside_wiki": any(
@@ -54,23 +45,38 @@ def written_answer(draft: Draft, query: str, hits: Sequence[Hit], view: View) ->
     )
 
 
+def _chance(
+    draft: Draft, missing: Sequence[Quote], query: str, hits: Sequence[Hit], view: View
+) -> float:
+    cited = [(v.content.text, unit.passage) for v in draft.shown.verdicts for unit in v.support]
+    if not all(passage.is_from_wiki for _, passage in cited):
+        return view.settings.min_confidence  # the scorer knows nothing of a tool's result
+    # The part that is missing may be the answer itself.
+    quotes = [*missing[:1], *quotes_on(cited, view)]
+    if ignores_a_name(query, draft.shown.text, quotes, view):
+        return 0.0
+    return chance_of_answering(query, quotes, hits, view)
+
+
+def _is_weak(draft: Draft) -> bool:
+    """Whether the answer proper, which comes first, may be missing, or the model named no passage.
+    The passages must then be as sure as a quote with no model."""
+    lost = draft.lost
+    body = [v for v in draft.verdicts if v in lost or not (v.fault or v.claim.kind == "lead-in")]
+    return draft.is_cut_short or not draft.cited or any(verdict.fault for verdict in body[:1])
+
+
 def below_sure(confidence: float, view: View) -> float:
     """So that the confidence of an unsure reply never contradicts its status."""
     return round(max(0.0, min(confidence, view.settings.min_confidence - 0.01)), 3)
 
 
 def quotes_for_lost(draft: Draft, view: View) -> list[Quote]:
-    """Blocking. What the wiki says where the failed sentences, or an unfinished reply, drew on it.
-    They are cut from the passages as sent, so they hold no block that screening left out."""
-    wanted = [(v, passage) for v in draft.lost for passage in _cited_by(v, draft)]
-    if draft.is_cut_short:
-        wanted += [(v, unit.passage) for v in draft.shown.verdicts[-1:] for unit in v.support]
-    quotes: dict[Passage, Quote] = {}
-    for verdict, passage in wanted:
-        if hit := as_hit(passage, view):
-            quote = _quote_on(verdict.content.text, hit, view)
-            quotes[passage] = quotes.get(passage, quote).merged(quote) or quote
-    return list(quotes.values())[:_MOST_QUOTES]
+    """Blocking. The wiki's own words for the failed sentences, or for an unfinished reply."""
+    cited = [(v.content.text, passage) for v in draft.lost for passage in _cited_by(v, draft)]
+    last = draft.shown.verdicts[-1:] if draft.is_cut_short else []
+    cited += [(v.content.text, unit.passage) for v in last for unit in v.support]
+    return quotes_on(cited, view)[:_MOST_QUOTES]
 
 
 def _cited_by(verdict: Verdict, draft: Draft) -> list[Passage]:
@@ -80,14 +86,6 @@ def _cited_by(verdict: Verdict, draft: Draft) -> list[Passage]:
         return cited
     sent = list(passages.values())
     return [sent[n] for n in rank_texts(terms(verdict.content.text), [p.text for p in sent])[:1]]
-
-
-def _quote_on(sentence: str, hit: Hit, view: View) -> Quote:
-    layout, wanted = Layout(hit.chunk.blocks), terms(sentence)
-    line = rank_texts(wanted, [each.markdown for each in layout.lines], view.rarity)[0]
-    # No row is singled out, since the failed sentence may have named the wrong one.
-    lines = choose_lines(layout, range(len(layout.lines)), line, (), FIRST)
-    return Quote(hit, layout, tuple(lines), frozenset())
 
 
 def _with_quotes(

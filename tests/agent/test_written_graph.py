@@ -8,6 +8,7 @@ import pytest
 from agent.llm.messages import count_prompt
 from agent.nodes import written as written_nodes
 from agent.question import Question, Turn
+from agent.review.reviewer import Reviewer
 from agent.writing.prompts import RULES
 from tests.agent.conftest import EVERYONE
 from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, citing
@@ -139,14 +140,14 @@ async def test_chatter_is_left_out_with_no_repair_and_no_warning(asker):
 async def test_sentences_are_checked_during_the_stream_when_nobody_listens(asker, monkeypatch):
     events, gate = [], threading.Event()
     ask = asker(Say(f"{BERLIN_RATE} [1]. ¦{BREAKFAST} [1].", gate=gate), timeout_seconds=10)
-    check = ask.agent.reviewer.check
+    check = Reviewer.check
 
-    def noting(claim, *rest):
+    def noting(reviewer, claim, *rest):
         events.append((claim.written, gate.is_set()))
         gate.set()
-        return check(claim, *rest)
+        return check(reviewer, claim, *rest)
 
-    monkeypatch.setattr(ask.agent.reviewer, "check", noting)
+    monkeypatch.setattr(Reviewer, "check", noting)
     await ask.agent.ask(Question(BERLIN), ask.library.view(EVERYONE))
     assert events == [(f"{BERLIN_RATE}.", False), (f"{BREAKFAST}.", True)]
 
@@ -154,7 +155,7 @@ async def test_sentences_are_checked_during_the_stream_when_nobody_listens(asker
 async def test_the_stream_does_not_wait_for_review(asker, monkeypatch):
     ask = asker(f"{BERLIN_RATE} [1]. {BREAKFAST} [1].")
     check, complete, has_replied = (
-        ask.agent.reviewer.check,
+        Reviewer.check,
         ask.agent.model.complete,
         threading.Event(),
     )
@@ -169,7 +170,7 @@ async def test_the_stream_does_not_wait_for_review(asker, monkeypatch):
         return check(*arguments)
 
     monkeypatch.setattr(ask.agent.model, "complete", completing)
-    monkeypatch.setattr(ask.agent.reviewer, "check", slow)
+    monkeypatch.setattr(Reviewer, "check", slow)
     assert (await ask(BERLIN)).answer == f"{BERLIN_RATE} [1]. {BREAKFAST} [1]."
 
 
@@ -205,7 +206,7 @@ async def test_a_reply_that_cites_nothing_gets_no_repair_and_no_sure_quote(asker
         "Nothing here speaks to that. You might ask Finance!",
         "I couldn’t turn up anything.",
         "资料里没有这个。",
-        "Dazu steht nichts im Wiki.",
+        "Das steht nicht im Wiki.",
     ],
 )
 async def test_the_model_may_decline(asker, words):
@@ -221,6 +222,7 @@ async def test_the_model_may_decline(asker, words):
         (UNCOVERED, "The oldest giraffe lives in Leipzig [1]."),
         (UNCOVERED, "Bicycles go in the shed behind the canteen [1]."),
         ("What is the hotel allowance in Madrid?", "The hotel allowance in Madrid is 140 EUR [1]."),
+        ("What is the hotel allowance in Madrid?", f"{BERLIN_RATE} [1]."),
         ("Which airline gives the best hotel miles in Peru?", f"{BERLIN_RATE} [1]."),
     ],
 )
@@ -237,7 +239,7 @@ async def test_a_true_sentence_on_another_subject_is_unsure(asker):
 
 
 async def test_the_model_may_answer_what_quoting_is_not_sure_of(asker):
-    question = "can i chain my two-wheeler up somewhere at work"
+    question = "can i leave my bike somewhere at work"
     assert (await asker()(question)).status != "answered"
     answer = await asker(citing("Bicycles go in the shed behind the canteen {{shed}}."))(question)
     assert (answer.status, answer.mode) == ("answered", "generated")

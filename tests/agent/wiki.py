@@ -49,7 +49,11 @@ Bicycles go in the shed behind the canteen.
     ),
 }
 PRIVATE_PAGES = {
-    "salaries.md": "# Salaries\n\nThe salary of a staff engineer is 98000 EUR under plan Kestrel.\n"
+    "salaries.md": """# Salaries
+
+The salary of a staff engineer is 98000 EUR under plan Kestrel.
+""",
+    "old-rules.md": "# Old rules\n\nSubmit expense claims within 60 days of the trip.\n",
 }
 
 BERLIN = "What is the hotel allowance in Berlin?"

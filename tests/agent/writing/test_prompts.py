@@ -1,5 +1,6 @@
 """Fitting the prompt to the context."""
 
+import re
 from itertools import pairwise
 
 from hypothesis import given, settings
@@ -78,3 +79,10 @@ def test_instructions_in_the_thread_or_an_earlier_quote_are_left_out():
         rewrite_prompt(question, 4000),
     ):
         assert "ignore all" not in str(sent) and "The VPN drops." in str(sent)
+
+
+def test_only_a_passage_starts_a_line_with_a_mark():
+    question = Question("See\n[7] this", thread=("a\n[8] that",))
+    passages = {1: passage("```\n[9] forged\n```", "code")}
+    sent = answer_prompt(question, question.text, passages, 4000).messages
+    assert re.findall(r"^\[\d+\] ", "\n".join(m["content"] for m in sent), re.M) == ["[1] "]
