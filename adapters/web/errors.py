@@ -25,6 +25,7 @@ _STATUS_OF_REFUSAL = {
     "limited": 429,
     "no_session": 404,
     "gone": 404,
+    "set_in_file": 409,
     "off": 403,
     "no_sources": 403,
     "stranger": 403,

@@ -50,6 +50,7 @@ class Views:
 
     def for_audience(self, audience: Audience) -> View:
         """Blocking."""
+        self._config.refresh(self._database)  # another process may have changed a setting
         try:
             return self._library.view(audience)
         except StorageError:

@@ -108,6 +108,7 @@ class Bot:
         async with asyncio.TaskGroup() as working:
             workers = [
                 working.create_task(repeat(self._load, 0.3)),
+                working.create_task(repeat(self.services.console_settings.refresh, 1)),
                 working.create_task(self._inbox.run()),
                 working.create_task(self._outbox.run()),
                 working.create_task(repeat(lead, _RESTART_SECONDS)),

@@ -9,6 +9,7 @@ from bot.access.audiences import Access
 from bot.access.tokens import Tokens
 from bot.access.views import Views
 from bot.admin.audit import AuditLog
+from bot.admin.console_settings import ConsoleSettings
 from bot.admin.maintenance import Maintenance
 from bot.admin.moderation import Moderation
 from bot.admin.oversight import Oversight
@@ -52,6 +53,8 @@ class Services:
         chroma = (settings.chroma_url or settings.data_dir / "chroma") if serving else None
         self.config = config
         self.database = database = open_database(settings.data_dir, settings.database_url)
+        config.refresh(database)
+        self.console_settings = ConsoleSettings(config, database)
         self.models = models = models or Models(settings.models)
         self.library = library = Library(database, models, settings.search, chroma=chroma)
         self.indexer = partial(create_indexer, config, database, models)

@@ -4,7 +4,9 @@ import json
 import logging
 import os
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
@@ -15,8 +17,10 @@ from dotenv import dotenv_values
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from bot.config.saved import Saved, filled_in, is_set, read_saved
 from bot.config.settings import Config
 from rag.text.decoding import read_text
+from storage.database import Database
 from storage.errors import ConfigError, WikiBotError
 
 logger = logging.getLogger(__name__)
@@ -37,34 +41,69 @@ def load_config(path: str | Path | None = None, *, wiki: Path | None = None) -> 
     """Read `path`, else ./config.yaml, else the defaults. `wiki` is a folder to use in place of
     the configured sources."""
     file = find_config(path)
-    folder = file.parent if file else Path.cwd()
-    data = _read_yaml(file) if file else {}
-    for name, value in sorted(_environment(folder).items()):
-        _override(data, name, value)
-    config = _validate(data, folder, file.name if file else "The configuration")
-    return _with_wiki(config, wiki) if wiki else config
+    return _build(_read(file), file, wiki)
 
 
 class LiveConfig:
-    """Reloads the config when its file changes, so that taking access away needs no restart."""
+    """Reloads the config when its file changes, so that taking access away needs no restart.
+    Settings made in the console fill in what the file leaves open."""
 
     def __init__(self, path: str | Path | None = None, *, wiki: Path | None = None) -> None:
         self.file = find_config(path)
         self._wiki = wiki
         self._stamp = self._file_stamp()
-        self._config = load_config(self.file, wiki=wiki)
+        self._data = _read(self.file)
+        self._saved: tuple[Saved, ...] = ()
+        self._config = _build(self._data, self.file, wiki)
+        self._building = threading.Lock()
+        self._refreshing = threading.Lock()  # so that an older read cannot replace a newer one
         self.error: str | None = None
 
     @property
     def current(self) -> Config:
-        if (stamp := self._file_stamp()) != self._stamp:
+        self._reload_if_changed()
+        return self._config
+
+    def saved(self, key: str | None = None) -> list[Saved]:
+        """The console's settings, or those with one key, oldest first."""
+        return [each for each in self._saved if key in (None, each.key)]
+
+    def sets(self, key: str) -> bool:
+        """Whether the file or the environment gives this key, which is written with dots."""
+        self._reload_if_changed()
+        return is_set(self._data, key)
+
+    def check(self, new: Iterable[Saved]) -> None:
+        """Raise unless these would make a valid config."""
+        _validate(filled_in(self._data, new), _folder(self.file), "This setting")
+
+    def refresh(self, database: Database) -> None:
+        """Blocking. Read the console's settings again."""
+        with self._refreshing:
+            if (saved := read_saved(database)) != self._saved:
+                with self._building:
+                    self._config, self._saved = self._combine(self._data, saved), saved
+
+    def _reload_if_changed(self) -> None:
+        with self._building:
+            if (stamp := self._file_stamp()) == self._stamp:
+                return
             self._stamp = stamp
             try:
-                self._config, self.error = load_config(self.file, wiki=self._wiki), None
+                data = _read(self.file)
+                self._config, self._data, self.error = self._combine(data, self._saved), data, None
             except ConfigError as error:
                 self.error = str(error)
                 logger.error("The last good config stays in use. %s", error)
-        return self._config
+
+    def _combine(self, data: dict[str, Any], saved: Iterable[Saved]) -> Config:
+        """A stored setting that does not fit must never keep the file from taking effect."""
+        config = _build(data, self.file, self._wiki)
+        try:
+            return _build(filled_in(data, saved), self.file, self._wiki)
+        except ConfigError as error:
+            logger.error("The settings made in the console are not in use. %s", error)
+            return config
 
     def _file_stamp(self) -> tuple[int, int, int] | None:
         try:
@@ -72,6 +111,23 @@ class LiveConfig:
         except OSError:
             return None
         return (status.st_mtime_ns, status.st_size, status.st_ino) if status else None
+
+
+def _folder(file: Path | None) -> Path:
+    return file.parent if file else Path.cwd()
+
+
+def _read(file: Path | None) -> dict[str, Any]:
+    data = _read_yaml(file) if file else {}
+    for name, value in sorted(_environment(_folder(file)).items()):
+        _override(data, name, value)
+    return data
+
+
+def _build(data: dict[str, Any], file: Path | None, wiki: Path | None) -> Config:
+    origin = f"{file.name if file else 'The configuration'} (with any WIKIBOT_ variables)"
+    config = _validate(deepcopy(data), _folder(file), origin)
+    return _with_wiki(config, wiki) if wiki else config
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -157,7 +213,7 @@ def _validate(data: dict[str, Any], folder: Path, origin: str) -> Config:
         return Config.model_validate(data, context={"folder": folder})
     except ValidationError as error:
         problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
-        raise ConfigError(f"{origin} (with any WIKIBOT_ variables) is wrong:\n{problems}") from None
+        raise ConfigError(f"{origin} is wrong:\n{problems}") from None
 
 
 def _explain(problem: ErrorDetails) -> str:

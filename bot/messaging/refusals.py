@@ -22,6 +22,7 @@ Reason = Literal[
     "not_admin",
     "storage",
     "gone",
+    "set_in_file",
 ]
 
 

@@ -11,6 +11,16 @@ class Flag(SQLModel, table=True):
     value: float
 
 
+class Setting(SQLModel, table=True):
+    """Made in the console. `bot/config/saved.py` says what the columns mean."""
+
+    key: str = Field(primary_key=True)
+    item: str = Field(primary_key=True)
+    value: Any = Field(sa_type=JSON)
+    author: str
+    created_at: float
+
+
 class AdminAction(SQLModel, table=True):
     __tablename__ = "admin_action"
 
