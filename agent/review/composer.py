@@ -21,46 +21,49 @@ class Composer:
     def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
         self.text = ""
         self.verdicts: list[Verdict] = []  # those in `text`
+        self.orphans: list[Verdict] = []  # items that were left out with their lead-in
         self._support: dict[tuple[str, str, str], list[Unit]] = {}
-        self._seen: set[tuple[str, ...]] = set()
+        self._seen: set[tuple[str, ...]] = set()  # each sentence's words, after its lead-in
         self._waiting: list[Verdict] = []  # lead-ins and gaps, until something follows them
         self._last: Claim | None = None
-        self._has_failed = False  # whether the last sentence did
+        self._lead_in = ""
         self._lacks_lead_in = False
+        self._was_left_out = False  # whether the last sentence was, without a gap
         for verdict in verdicts:
             self.add(verdict)
 
     def add(self, verdict: Verdict, *, leaves_gap: bool = False) -> None:
         """A failed sentence is left out, or if it `leaves_gap`, shown as an ellipsis. The items
         under a lead-in that leaves a gap go with it, since it may reverse what they mean."""
-        claim = verdict.claim
+        claim, is_lead_in = verdict.claim, verdict.claim.kind == "lead-in"
         if claim.bullet and self._lacks_lead_in:
+            self.orphans.append(verdict)
             return
         if not claim.bullet:
-            self._lacks_lead_in = leaves_gap and claim.kind == "lead-in"
-            if self._has_failed:
-                self._drop_lead_ins()  # everything that they introduced has failed
-        self._has_failed = bool(verdict.fault) and claim.kind != "lead-in"
-        claim_words = tuple(words(verdict.content.text))
-        is_repeat = claim_words in self._seen and not claim.bullet[:1].isdigit()
-        if leaves_gap or (claim.kind == "lead-in" and not verdict.fault and not is_repeat):
+            self._lacks_lead_in = leaves_gap and is_lead_in
+            if self._was_left_out:
+                self._drop_unused_lead_ins()
+        self._lead_in = claim.written if is_lead_in else self._lead_in
+        key = (self._lead_in, *words(verdict.content.text))
+        is_repeat = key in self._seen and not claim.bullet.strip()[:1].isdigit()
+        is_shown = leaves_gap or not (verdict.fault or is_repeat)
+        self._was_left_out = not (is_shown or is_lead_in)
+        if is_shown:
             self._waiting.append(verdict)
-        elif not verdict.fault and not is_repeat:
-            self._waiting.append(verdict)
+        if is_shown and not (verdict.fault or is_lead_in):
             self._write_waiting()
-            self._seen.add(claim_words)
+            self._seen.add(key)
 
     def end(self, *, cut_short: bool = False) -> None:
         """Mark what is missing at the end."""
-        self._drop_lead_ins()
+        self._drop_unused_lead_ins()
         if self.text:
             self._write_waiting()
             self.text += f"\n\n{_GAP}" if cut_short and not self.text.endswith(_GAP) else ""
 
-    def _drop_lead_ins(self) -> None:
-        if any(not each.fault for each in self._waiting):
-            gaps = (each for each in self._waiting if each.fault)
-            self._waiting = [replace(gap, claim=replace(gap.claim, bullet="")) for gap in gaps]
+    def _drop_unused_lead_ins(self) -> None:
+        while self._waiting and not self._waiting[-1].fault:
+            self._waiting.pop()
 
     def _write_waiting(self) -> None:
         for verdict in self._waiting:

@@ -72,7 +72,11 @@ def shown(reviewer, text, repair=None):
     [
         ("We reimburse:\n- Taxis [1]\n- 9 limos [1]", "We reimburse:\n\n- Taxis [1]\n- …"),
         ("We reimburse:\n* 9 limos\n* 8 jets\n* Taxis", "We reimburse:\n\n- …\n- Taxis [1]"),
-        (f"We reimburse:\n- 9 limos [1]\n\n{CLAIMS}", f"…\n\n{CLAIMS}"),
+        (f"We reimburse:\n- 9 limos [1]\n\n{CLAIMS}", f"We reimburse:\n\n- …\n\n{CLAIMS}"),
+        (f"**Claims**\n\n{WRONG} {MILES}", f"**Claims**\n\n…\n\n{MILES}"),
+        (f"{MILES} {MILES}", MILES),
+        (f"**Berlin**\n\n{MILES}\n\n**Lisbon**\n\n{MILES}",) * 2,
+        (f"{MILES}\n\nWe reimburse:", MILES),
         (f"{MILES} {WRONG} {WRONG}", f"{MILES}\n\n…"),
         (f"{CLAIMS}\n\nAfter 9 pm we reimburse:\n- Taxis [1]", f"{CLAIMS}\n\n…"),
         ("Sure, submit claims within 30 days.【1】", "Submit claims within 30 days. [1]"),
