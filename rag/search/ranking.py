@@ -94,19 +94,24 @@ class Fusion:
 
 
 def rerank(
-    query: Query, candidates: Sequence[Candidate], scope: Scope, reranker: Classifier
+    query: Query, candidates: Sequence[Candidate], count: int, scope: Scope, reranker: Classifier
 ) -> list[Candidate]:
-    """Add the reranker's score to the first few, which stay ahead of the rest."""
-    head = candidates[: RERANKED[scope.snapshot.version.language]]
+    """Add the reranker's score to the first `count`, which stay ahead of the rest."""
+    head = candidates[:count]
     located = [scope.snapshot.locate(each.row) for each in head]
     texts = [chunk.embedding_text(page.info.title) for page, chunk in located]
-    logits = reranker.logits([(query.text[:RERANKED_QUERY], text) for text in texts])[:, -1]
-    lowest = float(logits.min(initial=np.inf))
+    logits = relevance(query.text, texts, reranker)
+    lowest = min(logits, default=0)
     rescored = [
         replace(each, score=each.score + RERANKER_WEIGHT * (logit - lowest), relevance=logit)
-        for each, logit in zip(head, logits.tolist(), strict=True)
+        for each, logit in zip(head, logits, strict=True)
     ]
     return [*sorted(rescored, key=lambda each: -each.score), *candidates[len(head) :]]
+
+
+def relevance(query: str, texts: Sequence[str], reranker: Classifier) -> list[float]:
+    """The reranker's log odds for each text."""
+    return list(reranker.logits([(query[:RERANKED_QUERY], text) for text in texts])[:, -1].tolist())
 
 
 def diversify(candidates: Sequence[Candidate], scope: Scope, count: int) -> list[Candidate]:

@@ -64,6 +64,12 @@ class View:
     def chunk_count(self) -> int:
         return self._scope.keywords.chunk_count
 
+    @property
+    def cosine_floor(self) -> float:
+        """The cosine of unrelated texts."""
+        embedder = self._embedder
+        return min(0.9, (embedder and self._attempt(lambda: embedder.floor)) or 0.0)
+
     def search(
         self,
         query: str,
@@ -76,9 +82,9 @@ class View:
         """The best chunk of each of the best pages. `since` drops undated pages too."""
         parsed = self.read_query(query)
         best: dict[int, Candidate] = {}
-        for candidate in self._rank(parsed, k, rerank, sources, since):
+        for candidate in self._rank(parsed, k, rerank, self._allowed(sources, since), sources):
             best.setdefault(candidate.page, candidate)
-        return self._hits(parsed, list(best.values()), k)
+        return self._hits(parsed, ranking.diversify(list(best.values()), self._scope, k)[:k])
 
     def retrieve(
         self,
@@ -88,10 +94,36 @@ class View:
         rerank: bool = True,
         sources: Collection[str] | None = None,
         since: float | None = None,
+        also: Sequence[Hit] = (),
     ) -> list[Hit]:
-        """The best chunks, of which several may be on one page."""
+        """The best chunks, of which several may be on one page. Those of `also` are scored for
+        this query too, and come on top of `k`."""
+        parsed, rows = self.read_query(query), self._rows(also)
+        ranked = self._rank(parsed, k, rerank, self._allowed(sources, since), sources, rows)
+        best = ranking.diversify(ranked, self._scope, k)[:k]
+        others = [each for each in ranked if each.row in rows and each not in best]
+        return self._hits(parsed, [*best, *others])
+
+    def retrieve_within(
+        self, query: str, source: str, path: str, *, k: int = 8, url: str | None = None
+    ) -> list[Hit]:
+        """The best chunks of one page, or of its section at `url` with the subsections."""
+        if (number := self._scope.numbers.get((source, path))) is None:
+            return []
+        chunks, allowed = self.chunks(source, path), np.zeros_like(self._scope.visible)
+        above = next((chunk.headings for chunk in chunks if url and chunk.url == url), ())
+        for row, chunk in zip(self._snapshot.rows(number), chunks, strict=True):
+            allowed[row] = chunk.headings[: len(above)] == above
         parsed = self.read_query(query)
-        return self._hits(parsed, self._rank(parsed, k, rerank, sources, since), k)
+        return self._hits(parsed, self._rank(parsed, k, True, allowed, [source])[:k])
+
+    def similarities(self, query: str, hits: Sequence[Hit]) -> list[float] | None:
+        """`Hit.similarity` as it would be for another query."""
+        vector, vectors = self._query_vector(query), self._snapshot.vectors
+        if vector is None or vectors is None:
+            return None
+        cosines = np.einsum("ij,j->i", vectors[self._rows(hits)], vector)
+        return list(((cosines - self.cosine_floor) / (1 - self.cosine_floor)).tolist())
 
     def pages(self) -> list[tuple[str, PageInfo]]:
         return [(page.source, page.info) for page in self._scope.pages.values()]
@@ -154,8 +186,7 @@ class View:
     def rerank(self, query: str, texts: Sequence[str]) -> list[float] | None:
         """The reranker's log odds for each text, or None if it cannot be loaded."""
         reranker = self._attempt(lambda: self._models.reranker(self.language))
-        pairs = [(query[: ranking.RERANKED_QUERY], text) for text in texts]
-        return reranker.logits(pairs)[:, -1].tolist() if reranker else None
+        return ranking.relevance(query, texts, reranker) if reranker else None
 
     @cached_property
     def _embedder(self) -> Embedder | None:
@@ -176,10 +207,10 @@ class View:
         query: Query,
         k: int,
         rerank: bool,
+        allowed: np.ndarray,
         sources: Collection[str] | None,
-        since: float | None,
+        also: Sequence[int] = (),
     ) -> list[Candidate]:
-        allowed = self._allowed(sources, since)
         if not query.text.strip() or not allowed.any():
             return []
         names = [name for name in self._scope.sources if sources is None or name in sources]
@@ -191,11 +222,26 @@ class View:
         vector = self._query_vector(query.text)
         fusion = ranking.Fusion.of(query, vector, self._scope, allowed)
         candidates = fusion.best(max(ranking.CANDIDATES, 5 * k), nearest)
-        if rerank and vector is not None:
-            candidates = ranking.diversify(candidates, self._scope, ranking.RERANKED[self.language])
-            if reranker := self._attempt(lambda: self._models.reranker(self.language)):
-                candidates = ranking.rerank(query, candidates, self._scope, reranker)
+        count, reranks = ranking.RERANKED[self.language], rerank and vector is not None
+        if reranks:
+            candidates = ranking.diversify(candidates, self._scope, count)
+        if added := sorted(set(also).difference(each.row for each in candidates[:count])):
+            rest = [each for each in candidates[count:] if each.row not in added]
+            candidates = [*candidates[:count], *fusion.candidates(np.array(added)), *rest]
+        if reranks and (reranker := self._attempt(lambda: self._models.reranker(self.language))):
+            candidates = ranking.rerank(
+                query, candidates, count + len(added), self._scope, reranker
+            )
         return follow_graph(query, candidates, fusion)
+
+    def _rows(self, hits: Sequence[Hit]) -> list[int]:
+        """Of hits that this view found."""
+        rows = []
+        for hit in hits:
+            number = self._scope.numbers[hit.source, hit.info.path]
+            position = self._snapshot.pages[number].chunks().index(hit.chunk)
+            rows.append(self._snapshot.rows(number)[position])
+        return rows
 
     def _query_vector(self, text: str) -> np.ndarray | None:
         vectors = self.embed([text]) if self.understands(text) else None
@@ -217,12 +263,11 @@ class View:
         ]
         return np.isin(self._snapshot.page_of, numbers)
 
-    def _hits(self, query: Query, candidates: Sequence[Candidate], k: int) -> list[Hit]:
+    def _hits(self, query: Query, candidates: Sequence[Candidate]) -> list[Hit]:
         weights = {term: weight * self.rarity(term) for term, weight in query.weights.items()}
-        embedder = self._embedder if any(each.cosine for each in candidates[:1]) else None
-        floor = min(0.9, (embedder and self._attempt(lambda: embedder.floor)) or 0.0)
+        floor = self.cosine_floor if any(each.cosine for each in candidates[:1]) else 0.0
         hits = []
-        for candidate in ranking.diversify(candidates, self._scope, k)[:k]:
+        for candidate in candidates:
             page, chunk = self._snapshot.locate(candidate.row)
             score = max(0, candidate.score)
             hit = Hit(
