@@ -1,6 +1,6 @@
 """The question graph, and the agent that runs it for every adapter."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from typing import Literal
 
@@ -8,8 +8,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from agent.answer import Answer
-from agent.nodes import fallback, quoted, research, review, written
-from agent.nodes.state import Branch, State
+from agent.nodes import browsing, fallback, quoted, research, review, written
+from agent.nodes.state import Branch, State, Update
 from agent.nodes.tracing import step
 from agent.nodes.writer import Writer
 from agent.question import Listener, Outcome, Question
@@ -19,70 +19,64 @@ from agent.tools.wiki import Relations
 from rag.library import View
 from rag.models.store import Models
 
+Edges = dict[Hashable, str]  # from a branch to the next node
+Nodes = dict[str, tuple[str, Callable[[State], Awaitable[Update]], Edges | str]]
+
+_REQUESTS: Edges = {"query": "retrieve", "browse": "browse"}
+_QUOTED: Edges = {"quotable": "check_quotes"}
+
 
 def build_graph(writer: Writer | None) -> CompiledStateGraph[State]:
-    """Each node returns a `branch`, and the edges here say where it leads. The name given to
-    `step` is the public one, in traces and progress events, and several nodes may share it."""
+    """Each node has its public name, which traces and progress events show and several nodes may
+    share, its function, and where each of the branches that it returns leads."""
+    nodes: Nodes = {
+        "contextualize": ("contextualize", quoted.contextualize, _REQUESTS),
+        "retrieve": ("retrieve", quoted.retrieve, "grade"),
+        "grade": ("grade", quoted.grade, {"quotable": "answer", "thin": "abstain"}),
+        "answer": ("answer", quoted.answer, "check_quotes"),
+        "browse": ("browse", browsing.browse, {**_QUOTED, "query": "retrieve", "no_answer": END}),
+        "check_quotes": ("review", quoted.check_quotes, {"passed": END, "failed": "abstain"}),
+        "abstain": ("abstain", quoted.abstain, END),
+    }
     graph = StateGraph(State)
-
-    # Quoting the wiki, which needs no language model.
-    graph.add_node("contextualize", step("contextualize", quoted.contextualize))
-    graph.add_node("retrieve", step("retrieve", quoted.retrieve))
-    graph.add_node("grade", step("grade", quoted.grade))
-    graph.add_node("answer", step("answer", quoted.answer))
-    graph.add_node("check_quotes", step("review", quoted.check_quotes))
-    graph.add_node("abstain", step("abstain", quoted.abstain))
-    graph.add_conditional_edges("contextualize", _branch, {"query": "retrieve", "smalltalk": END})
-    graph.add_conditional_edges("grade", _branch, {"quotable": "answer", "thin": "abstain"})
-    graph.add_edge("answer", "check_quotes")
-    graph.add_conditional_edges("check_quotes", _branch, {"passed": END, "failed": "abstain"})
-    graph.add_edge("abstain", END)
-    if writer is None:
+    if writer:
+        nodes |= _writing_nodes(writer)
+        graph.add_conditional_edges(START, _uses_model, {True: "rewrite", False: "contextualize"})
+    else:
         graph.add_edge(START, "contextualize")
-        graph.add_edge("retrieve", "grade")
-        return graph.compile()
-
-    # Writing with a model. When it fails, the `unwritten` edges lead back to quoting.
-    graph.add_node("rewrite", step("contextualize", partial(written.rewrite, writer)))
-    graph.add_node("gather", step("grade", partial(written.gather, writer)))
-    graph.add_node("write", step("answer", partial(written.write, writer)))
-    graph.add_node("research", step("research", partial(research.research, writer)))
-    graph.add_node("check_draft", step("review", partial(review.check_draft, writer)))
-    graph.add_node("repair", step("repair", partial(review.repair, writer)))
-    graph.add_node("quote", step("quote", fallback.quote))
-    graph.add_conditional_edges(START, _uses_model, {True: "rewrite", False: "contextualize"})
-    graph.add_conditional_edges("rewrite", _branch, {"query": "retrieve", "smalltalk": END})
-    graph.add_conditional_edges(
-        "retrieve", _mode, {"write": "gather", "quote": "grade", "approved": "grade_approved"}
-    )
-    graph.add_conditional_edges("gather", _branch, {"ready": "write", "thin": "abstain"})
-    graph.add_conditional_edges(
-        "write",
-        _branch,
-        {
-            "drafted": "check_draft",
-            "needs_tools": "research",
-            "ready": "write",
-            "unwritten": "quote",
-        },
-    )
-    graph.add_conditional_edges("research", _branch, {"ready": "write", "no_answer": "abstain"})
-    graph.add_conditional_edges(
-        "check_draft",
-        _branch,
-        {"passed": END, "faults": "repair", "unwritten": "quote", "no_answer": "abstain"},
-    )
-    graph.add_edge("repair", "check_draft")
-    graph.add_conditional_edges("quote", _branch, {"quotable": "check_quotes", "thin": "abstain"})
-
-    # Running the tool calls that an admin has approved.
-    graph.add_node("grade_approved", step("grade", quoted.grade))
-    graph.add_node("run_calls", step("research", partial(research.run_approved_calls, writer)))
-    graph.add_node("show_results", step("quote", research.show_results))
-    graph.add_edge("grade_approved", "run_calls")
-    graph.add_conditional_edges("run_calls", _branch, {"ran": "show_results", "failed": "abstain"})
-    graph.add_edge("show_results", "check_quotes")
+    for node, (name, function, edges) in nodes.items():
+        graph.add_node(node, step(name, function))
+        if isinstance(edges, str):
+            graph.add_edge(node, edges)
+        else:
+            graph.add_conditional_edges(node, _mode if node == "retrieve" else _branch, edges)
     return graph.compile()
+
+
+def _writing_nodes(writer: Writer) -> Nodes:
+    """When the model fails, the `unwritten` edges lead back to quoting."""
+    requests: Edges = {**_REQUESTS, "summary": "open_page"}
+    modes: Edges = {"write": "gather", "quote": "grade", "approved": "grade_approved"}
+    drafts: Edges = {"drafted": "check_draft", "needs_tools": "research", "ready": "write"}
+    results: Edges = {"ready": "write", "no_answer": "abstain"}
+    checks: Edges = {"passed": END, "faults": "repair"}
+    failures: Edges = {"unwritten": "quote", "no_answer": "abstain"}
+    run_calls = partial(research.run_approved_calls, writer)
+    return {
+        "rewrite": ("contextualize", partial(written.rewrite, writer), requests),
+        "open_page": ("retrieve", written.open_page, {"ready": "gather", "query": "retrieve"}),
+        "retrieve": ("retrieve", quoted.retrieve, modes),
+        "gather": ("grade", partial(written.gather, writer), {"ready": "write", "thin": "abstain"}),
+        "write": ("answer", partial(written.write, writer), drafts | failures),
+        "research": ("research", partial(research.research, writer), results),
+        "check_draft": ("review", partial(review.check_draft, writer), checks | failures),
+        "repair": ("repair", partial(review.repair, writer), "check_draft"),
+        "quote": ("quote", fallback.quote, {**_QUOTED, "browse": "browse", "thin": "abstain"}),
+        # Running the tool calls that an admin has approved.
+        "grade_approved": ("grade", quoted.grade, "run_calls"),
+        "run_calls": ("research", run_calls, {"ran": "show_results", "failed": "abstain"}),
+        "show_results": ("quote", research.show_results, "check_quotes"),
+    }
 
 
 def _branch(state: State) -> Branch | None:
@@ -136,7 +130,7 @@ class Agent:
 
 
 def _outcome(state: State) -> Outcome:
-    answer = state.answer or Answer(status="smalltalk")
+    answer = state.answer or Answer(status="abstained")
     missed_a_tool = state.research.missed_a_tool(has_answer=answer.status == "answered")
     warnings = [*state.warnings, *(["tool_unavailable"] if missed_a_tool else [])]
     answer.warnings = list(dict.fromkeys(warnings))
@@ -144,4 +138,13 @@ def _outcome(state: State) -> Outcome:
     answer.trace = state.trace
     pages = [*((hit.source, hit.info.path) for hit in state.hits), *sorted(state.research.pages)]
     consulted = tuple(dict.fromkeys(pages))
-    return Outcome(answer, state.query, consulted, state.smalltalk, state.research.pending_call)
+    memories = tuple(dict.fromkeys(each for r in state.readings for each in r.memories))
+    return Outcome(
+        answer,
+        state.subject,
+        consulted,
+        state.research.pending_call,
+        state.form if answer.review != "failed" or answer.sources else None,
+        state.parts,
+        state.question.told if answer.mode == "generated" else memories,
+    )

@@ -10,8 +10,8 @@ from starlette.background import BackgroundTask
 
 from adapters.web.errors import explain, language_of
 from adapters.web.rendering import render, render_answer
+from bot.answering.asking import Asking
 from bot.answering.direct import DirectQuestions
-from bot.answering.questions import Asking
 
 _KEEP_ALIVE_SECONDS = 10
 _NEWLINE = "\n"  # clients split events at "\n\n", and the library's default is "\r\n"

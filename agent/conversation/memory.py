@@ -1,8 +1,9 @@
-"""What the bot remembers of a user: facts that they stated, and what they asked before."""
+"""What the bot remembers of a user: facts kept at their request, and their earlier questions."""
 
 import hashlib
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from agent.conversation.statements import find_statements, topic_of
 from agent.question import ASKED_EARLIER
@@ -13,6 +14,7 @@ from rag.text.terms import terms
 from rag.text.words import content_stems, share, strip_invisible
 from storage.conversations.memories import (
     erase_memories,
+    erase_memory,
     expire_memories,
     read_memories,
     save_memory,
@@ -29,6 +31,12 @@ _RECALLED_EXCHANGES = 2
 _MIN_STRENGTH = 0.2
 
 
+@dataclass(frozen=True)
+class Fact:
+    id: str
+    text: str
+
+
 class Memory:
     """Blocking. The caller decides where a memory may be used: in private replies only."""
 
@@ -36,26 +44,24 @@ class Memory:
         self._database = database
         self._clock = clock
 
-    def remember(self, user: str, fact: str) -> None:
+    def remember(self, user: str, fact: str) -> list[str]:
+        """Returns the facts that it displaces, which the user must be told: one on the same
+        topic, or the oldest if there are too many."""
         fact = " ".join(strip_invisible(fact).split())
         if not fact:
             raise WikiBotError("Say what to remember, such as: I work in the Berlin office.")
         if len(fact) > LONGEST_FACT:
             raise WikiBotError(f"A memory holds at most {LONGEST_FACT} characters. Shorten it.")
+        before = self.facts(user)
         statements, nothing_else = find_statements(fact)
         for statement in statements if nothing_else and len(statements) > 1 else [fact]:
             self._save(user, "fact", topic_of(statement), statement)
-
-    def notice(self, user: str, message: str) -> bool:
-        """Store the facts that a message states. True if it was nothing but a statement."""
-        statements, nothing_else = find_statements(strip_invisible(message))
-        for statement in statements:
-            self._save(user, "fact", topic_of(statement), statement)
-        return nothing_else
+        after = {each.casefold() for each in self.facts(user)}
+        return [each for each in before if each.casefold() not in after]
 
     def note_exchange(self, user: str, query: str) -> None:
         """Only the question is kept: the answer's pages may change or be restricted later."""
-        query = " ".join(strip_invisible(query).split())[:LONGEST_FACT]
+        query = " ".join(strip_invisible(query).split())[-LONGEST_FACT:]
         if topic := " ".join(sorted(content_stems(query))):
             self._save(user, "exchange", topic, query)
 
@@ -80,7 +86,19 @@ class Memory:
 
     def facts(self, user: str) -> list[str]:
         """Newest first."""
-        return [memory.text for memory in read_memories(self._database, user, "fact")]
+        return [fact.text for fact in self.listed(user)]
+
+    def listed(self, user: str) -> list[Fact]:
+        """Newest first. An id names the text, so an old button cannot delete its replacement."""
+        return [Fact(_id(m), m.text) for m in read_memories(self._database, user, "fact")]
+
+    def forget_fact(self, user: str, fact_id: str) -> str | None:
+        """Returns its text, or None if the user has no such fact."""
+        for memory in read_memories(self._database, user, "fact"):
+            if _id(memory) == fact_id:
+                erase_memory(self._database, memory)
+                return memory.text
+        return None
 
     def exchanges(self, user: str) -> list[str]:
         """The earlier questions that are kept, newest first."""
@@ -101,6 +119,10 @@ class Memory:
             noted_at=self._clock(),
         )
         save_memory(self._database, memory, keep=_KEPT[kind])
+
+
+def _id(memory: StoredMemory) -> str:
+    return hashlib.sha256(f"{memory.topic} {memory.text}".encode()).hexdigest()[:16]
 
 
 def _subject(text: str) -> set[str]:

@@ -1,6 +1,7 @@
 """Finding what people say about themselves, and what each statement is about."""
 
 import re
+from collections.abc import Callable
 
 from rag.text.scripts import is_cjk
 from rag.text.terms import fold
@@ -69,6 +70,9 @@ _QUESTION = re.compile(
 )
 _HYPOTHETICAL = re.compile(r"\b(?:if|suppose|say|said|says|imagine|assume)\b|如果|假如|假设|要是")
 _LONGEST = 120
+# These leave no room for a complaint.
+_CLOSED_TOPICS = ("hours", "computer")
+_WORKPLACES = (" office", " remotely", "办公室", "工作", "上班")
 
 
 def find_statements(message: str) -> tuple[list[str], bool]:
@@ -83,6 +87,17 @@ def find_statements(message: str) -> tuple[list[str], bool]:
         if len(clause) <= _LONGEST and not _QUESTION.search(fold(clause)) and _known_topic(clause)
     ]
     return facts, bool(facts) and len(facts) == len(clauses)
+
+
+def worth_keeping(message: str, is_name: Callable[[str], bool]) -> str | None:
+    """A statement that the bot may offer to remember. It must name something, or it could as
+    well be "my manager is bullying me" or "I live in fear"."""
+    for fact in find_statements(message)[0]:
+        names = (word for word in fact.split()[1:] if word[0].isupper() or is_name(word))
+        is_closed = _known_topic(fact) in _CLOSED_TOPICS or fold(fact).endswith(_WORKPLACES)
+        if is_closed or any(word != "I" for word in names):
+            return fact
+    return None
 
 
 def topic_of(fact: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from agent.evidence import scorer
-from agent.evidence.exact import lacks_identifier, lacks_name
+from agent.evidence.exact import lacks_identifier, lacks_name, names_in
 from agent.evidence.signals import (
     Asked,
     Signals,
@@ -37,14 +37,45 @@ class Shortlist:
     hits: list[Hit]
     signals: list[Signals]
     scorer: str  # the name of the one that fits these signals
+    # For a follow-up, how each hit relates to the message itself and to the last page.
+    follow_up: list[Signals] | None = None
 
     @classmethod
-    def of(cls, asked: Asked, hits: Sequence[Hit], view: View) -> "Shortlist":
+    def of(
+        cls, asked: Asked, hits: Sequence[Hit], view: View, most_behind: float = _BEHIND
+    ) -> "Shortlist":
         ordered = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
-        close = [hit for hit in ordered if ordered[0].match - hit.match < _BEHIND]
+        if not asked.weights or lacks_identifier(asked, ordered):
+            ordered = []
+        close = [hit for hit in ordered if ordered[0].match - hit.match < most_behind]
         signals = search_signals(asked, ordered, view)[: len(close)]
         reranked = bool(signals) and "relevance" in signals[0]
         return cls(close, signals, view.language if reranked else "keywords")
+
+    def chance(self, n: int, opinion: tuple[str, Signals] | None = None) -> float:
+        """Of one hit, by search's signals, or also by those of a second opinion with its scorer."""
+        name, signals = self.scored_by(n, opinion)
+        return scorer.fitted_scorers()[name].chance(signals)
+
+    def scored_by(self, n: int, opinion: tuple[str, Signals] | None = None) -> tuple[str, Signals]:
+        """A follow-up is scored as a first question would be, and those odds are then adjusted."""
+        name, more = opinion or (self.scorer, {})
+        if self.follow_up is None:
+            return name, self.signals[n] | more
+        odds = scorer.fitted_scorers()[name].odds(self.signals[n] | more)
+        stage = "read" if opinion else "keywords" if name == "keywords" else "searched"
+        return f"follow-up {stage}", {"odds": odds, **more, **self.follow_up[n]}
+
+    def only(self, keep: Callable[[Hit], bool]) -> "Shortlist":
+        """The signals stay as they were measured, among all the hits."""
+        kept = [n for n, hit in enumerate(self.hits) if keep(hit)]
+        follow_up = self.follow_up and [self.follow_up[n] for n in kept]
+        hits, signals = [self.hits[n] for n in kept], [self.signals[n] for n in kept]
+        return Shortlist(hits, signals, self.scorer, follow_up)
+
+    @property
+    def best_chance(self) -> float:
+        return max(map(self.chance, range(len(self.hits))), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -71,10 +102,11 @@ class SecondOpinion:
 
 def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candidate]:
     """Likeliest first. Empty if none of the hits can be the answer."""
-    listed, scorers = Shortlist.of(asked, hits, view), scorer.fitted_scorers()
-    if not (listed.hits and asked.weights) or lacks_identifier(asked, listed.hits):
-        return []
-    chances = dict(enumerate(map(scorers[listed.scorer].chance, listed.signals)))
+    return rank_shortlist(asked, Shortlist.of(asked, hits, view), view)
+
+
+def rank_shortlist(asked: Asked, listed: Shortlist, view: View) -> list[Candidate]:
+    chances = {n: listed.chance(n) for n in range(len(listed.hits))}
     if opinion := SecondOpinion.available(asked, listed, view):
         readable = [n for n in chances if opinion.can_read(listed.hits[n])]
         queue = sorted((n for n in readable if chances[n] >= _HOPELESS), key=lambda n: -chances[n])
@@ -83,12 +115,12 @@ def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candi
         for start in range(0, min(len(queue), MOST_READ), _AT_ONCE):
             batch = queue[start : start + _AT_ONCE]
             for n, more in zip(batch, opinion.read([listed.hits[n] for n in batch]), strict=True):
-                chances[n] = scorers[opinion.scorer].chance(listed.signals[n] | more)
+                chances[n] = listed.chance(n, (opinion.scorer, more))
             if max(chances.values()) >= _SETTLED:
                 break
-    candidates = []
+    candidates, names = [], names_in(asked, view) if chances else set()
     for n, chance in chances.items():
         # The models find an answer to "how much is it?" in any price.
-        is_doubtful = not asked.has_subject or lacks_name(asked, listed.hits[n], view)
+        is_doubtful = not asked.has_subject or lacks_name(names, listed.hits[n], view)
         candidates.append(Candidate(listed.hits[n], chance * (_DOUBTFUL if is_doubtful else 1)))
     return sorted(candidates, key=lambda candidate: -candidate.chance)

@@ -20,25 +20,26 @@ def lacks_identifier(asked: Asked, hits: Sequence[Hit]) -> bool:
     return bool(wanted) and all(wanted.isdisjoint(terms(hit.text)) for hit in hits)
 
 
-def lacks_name(asked: Asked, hit: Hit, view: View) -> bool:
+def lacks_name(names: set[str], hit: Hit, view: View) -> bool:
     """Whether the question names something that the hit's page never does. Asked about Madrid,
     the models take Berlin's rate."""
-    if not (names := _names(_if_short(asked), view) - set(terms(hit.text))):
+    if not (names := names - set(terms(hit.text))):
         return False
     chunks = view.chunks(hit.source, hit.info.path)
     page = " ".join([*hit.info.aliases, *(chunk.embedding_text("") for chunk in chunks)])
     return not names.issubset(terms(page))
 
 
-def _names(text: str, view: View) -> set[str]:
+def names_in(asked: Asked, view: View) -> set[str]:
     """Well-known names however they are typed, and capitalised words that are new to the wiki.
     Only in English: German capitalises every noun."""
     if view.language != "english" or view.keywords_only or not (reader := view.reader()):
         return set()
+    text = _if_short(asked)
     known = [word for word in _WORD.findall(text) if reader.is_name(word)]
     capitalised = terms(" ".join(_CAPITALISED.findall(text)))
     return {*terms(" ".join(known)), *(term for term in capitalised if not view.has_term(term))}
 
 
 def _if_short(asked: Asked) -> str:
-    return asked.text[:300] if len({*terms(asked.text)}) <= _LONG_QUESTION else ""
+    return asked.own[:300] if len({*terms(asked.own)}) <= _LONG_QUESTION else ""

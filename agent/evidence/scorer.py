@@ -19,12 +19,15 @@ class Scorer(BaseModel, frozen=True):
     means: dict[str, float]  # a signal that was not measured counts as average
 
     def chance(self, signals: Signals) -> float:
-        odds = self.bias + sum(
+        return (1 + math.tanh(self.odds(signals) / 2)) / 2
+
+    def odds(self, signals: Signals) -> float:
+        """As a logarithm."""
+        return self.bias + sum(
             weight * (signals[name] - self.means[name])
             for name, weight in self.weights.items()
             if name in signals
         )
-        return (1 + math.tanh(odds / 2)) / 2
 
 
 Scorers = Mapping[str, Scorer]
@@ -33,4 +36,8 @@ Scorers = Mapping[str, Scorer]
 
 @cache
 def fitted_scorers() -> Scorers:
-    return TypeAdapter(dict[str, Scorer]).validate_json(WEIGHTS_FILE.read_bytes())
+    return read_scorers(WEIGHTS_FILE)
+
+
+def read_scorers(file: Path) -> Scorers:
+    return TypeAdapter(dict[str, Scorer]).validate_json(file.read_bytes())

@@ -28,7 +28,8 @@ class Asked:
     """A question as it is measured against chunks."""
 
     text: str  # with its typos mended
-    weights: dict[str, float]  # of its terms, by how rare each is in the wiki
+    own: str  # the asker's words alone, where `text` has the conversation's subject too
+    weights: dict[str, float]  # of the terms of `own`, by how rare each is in the wiki
     has_subject: bool  # "how much is it?" has none
 
     @classmethod
@@ -36,7 +37,7 @@ class Asked:
         text = view.read_query(question).text
         content = set(terms(" ".join(word.text for word in content_words(text))))
         weights = {term: view.rarity(term) for term in sorted(content) or terms(text)}
-        return cls(text, weights, bool(content))
+        return cls(text, text, weights, bool(content))
 
     @property
     def tidy(self) -> str:

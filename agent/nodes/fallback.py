@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.nodes.quoted import answer
 from agent.nodes.state import State, Update
 from agent.quoting.quote import Quote
-from agent.quoting.weighing import Evidence, weigh
+from agent.quoting.weighing import Evidence, weigh_readings
 from agent.review.draft import Draft
 from agent.writing.finishing import below_sure, quotes_for_lost
 from agent.writing.relevance import FAR_OFF, chance_of_answering
@@ -14,8 +14,10 @@ from agent.writing.relevance import FAR_OFF, chance_of_answering
 
 async def quote(state: State) -> Update:
     """Reply as without a model, but heed what the model made of the passages."""
+    if not state.readings:
+        return {"detail": "The outline stands in for the summary", "branch": "browse"}
     evidence = state.evidence or await asyncio.to_thread(
-        weigh, state.query, state.hits, state.view, strict=state.question.strict
+        weigh_readings, state.readings, state.view, strict=state.question.strict
     )
     has_failed = bool(state.answer and state.answer.review == "failed")
     if state.draft and has_failed:

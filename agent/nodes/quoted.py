@@ -1,18 +1,24 @@
 """The nodes that answer by quoting the wiki, with no language model."""
 
 import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
 from agent.answer import Answer, Source
-from agent.conversation.followups import standalone_query
-from agent.conversation.smalltalk import classify_smalltalk
-from agent.evidence.passage import TOOL, as_source
+from agent.conversation.personal import bearing_on, personalised
+from agent.conversation.readings import MOST_QUESTIONS, readings_of
+from agent.evidence.passage import TOOL
+from agent.evidence.reading import Reading
+from agent.nodes.browsing import nearest_pages
 from agent.nodes.state import State, Update
+from agent.question import ASKED_EARLIER, Part, PartStatus
 from agent.quoting.compose import quoted_answer
-from agent.quoting.weighing import weigh
+from agent.quoting.weighing import Band, Evidence, weigh_readings
 from rag.library import Hit, View
 from rag.text.words import words
 
-_RELATED_PAGES = 3
+_STATUSES: dict[Band, PartStatus] = {"sure": "answered", "unsure": "unsure", "nothing": "abstained"}
 _VERDICTS = {
     "sure": "enough to answer",
     "unsure": "close, but not sure",
@@ -21,32 +27,48 @@ _VERDICTS = {
 
 
 async def contextualize(state: State) -> Update:
-    """Recognise small talk, or turn the message into a query that needs no history."""
-    question = state.question
-    if kind := classify_smalltalk(question.text):
-        return {
-            "query": question.text,
-            "smalltalk": kind,
-            "detail": f"Small talk: {kind}",
-            "branch": "smalltalk",
-        }
-    query = await asyncio.to_thread(standalone_query, question, state.view)
-    return {"query": query, "detail": f"Query: {query}", "branch": "query"}
+    message = state.question.meaning
+    if message.kind in ("more", "wrong", "outline", "pages"):
+        return {"detail": f"Request: {message.kind} {message.text}".rstrip(), "branch": "browse"}
+    warnings = {
+        "link_unread": message.has_other_link,
+        "page_only": message.page,
+        "more_questions": message.questions[MOST_QUESTIONS:],
+    }
+    return {
+        "warnings": [key for key, applies in warnings.items() if applies],
+        "detail": "\n".join(f"Query: {each}" for each in message.questions or [message.text]),
+        "branch": "query",
+    }
 
 
 async def retrieve(state: State) -> Update:
-    hits = await asyncio.to_thread(state.view.retrieve, state.query)
+    """Choose how to read each question, and search for it."""
+    question, view = state.question, state.view
+    readings = await asyncio.to_thread(readings_of, question, view)
+    facts = [each for each in question.memories if not each.startswith(ASKED_EARLIER)]
+    if facts and not question.meaning.page:
+        readings = await asyncio.to_thread(lambda: [personalised(r, facts, view) for r in readings])
+    # In turns, so that each question has its best hits among the first.
+    ranks = zip_longest(*(reading.hits for reading in readings))
+    hits = list({(h.source, h.info.path, h.chunk): h for rank in ranks for h in rank if h}.values())
+    followed = [f"Read after: {' / '.join(r.lines[:-1])}" for r in readings if r.lines[1:]]
+    memories = [*(m for r in readings for m in r.memories), *bearing_on(question.text, facts)]
     return {
+        "question": replace(question, told=tuple(dict.fromkeys(memories))),
+        "readings": readings,
+        "query": " ".join(reading.asked.text for reading in readings),
+        "subject": "\n".join(dict.fromkeys(line for each in readings for line in each.lines)),
         "hits": hits,
-        "warnings": ["keywords_only"] if state.view.keywords_only else [],
-        "detail": "\n".join(map(_describe_hit, hits)) or "No passage matches",
+        "warnings": ["keywords_only"] if view.keywords_only else [],
+        "detail": "\n".join([*followed, *map(_describe_hit, hits)]) or "No passage matches",
     }
 
 
 async def grade(state: State) -> Update:
     """Choose what to quote, and decide whether it answers the question."""
     evidence = await asyncio.to_thread(
-        weigh, state.query, state.hits, state.view, strict=state.question.strict
+        weigh_readings, state.readings, state.view, strict=state.question.strict
     )
     return {
         "evidence": evidence,
@@ -68,7 +90,12 @@ async def answer(state: State) -> Update:
         sources=sources,
     )
     warnings = ["varies"] if evidence.varies else []
-    return {"answer": quoted, "warnings": warnings, "detail": describe_quotes(sources)}
+    return {
+        "answer": quoted,
+        "parts": tuple(_parts(state.readings, evidence)),
+        "warnings": warnings,
+        "detail": describe_quotes(sources),
+    }
 
 
 async def check_quotes(state: State) -> Update:
@@ -89,10 +116,7 @@ async def check_quotes(state: State) -> Update:
 
 async def abstain(state: State) -> Update:
     """Give no answer, and list the nearest pages."""
-    pages: dict[tuple[str, str], Hit] = {}
-    for hit in state.hits:
-        pages.setdefault((hit.source, hit.info.path), hit)
-    related = [as_source(hit) for hit in list(pages.values())[:_RELATED_PAGES]]
+    related = nearest_pages(state.hits)
     abstention = Answer(
         status="abstained",
         confidence=state.evidence.confidence if state.evidence else 0.0,
@@ -105,6 +129,13 @@ async def abstain(state: State) -> Update:
 
 def describe_quotes(sources: list[Source]) -> str:
     return "\n".join(f"Quoted [{source.n}] {source.title}" for source in sources)
+
+
+def _parts(readings: Sequence[Reading], evidence: Evidence) -> Iterator[Part]:
+    mark = 1
+    for reading, part in zip(readings, evidence.parts, strict=False):
+        yield Part(reading.lines[-1], _STATUSES[part.band], quoted_answer(part.quotes, mark)[0])
+        mark += len(part.quotes)
 
 
 def _describe_hit(hit: Hit) -> str:

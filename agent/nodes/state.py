@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal, Required, TypedDict
 
 from agent.answer import Answer, Step
-from agent.conversation.smalltalk import Smalltalk
-from agent.question import Listener, Question
+from agent.evidence.reading import Reading
+from agent.question import Form, Listener, Part, Question
 from agent.quoting.weighing import Evidence
 from agent.review.draft import Draft
 from agent.writing.research import Research
@@ -14,7 +14,8 @@ from rag.library import Hit, View
 
 Branch = Literal[
     "query",  # there is something to search for
-    "smalltalk",
+    "browse",  # the message is a request of another kind
+    "summary",  # of a page, for the model to write
     "quotable",  # a passage answers the question, or may do
     "thin",  # none does
     "ready",  # the model has passages to write from
@@ -37,8 +38,11 @@ class State:
     listener: Listener | None = None
     branch: Branch | None = None
     model_is_down: bool = False
-    query: str = ""
-    smalltalk: Smalltalk | None = None
+    readings: list[Reading] = field(default_factory=list)  # one for each question in the message
+    query: str = ""  # all of them, as they are searched
+    subject: str = ""  # as in `Turn.query`
+    form: Form | None = None
+    parts: tuple[Part, ...] = ()
     hits: list[Hit] = field(default_factory=list)
     evidence: Evidence | None = None
     research: Research = field(default_factory=Research)
@@ -55,8 +59,12 @@ class Update(TypedDict, total=False):
     detail: Required[str]  # the node's entry in the trace
     branch: Branch
     model_is_down: bool
+    question: Question
+    readings: list[Reading]
     query: str
-    smalltalk: Smalltalk
+    subject: str
+    form: Form
+    parts: tuple[Part, ...]
     hits: list[Hit]
     evidence: Evidence
     draft: Draft

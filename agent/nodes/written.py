@@ -1,25 +1,30 @@
 """The nodes that lead to a written draft: rewrite the query, gather passages, write."""
 
 import asyncio
+from dataclasses import replace
 
-from agent.conversation.followups import standalone_query
+from agent.conversation.message import Message
 from agent.conversation.rewriting import usable_query
 from agent.evidence.screened import screened
 from agent.llm.messages import ModelUnavailable, ToolsRefused
+from agent.nodes.browsing import page_to_outline
 from agent.nodes.quoted import contextualize, grade
 from agent.nodes.review import reviewing
 from agent.nodes.state import State, Update
 from agent.nodes.writer import Writer
-from agent.question import ASKED_EARLIER, Question
 from agent.review.draft import Draft
 from agent.writing import prompts, reranking, selection
+from rag.library import Hit
 
 
 async def rewrite(writer: Writer, state: State) -> Update:
-    """Make the query as without a model, then let the model rewrite it if it is a follow-up."""
+    """Let the model turn a follow-up into a question that stands alone."""
     update = await contextualize(state)
-    question = state.question
-    if update["branch"] == "smalltalk" or not (question.history or question.thread):
+    question, message = state.question, state.question.meaning
+    if message.kind == "outline":
+        return update | {"branch": "summary"}
+    has_context = question.history or question.thread
+    if update["branch"] == "browse" or message.page or message.questions[1:] or not has_context:
         return update
     messages = await asyncio.to_thread(prompts.rewrite_prompt, question, writer.model.prompt_tokens)
     try:
@@ -29,12 +34,19 @@ async def rewrite(writer: Writer, state: State) -> Update:
             update |= {"model_is_down": True, "warnings": ["model_unavailable"]}
         return update | {"tokens": error.tokens, "detail": f"{update['detail']}\n{error}"}
     if query := await asyncio.to_thread(usable_query, reply.text, question):
-        # Facts about the asker are added to the query the same way as without a model.
-        facts = tuple(fact for fact in question.memories if not fact.startswith(ASKED_EARLIER))
-        rewritten = Question(query, question.language, memories=facts)
-        query = await asyncio.to_thread(standalone_query, rewritten, state.view)
-        update |= {"query": query, "detail": f"Query, rewritten by the model: {query}"}
+        question = replace(question, message=Message("question", query, is_complete=True))
+        update |= {"question": question, "detail": f"Query, rewritten by the model: {query}"}
     return update | {"tokens": reply.tokens}
+
+
+async def open_page(state: State) -> Update:
+    """Give the model the page that it is to summarise, in order."""
+    place = await asyncio.to_thread(page_to_outline, state)
+    if not place or not (info := state.view.info(*place)):
+        return {"detail": "No page has that name", "branch": "query"}
+    hits = [Hit(place[0], info, chunk) for chunk in state.view.chunks(*place) if chunk.blocks]
+    title = info.title
+    return {"hits": hits, "query": title, "subject": title, "detail": title, "branch": "ready"}
 
 
 async def gather(writer: Writer, state: State) -> Update:
@@ -42,7 +54,9 @@ async def gather(writer: Writer, state: State) -> Update:
     not read them first, unless nobody asked the bot and a call may be wasted."""
     if state.question.strict and (graded := await grade(state))["branch"] == "thin":
         return graded
-    hits = await asyncio.to_thread(selection.candidates, state.query, state.hits, state.view)
+    hits, message = state.hits, state.question.meaning
+    if not (message.page or message.kind == "outline"):
+        hits = await asyncio.to_thread(selection.candidates, state.query, hits, state.view)
     tokens, notes = 0, []
     if writer.reranks and hits[1:]:
         budget = writer.model.prompt_tokens

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,6 +88,19 @@ class Layout:
             ends = (match.end() for match in islice(visible, offset - starts[number]))
             places.append(Place(number, max(ends, default=piece.end)))
         return places
+
+    def quoted_in(self, snippet: str) -> set[int]:
+        """The lines that an earlier quote showed."""
+        unmatched = Counter(text.strip() for text in snippet.splitlines())
+        found = set()
+        for number, line in enumerate(self.lines):
+            texts = Counter(text.strip() for text in line.markdown.strip().splitlines())
+            if texts <= unmatched:
+                unmatched -= texts  # a repeated item counts only as often as it was quoted
+                found.add(number)
+            elif line.kind == "paragraph" and line.markdown.strip() in snippet:
+                found.add(number)  # a sentence of a long paragraph
+        return found
 
     def size(self, lines: Iterable[int]) -> int:
         return sum(self._sizes[line] for line in lines)

@@ -45,6 +45,7 @@ class Quote:
     lines: tuple[int, ...]
     bold: frozenset[Bold]
     clips_code: bool = True
+    continues: bool = False  # an earlier quote has shown what it skips, so that is not counted
 
     @cached_property
     def parts(self) -> list[Text | Gap]:
@@ -53,6 +54,8 @@ class Quote:
         body = [n for n in self.lines if not is_label(layout.blocks[layout.lines[n].block])]
         groups = {layout.group(line) for line in body}
         cut = {line for group in groups for line in group}.difference(self.lines)
+        if self.continues:
+            cut = {line for line in cut if line > self.lines[-1]}
         parts: list[Text | Gap] = []
         previous = min([*cut, *self.lines]) - 1
         for number, group in groupby(self.lines, key=lambda line: layout.lines[line].block):
@@ -68,7 +71,7 @@ class Quote:
                 joined = _joined(block, quoted)
                 kept, clipped = _clip(joined) if self.clips_code else (joined, 0)
                 parts.append(Text(kept, self._bold_ranges(kept, quoted)))
-                if missing := clipped + len(span) - len(run):
+                if missing := clipped + len(cut.intersection(span)):
                     _add_gap(parts, missing)
                 previous = span[-1]
         if rest := sum(line > previous for line in cut):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from agent.evidence.candidates import Candidate, rank_candidates
+from agent.evidence.candidates import Candidate
 from agent.evidence.passage import Passage
+from agent.evidence.reading import Reading
 from agent.evidence.signals import Asked
 from agent.quoting.excerpt import Size
 from agent.quoting.likeliest import Likeliest, likeliest_units
@@ -32,6 +33,7 @@ class Evidence:
     band: Band
     quotes: tuple[Quote, ...] = ()
     varies: bool = False  # the quotes are siblings that answer differently
+    parts: tuple["Evidence", ...] = ()  # for each question, if there are several
 
     @property
     def enough(self) -> bool:
@@ -41,11 +43,39 @@ class Evidence:
 def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) -> Evidence:
     """`strict` is for a question that nobody put to the bot: it needs more confidence, and
     gets no unsure reply."""
-    asked = Asked.read(query, view)
-    candidates = rank_candidates(asked, hits, view)
-    confidence = confidence_in(candidates)
-    band = band_of(confidence, view.settings, strict=strict) if candidates else "nothing"
-    return choose_quotes(asked, candidates, hits, view, band)
+    return weigh_readings([Reading.of(query, hits, view)], view, strict=strict)
+
+
+def weigh_readings(readings: Sequence[Reading], view: View, *, strict: bool = False) -> Evidence:
+    """`readings` has one for each question of a message. The best of them sets the band."""
+    parts = []
+    for reading in readings:
+        candidates = reading.candidates(view)
+        confidence = confidence_in(candidates)
+        band = band_of(confidence, view.settings, strict=strict) if candidates else "nothing"
+        size = _SECOND if readings[1:] else FIRST
+        parts.append(choose_quotes(reading.asked, candidates, reading.hits, view, band, size))
+    if len(parts) == 1:
+        return parts[0]
+    parts = _without_repeats(parts)
+    best = max(parts, key=lambda part: part.confidence)
+    quotes = tuple(quote for part in parts for quote in part.quotes)
+    return Evidence(best.confidence, best.band, quotes, any(p.varies for p in parts), (*parts,))
+
+
+def _without_repeats(parts: Sequence[Evidence]) -> list[Evidence]:
+    """Each keeps its best quote, so that the reply stays short. One from the same section as an
+    earlier question's goes into that quote."""
+    kept: list[Evidence] = []
+    for part in parts:
+        quotes = part.quotes if part.varies else part.quotes[:1]
+        for n, earlier in enumerate(kept):
+            if len(quotes) == len(earlier.quotes) == 1 and (
+                both := earlier.quotes[0].merged(*quotes)
+            ):
+                kept[n], quotes = replace(earlier, quotes=(both,)), ()
+        kept.append(replace(part, quotes=quotes))
+    return kept
 
 
 def confidence_in(candidates: Sequence[Candidate]) -> float:
@@ -59,7 +89,12 @@ def band_of(confidence: float, settings: SearchSettings, *, strict: bool = False
 
 
 def choose_quotes(
-    asked: Asked, candidates: Sequence[Candidate], hits: Sequence[Hit], view: View, band: Band
+    asked: Asked,
+    candidates: Sequence[Candidate],
+    hits: Sequence[Hit],
+    view: View,
+    band: Band,
+    size: Size = FIRST,
 ) -> Evidence:
     """The best chunk, and beside it either its differing siblings, a close runner-up, or the
     subsection that it introduces."""
@@ -70,7 +105,7 @@ def choose_quotes(
     close = [
         each.hit
         for each in candidates[1:]
-        if each.chance >= _CLOSE[band] * best.chance and not _repeats(each.hit, best.hit)
+        if each.chance >= _CLOSE[band] * best.chance and not repeats(each.hit, best.hit.chunk.text)
     ][:1]
     answer, *others = likeliest_units(asked, [best.hit, *close], view)
 
@@ -81,7 +116,7 @@ def choose_quotes(
         quotes = tuple(quote_around(hit, unit, wanted, view, _SIDE_BY_SIDE) for hit, unit in shown)
         return Evidence(confidence, band, quotes, varies=True)
 
-    quotes = (quote_around(best.hit, answer, wanted, view, FIRST),)
+    quotes = (quote_around(best.hit, answer, wanted, view, size),)
     seconds = list(zip(close, others, strict=True)) or _first_subsection(best.hit, view)
     for hit, unit in seconds:
         second = quote_around(hit, unit, wanted, view, _SECOND)
@@ -101,7 +136,7 @@ def _first_subsection(hit: Hit, view: View) -> list[tuple[Hit, Likeliest]]:
     return [(following, Likeliest(Passage.from_hit(following).units[0], stands_out=False))]
 
 
-def _repeats(hit: Hit, best: Hit) -> bool:
-    own, first = set(terms(hit.chunk.text)), set(terms(best.chunk.text))
+def repeats(hit: Hit, text: str) -> bool:
+    own, first = set(terms(hit.chunk.text)), set(terms(text))
     figures = {term for term in own - first if term[0].isdigit()}
     return not figures and len(own & first) >= _SAME_TEXT * len(own)

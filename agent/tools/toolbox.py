@@ -89,7 +89,7 @@ def check_disclosure(
     the arguments may hold only words that the asker wrote. `pages` are those shown to the model."""
     question = context.question
     seen = {source for source, _ in pages} | {passage.source.source for passage in context.passages}
-    seen |= {source for turn in question.history for source, _ in turn.pages}
+    seen |= {each.source for turn in question.history for each in turn.sources}
     asked = " ".join([question.text, *(turn.question for turn in question.history)])
     allowed = {*words(asked), *words(json.dumps(tool.parameters)), *FUNCTION_WORDS}
     new_words = set(words(_text(arguments))) - allowed

@@ -121,7 +121,7 @@ def _question_part(question: Question, query: str, hint: str, budget: int) -> st
     if thread := _without_injections(question.thread):
         recent = clip("\n".join(thread)[::-1], share)[::-1]
         parts.append(tagged("thread", recent))
-    if memories := _without_injections(question.memories):
+    if memories := _without_injections(question.told):
         parts += [_ASKER, tagged("asker", clip("\n".join(memories), share))]
     parts += [hint, f"Question: {clip(question.text, budget // 3)}"]
     if query != question.text:

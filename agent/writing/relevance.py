@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from agent.evidence.candidates import rank_candidates
-from agent.evidence.exact import lacks_name
+from agent.evidence.exact import lacks_name, names_in
 from agent.evidence.passage import Passage
 from agent.evidence.signals import Asked
 from agent.quoting.excerpt import choose_lines
@@ -61,9 +61,10 @@ def chance_of_answering(
 def ignores_a_name(query: str, answer: str, quotes: Sequence[Quote], view: View) -> bool:
     """Blocking. Whether the question names something that neither the answer nor its pages do,
     as when Berlin's rate is given for Madrid. The scorer takes that for close enough."""
-    asked, text = Asked.read(query, view), " ".join([answer, *(each.hit.text for each in quotes)])
+    names = names_in(Asked.read(query, view), view)
+    text = " ".join([answer, *(each.hit.text for each in quotes)])
     chunk = Chunk(headings=(), url=None, blocks=(), text=text)
-    return all(lacks_name(asked, replace(each.hit, chunk=chunk), view) for each in quotes)
+    return all(lacks_name(names, replace(each.hit, chunk=chunk), view) for each in quotes)
 
 
 def _as_hit(passage: Passage, view: View) -> Hit | None:

@@ -30,10 +30,9 @@ def as_history(turns: Iterable[Turn], view: View) -> tuple[EarlierTurn, ...]:
         if turn.status not in ANSWER_STATUSES:
             continue
         answer = reread(turn, view)
-        sources = wiki_sources(answer.sources)
         # A rewritten query can contain words from the pages of earlier answers.
         query = turn.query if answer.status == turn.status else turn.question
         text = "" if answer.status == "abstained" else answer.answer
-        pages = tuple((each.source, each.path) for each in sources)
-        history.append(EarlierTurn(turn.question, query, text, pages))
+        cited = (*wiki_sources(answer.sources),)
+        history.append(EarlierTurn(turn.question, query, text, cited, (*answer.related,)))
     return tuple(history)

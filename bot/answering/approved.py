@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from agent.answer import Answer, Source, Step
-from agent.conversation.followups import standalone_query
 from agent.question import Outcome, Question
 from bot.access import visibility
 from bot.access.views import Views
@@ -138,7 +137,7 @@ class ApprovedAnswers:
         candidates = approvals.in_state(self._database, "approved")
         if not (candidates := [each for each in candidates if _is_visible(each, view)]):
             return None
-        query, entailment = standalone_query(question, view), None
+        query, entailment = question.text, None
         name = self._config.current.llm.review_model
         with suppress(ModelError):
             entailment = self._models.classifier(name) if self._models.is_fetched(name) else None

@@ -11,8 +11,9 @@ from agent.question import Listener
 from bot.access.pause import check_running
 from bot.access.stored_answers import reread
 from bot.access.views import Views
+from bot.answering.asking import Asking
 from bot.answering.limits import charge, check_text
-from bot.answering.questions import Answerer, Asking
+from bot.answering.questions import Answerer
 from bot.answering.searching import search_pages
 from bot.answering.sessions import SCRIPT, WEB, own_session
 from bot.config.loading import LiveConfig

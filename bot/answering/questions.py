@@ -1,52 +1,45 @@
-"""From a question to a turn, the same for chat, the API and scripts."""
+"""From a message to a turn, the same for chat, the API and scripts."""
 
 import asyncio
-import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from agent.answer import Answer, Step
+from agent.answer import Answer, Status, Step
 from agent.conversation.memory import Memory
+from agent.conversation.readings import stands_alone
 from agent.question import Listener, Outcome, Question
 from bot.access import visibility
-from bot.access.audiences import LOCAL_USER, Access
+from bot.access.audiences import Access
 from bot.access.stored_answers import as_history
 from bot.access.views import Views
-from bot.answering import budget
+from bot.answering import budget, phrasing
 from bot.answering.agent_runner import AgentRunner
 from bot.answering.approved import ApprovedAnswers, ApprovedOutcome
+from bot.answering.asking import Asking
+from bot.answering.chatting import Chatting, remembers
+from bot.answering.handover import Handover
+from bot.answering.understanding import Understood, continues_conversation, understand
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
-from bot.messaging.messages import Address, storable
-from bot.messaging.wording import with_doubt, word_cuts
 from bot.telemetry.tracing import trace_id
-from rag.safety.masking import mask_personal, mask_secrets
-from rag.safety.screening import is_injection
+from rag.library import View
+from rag.safety.masking import mask_personal
 from storage.admin import controls
 from storage.admin.tables import ToolRequest
 from storage.conversations import turns
-from storage.conversations.tables import Turn
+from storage.conversations.tables import IS_RETRY, OPEN_QUESTIONS, Turn
 from storage.database import Database
-
-logger = logging.getLogger(__name__)
 
 _TURNS_OF_HISTORY = 40
 
 
 @dataclass(frozen=True)
-class Asking:
-    """A question with its context."""
+class _Decision:
+    """A finished reply, in the asker's language."""
 
-    text: str
-    address: Address
-    conversation: str
-    session_id: str
-    language: str
-    thread: tuple[str, ...] = ()
-    unprompted: bool = False
-    scripted: bool = False  # from the terminal or a script, and not by the user in person
-    approved_calls: tuple[str, ...] = ()
-    use_model: bool = True  # false for the other half of `eval --compare`
+    outcome: Outcome
+    notes: dict[str, object] = field(default_factory=dict)  # further keys of `Turn.answer`
 
 
 class Answerer:
@@ -57,6 +50,7 @@ class Answerer:
         access: Access,
         views: Views,
         memory: Memory,
+        handover: Handover,
         approved: ApprovedAnswers,
         agents: AgentRunner,
     ) -> None:
@@ -65,21 +59,100 @@ class Answerer:
         self._access = access
         self._views = views
         self._memory = memory
+        self._chatting = Chatting(memory, handover, database)
         self._approved = approved
         self._agents = agents
 
     async def take_turn(self, asking: Asking, listener: Listener | None = None) -> Turn:
-        """Screen and answer one question. The caller stores the turn."""
+        """Screen and answer one message. The caller stores the turn."""
         started = time.perf_counter()
-        text = mask_secrets(storable(asking.text).strip())
-        outcome = await self._decide(asking, text, listener)
-        answer, language = outcome.answer, asking.language
+        said, earlier = await self._read(asking)
+        return await self._turn(said, await self._decide(said, earlier, listener), started)
+
+    async def overhear(self, asking: Asking) -> Turn | None:
+        """Like `take_turn`, for a message that did not address the bot. None unless the answer is
+        sure, or the message plainly goes on with the asker's own conversation."""
+        started = time.perf_counter()
+        said, earlier = await self._read(replace(asking, unprompted=True))
+        is_invited = continues_conversation(said, earlier)
+        if not (is_invited or said.message.kind in ("question", "outline", "pages")):
+            return None
+        decision = await self._decide(replace(said, is_strict=not is_invited), earlier, None)
+        if not is_invited and decision.outcome.answer.status != "answered":
+            return None
+        return await self._turn(said, decision, started)
+
+    async def _read(self, asking: Asking) -> tuple[Understood, list[Turn]]:
+        earlier = await self._database.call(turns.of_session, asking.session_id, _TURNS_OF_HISTORY)
+        view = await self._views.with_sources(asking.address)
+        return await asyncio.to_thread(understand, asking, earlier, view), earlier
+
+    async def _decide(
+        self, said: Understood, earlier: Sequence[Turn], listener: Listener | None
+    ) -> _Decision:
+        asking, language = said.asking, said.asking.language
+        if said.is_blocked:
+            return _own_words(
+                "blocked", catalogue.text("blocked", language), said.step, asking.text
+            )
+        if chat := await self._chatting.reply(said.message, asking, earlier):
+            query = asking.text if chat.query is None else chat.query
+            return replace(_own_words("smalltalk", chat.text, said.step, query), notes=chat.notes)
+        async with self._agents.slots:
+            view = await self._views.with_sources(asking.address)
+            outcome = await self._ask(said, earlier, view, listener)
+        answer = outcome.answer
+        answer.answer = phrasing.answer_text(outcome, language)
+        answer.warnings = phrasing.warnings(outcome, language)
+        notes = await self._chatting.follow_through(said.message, asking, earlier, outcome, view)
+        if unanswered := [part.question for part in outcome.parts if part.status != "answered"]:
+            notes[OPEN_QUESTIONS] = unanswered
+        if isinstance(outcome, ApprovedOutcome):
+            notes[visibility.APPROVAL_NEEDS] = list(outcome.needs)
+        return _Decision(outcome, notes)
+
+    async def _ask(
+        self, said: Understood, earlier: Sequence[Turn], view: View, listener: Listener | None
+    ) -> Outcome:
+        asking, message = said.asking, said.message
+        recalled = remembers(asking) and await asyncio.to_thread(
+            self._memory.recall, asking.address.asker, asking.text
+        )
+        limit = self._config.current.llm.daily_tokens
+        spent = not await self._database.call(budget.has_tokens, limit)
+        question = Question(
+            asking.text,
+            asking.language,
+            message,
+            history=as_history(earlier, view),
+            thread=asking.thread,
+            memories=recalled or (),
+            strict=said.is_strict,
+            # An unprompted question is charged only if answered, so it must use no tokens.
+            use_model=asking.use_model and not (spent or asking.unprompted),
+            approved_calls=asking.approved_calls,
+        )
+        approved = await asyncio.to_thread(self._find_approved, question, view)
+        outcome = approved or await self._agents.agent.ask(question, view, listener)
+        if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
+            outcome.answer.warnings.append("budget")
+        return outcome
+
+    def _find_approved(self, question: Question, view: View) -> ApprovedOutcome | None:
+        """Blocking. An approved answer is for one plain question."""
+        message = question.message
+        if not message or message.kind != "question" or message.page or message.questions[1:]:
+            return None
+        found = self._approved.find(replace(question, text=message.text), view)
+        is_joined = found and "\n" in found.query
+        return found if found and (is_joined or stands_alone(question, view)) else None
+
+    async def _turn(self, said: Understood, decision: _Decision, started: float) -> Turn:
+        asking, outcome, answer = said.asking, decision.outcome, decision.outcome.answer
         answer.id, answer.session_id = trace_id.get() or answer.id, asking.session_id
-        answer.warnings = [catalogue.text(f"warning.{key}", language) for key in answer.warnings]
         for step in answer.trace:
             step.detail = mask_personal(step.detail)
         if call := outcome.pending_call:
-            answer.answer = catalogue.markdown("call.waiting", language, call=call.description)
             request = ToolRequest(
                 turn_id=answer.id,
                 user=asking.address.asker,
@@ -87,16 +160,7 @@ class Answerer:
                 created_at=time.time(),
             )
             await self._database.call(controls.request_call, request)
-        elif answer.status == "unsure" and answer.mode != "generated":  # that says why itself
-            answer.answer = with_doubt(answer.answer, language)
-        elif not answer.answer:
-            key = f"smalltalk.{outcome.smalltalk}" if outcome.smalltalk else answer.status
-            answer.answer = catalogue.text(key, language)
-        answer.answer = word_cuts(answer.answer, language)
         await self._database.call(budget.spend, answer.tokens)
-        stored = answer.model_dump()
-        if isinstance(outcome, ApprovedOutcome):
-            stored[visibility.APPROVAL_NEEDS] = list(outcome.needs)
         return Turn(
             id=answer.id,
             session_id=asking.session_id,
@@ -105,11 +169,11 @@ class Answerer:
             address=asking.address.model_dump(),
             user=asking.address.asker,
             private=asking.address.private,
-            superseded=bool(outcome.pending_call),  # so that it is not listed as a gap
-            language=language,
-            question=text,
+            superseded=bool(outcome.pending_call or decision.notes.get(IS_RETRY)),
+            language=asking.language,
+            question=asking.text,
             query=outcome.query,
-            answer=stored,
+            answer=answer.model_dump() | decision.notes,
             consulted=[list(page) for page in outcome.consulted],
             needs=sorted((await self._access.audience(asking.address)).restricted),
             status=answer.status,
@@ -118,43 +182,6 @@ class Answerer:
             created_at=time.time(),
         )
 
-    async def _decide(self, asking: Asking, text: str, listener: Listener | None) -> Outcome:
-        started = time.perf_counter()
-        if await asyncio.to_thread(is_injection, text):
-            elapsed = round((time.perf_counter() - started) * 1000, 1)
-            step = Step(step="guard", detail="an instruction to the bot", latency_ms=elapsed)
-            return Outcome(Answer(status="blocked", trace=[step]), text)
-        user = asking.address.asker
-        remembers = asking.address.private and not (asking.scripted or user == LOCAL_USER)
-        memories: tuple[str, ...] = ()
-        if remembers:
-            if await asyncio.to_thread(self._memory.notice, user, text):
-                noted = catalogue.text("noted", asking.language)
-                return Outcome(Answer(status="smalltalk", answer=noted), text)
-            memories = await asyncio.to_thread(self._memory.recall, user, text)
-        earlier = await self._database.call(turns.of_session, asking.session_id, _TURNS_OF_HISTORY)
-        spent = not await self._database.call(
-            budget.has_tokens, self._config.current.llm.daily_tokens
-        )
-        async with self._agents.slots:
-            view = await self._views.with_sources(asking.address)
-            question = Question(
-                text,
-                asking.language,
-                history=as_history(earlier, view),
-                thread=tuple(
-                    mask_secrets(line) for line in asking.thread if not is_injection(line)
-                ),
-                memories=memories,
-                strict=asking.unprompted,
-                # An unprompted question is charged only if answered, so it must use no tokens.
-                use_model=asking.use_model and not (spent or asking.unprompted),
-                approved_calls=asking.approved_calls,
-            )
-            approved = await asyncio.to_thread(self._approved.find, question, view)
-            outcome = approved or await self._agents.agent.ask(question, view, listener)
-        if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
-            outcome.answer.warnings.append("budget")
-        if remembers and outcome.answer.status == "answered":
-            await asyncio.to_thread(self._memory.note_exchange, user, outcome.query)
-        return outcome
+
+def _own_words(status: Status, text: str, step: Step, query: str) -> _Decision:
+    return _Decision(Outcome(Answer(status=status, answer=text, trace=[step]), query))

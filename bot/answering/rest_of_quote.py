@@ -1,6 +1,5 @@
 """What a cut quote left out, read from the page as it is now."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -23,28 +22,15 @@ def rest_of_quote(source: Source, view: View) -> list[str]:
     if not layouts:
         return []
     # Several sections of a page may have the same headings.
-    layout = max(layouts, key=lambda each: len(_quoted_lines(each, source.snippet)))
+    layout = max(layouts, key=lambda each: len(each.quoted_in(source.snippet)))
     rest = _blocks(layout, _remaining_lines(layout, source.snippet))
     return list(_portions(Layout([part for block in rest for part in _divided(block)])))
-
-
-def _quoted_lines(layout: Layout, snippet: str) -> set[int]:
-    unmatched = Counter(text.strip() for text in snippet.splitlines())
-    found = set()
-    for number, line in enumerate(layout.lines):
-        texts = Counter(text.strip() for text in line.markdown.strip().splitlines())
-        if texts <= unmatched:
-            unmatched -= texts  # a repeated item counts only as often as it was quoted
-            found.add(number)
-        elif line.kind == "paragraph" and line.markdown.strip() in snippet:
-            found.add(number)  # a sentence of a long paragraph
-    return found
 
 
 def _remaining_lines(layout: Layout, snippet: str) -> Sequence[int]:
     """The quoted groups from their first missing line on, so that steps stay in order and none
     is skipped. The whole section if the page has changed too much to tell."""
-    quoted = _quoted_lines(layout, snippet)
+    quoted = layout.quoted_in(snippet)
     listings = {
         number
         for number, line in enumerate(layout.lines)

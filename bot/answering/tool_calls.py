@@ -1,6 +1,7 @@
 """Tool calls that change something, and so wait for an admin to allow them."""
 
-from bot.answering.questions import Answerer, Asking
+from bot.answering.asking import Asking
+from bot.answering.questions import Answerer
 from bot.config.loading import LiveConfig
 from bot.messaging.messages import Address
 from bot.messaging.platform import Platforms

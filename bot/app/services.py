@@ -18,6 +18,7 @@ from bot.answering.agent_runner import AgentRunner
 from bot.answering.approved import ApprovedAnswers
 from bot.answering.direct import DirectQuestions
 from bot.answering.feedback import Feedback
+from bot.answering.handover import Handover
 from bot.answering.questions import Answerer
 from bot.answering.sessions import Sessions
 from bot.answering.tool_calls import ToolCalls
@@ -70,7 +71,10 @@ class Services:
         self.memory = memory = Memory(database)
         self.agents = agents = AgentRunner(config, database, models)
         self.approved = ApprovedAnswers(config, database, views, models)
-        self.answerer = Answerer(config, database, access, views, memory, self.approved, agents)
+        self.handover = Handover(config, database, self.platforms)
+        self.answerer = Answerer(
+            config, database, access, views, memory, self.handover, self.approved, agents
+        )
         self.direct = DirectQuestions(config, database, views, self.answerer, self.observers)
         self.sessions = Sessions(database, views)
         self.feedback = Feedback(database, memory)

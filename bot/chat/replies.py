@@ -6,8 +6,9 @@ from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TypeVar
 
+from bot.answering.asking import Asking
 from bot.answering.limits import charge
-from bot.answering.questions import Answerer, Asking
+from bot.answering.questions import Answerer
 from bot.chat.streaming import streamed
 from bot.config.loading import LiveConfig
 from bot.messaging.messages import Address, Incoming, session_key, storable
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 
 _THREAD_MESSAGES = 20
 _THREAD_CHARACTERS = 1000
+_ATTACHED_CHARACTERS = 4000
 
 
 class ChatAnswers:
@@ -42,7 +44,7 @@ class ChatAnswers:
         self, incoming: Incoming, address: Address, text: str, language: str
     ) -> Turn:
         asking = await self._asking(incoming, address, text, language)
-        asking = replace(asking, thread=await self._earlier_messages(incoming, asking.session_id))
+        asking = replace(asking, thread=await self._context(incoming, asking.session_id))
         platform, key = self._platforms[address.platform], reply_key(incoming)
         stream = streamed(self._database, platform, key, incoming.conversation, address)
         async with stream as listener:
@@ -54,8 +56,7 @@ class ChatAnswers:
         self, incoming: Incoming, inbox_id: int, language: str
     ) -> Turn | None:
         asking = await self._asking(incoming, incoming.address, incoming.text, language)
-        turn = await self._answerer.take_turn(replace(asking, unprompted=True))
-        if turn.status != "answered":
+        if not (turn := await self._answerer.overhear(asking)):
             return None
         await charge(self._database, self._config.current.limits, inbox_id)
         turn.address = (await self.begin(incoming)).model_dump()
@@ -70,6 +71,13 @@ class ChatAnswers:
             sessions.start, address.platform, owner=owner, key=session_key(incoming)
         )
         return Asking(text, address, incoming.conversation, session.id, language)
+
+    async def _context(self, incoming: Incoming, session_id: str) -> tuple[str, ...]:
+        """A message that is replied to is also in the thread, and counts where it comes last."""
+        attached = [storable(text[:_ATTACHED_CHARACTERS]) for text in incoming.context]
+        earlier = await self._earlier_messages(incoming, session_id)
+        others = [line for line in earlier if not any(a.startswith(line) for a in attached)]
+        return (*others, *attached)
 
     async def _earlier_messages(self, incoming: Incoming, session_id: str) -> tuple[str, ...]:
         """What people wrote in the thread since the bot's last turn there."""

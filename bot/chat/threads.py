@@ -4,6 +4,7 @@ import re
 import time
 from typing import Literal
 
+from bot.answering.understanding import FOLLOW_UP_SECONDS
 from bot.config.settings import Config
 from bot.messaging.messages import Incoming, session_key
 from rag.text.wordlists import any_of, word_list
@@ -13,7 +14,6 @@ from storage.database import Database
 Role = Literal["asked", "overheard", "ignored"]
 """An overheard message needs a higher confidence to be answered, and otherwise gets no reply."""
 
-_FOLLOW_UP_SECONDS = 3600  # bounded, since a Telegram topic is one endless thread
 _QUESTION = re.compile(
     rf"\?(?!\w+=)|？|({any_of(word_list('question_particles', 'zh'))})\W*$"
     rf"|{any_of(word_list('interrogatives', 'zh'))}"
@@ -39,7 +39,7 @@ async def role_of(config: Config, database: Database, incoming: Incoming) -> Rol
         return "overheard" if new_in_help_channel else "ignored"
     question = looks_like_question(incoming.text)
     if session.listening_to == address.asker and not incoming.to_others:
-        recent = time.time() - session.updated_at < _FOLLOW_UP_SECONDS
+        recent = time.time() - session.updated_at < FOLLOW_UP_SECONDS
         return "asked" if question and recent else "overheard"
     # Someone else has joined in, so later messages are probably between people.
     await database.call(sessions.listen_to, session.id, None)

@@ -2,21 +2,21 @@
 
 import asyncio
 
+from agent.conversation.memory import Memory
 from bot.access.stored_answers import reread
 from bot.access.views import Views
+from bot.answering import facts
 from bot.answering.feedback import Feedback
+from bot.answering.handover import Handover, preview
 from bot.answering.rest_of_quote import rest_of_quote
 from bot.answering.tool_calls import ToolCalls
 from bot.commands.call import Call, Result
-from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
 from bot.i18n.catalogue import escape
 from bot.messaging.messages import Address, Post, Reply
-from bot.messaging.posts import helpers_of, outbox_row
 from bot.messaging.refusals import RefusedError
 from bot.messaging.wording import button, link, rest_button, short_hash
-from storage.database import Database
-from storage.queues import outbox
+from storage.conversations.tables import OFFERS_FACT
 
 _LONGEST_SECTION = 6000
 
@@ -39,19 +39,37 @@ async def share(feedback: Feedback, call: Call) -> Result:
     return call.say("shared")
 
 
-async def person(config: LiveConfig, database: Database, feedback: Feedback, call: Call) -> Result:
+async def person(handover: Handover, feedback: Feedback, call: Call) -> Result:
     turn = await feedback.readable_turn(call.user, call.argument)
-    address = Address.model_validate(turn.address)
-    helpers = helpers_of(config.current, address)
-    if turn.private or not helpers:
-        raise RefusedError("gone")
-    post = Post(
-        address=address, reply=Reply(markdown=call.say("person.called"), notify=(*helpers,))
-    )
-    # Keyed by the answer, so that a second press does not ping the helpers again.
-    row = outbox_row(f"person {turn.id}", turn.conversation, post)
-    await database.call(outbox.add, row)
+    if not await handover.helpers(Address.model_validate(turn.address)):
+        return call.say("person.nobody")
+    if turn.private:
+        offer = button("pass_on", turn.id, call.language)
+        return Reply(markdown=preview(turn.user, turn.query, turn.language), buttons=(offer,))
+    await handover.mention(turn, call.language)
     return call.say("person.told")
+
+
+async def pass_on(handover: Handover, feedback: Feedback, call: Call) -> Result:
+    turn = await feedback.readable_turn(call.user, call.argument)
+    if not turn.private:
+        raise RefusedError("gone")
+    return Reply(
+        markdown=call.say("person.sent" if await handover.pass_on(turn) else "person.nobody")
+    )
+
+
+async def keep(memory: Memory, feedback: Feedback, call: Call) -> Result:
+    turn = await feedback.readable_turn(call.user, call.argument)
+    if not (fact := turn.answer.get(OFFERS_FACT)):
+        raise RefusedError("gone")
+    return Reply(
+        markdown=await asyncio.to_thread(facts.remember, memory, call.user, fact, call.language)
+    )
+
+
+async def forget_fact(memory: Memory, call: Call) -> Result:
+    return await asyncio.to_thread(facts.forget, memory, call.user, call.argument, call.language)
 
 
 async def show(views: Views, call: Call) -> Result:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from agent.conversation.memory import Memory
 from bot.access.audiences import Access
 from bot.access.views import Views
+from bot.answering import facts
 from bot.answering.feedback import Feedback
 from bot.answering.searching import search_pages
 from bot.commands.call import Call, Result
@@ -13,10 +14,11 @@ from bot.config.loading import LiveConfig
 from bot.i18n.catalogue import escape
 from bot.messaging.messages import Post, Reply, session_key
 from bot.messaging.platform import COMMANDS, Platforms
-from bot.messaging.wording import bullets, results_reply
-from rag.safety.screening import is_injection
+from bot.messaging.wording import bullets, button, results_reply
 from storage.conversations import sessions
 from storage.database import Database
+
+_FACTS_AT_ONCE = 20  # within every platform's limit on buttons
 
 
 async def search(views: Views, platforms: Platforms, call: Call) -> Result:
@@ -67,20 +69,26 @@ async def new(database: Database, call: Call) -> Result:
 
 
 async def remember(memory: Memory, call: Call) -> Result:
-    if is_injection(call.argument):  # a memory reaches the model with every later question
-        return call.say("blocked")
-    await asyncio.to_thread(memory.remember, call.user, call.argument)
-    return call.say("remembered")
+    return await asyncio.to_thread(facts.remember, memory, call.user, call.argument, call.language)
 
 
 async def show_memory(memory: Memory, call: Call) -> Result:
-    facts = await asyncio.to_thread(memory.facts, call.user)
-    parts = [call.say("memory.none")]
-    if facts:
-        parts = [f"{call.say('memory.some')}\n{bullets(map(escape, facts))}"]
-    if asked := await asyncio.to_thread(memory.exchanges, call.user):
-        parts.append(call.say("memory.exchanges", count=len(asked)))
-    return "\n\n".join(parts)
+    """Each fact has a button that deletes it, so a long list takes several messages."""
+    numbered = list(enumerate(await asyncio.to_thread(memory.listed, call.user), 1))
+    starts = range(0, len(numbered) or 1, _FACTS_AT_ONCE)
+    asked = await asyncio.to_thread(memory.exchanges, call.user)
+    posts = []
+    for start in starts:
+        some = numbered[start : start + _FACTS_AT_ONCE]
+        parts = [
+            "" if start else call.say("memory.some" if some else "memory.none"),
+            "\n".join(f"{n}. {escape(fact.text)}" for n, fact in some),
+            call.say("memory.exchanges", count=len(asked)) if asked and start == starts[-1] else "",
+        ]
+        buttons = tuple(button("forget_fact", fact.id, call.language, n=n) for n, fact in some)
+        reply = Reply(markdown="\n\n".join(filter(None, parts)), buttons=buttons)
+        posts.append(Post(address=call.address, reply=reply))
+    return posts
 
 
 async def forget(feedback: Feedback, call: Call) -> Result:

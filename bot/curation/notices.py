@@ -138,7 +138,7 @@ class Notices:
         nearest = await asyncio.to_thread(view.search, turn.query, rerank=False)
         if not any((hit.source, hit.info.path) in fresh for hit in nearest):
             return None
-        question = Question(turn.query, turn.language, strict=True, use_model=False)
+        question = Question.again(turn.query, turn.language)
         async with self._agents.slots:
             answer = (await self._agents.agent.ask(question, view)).answer
         pages = {(each.source, each.path) for each in answer.sources}

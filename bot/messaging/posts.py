@@ -7,7 +7,14 @@ from bot.config.settings import Config
 from bot.i18n import catalogue
 from bot.messaging.messages import Address, Incoming, Post
 from bot.messaging.wording import answer_reply, button
-from storage.conversations.tables import ANSWER_STATUSES, Turn
+from storage.conversations.tables import (
+    ANSWER_STATUSES,
+    CALLS_HELPERS,
+    IS_RETRY,
+    OFFERS_FACT,
+    OFFERS_PERSON,
+    Turn,
+)
 from storage.queues.tables import Outbox
 
 NOTICE = "notice "  # starts the outbox key of a notice
@@ -41,21 +48,32 @@ def helpers_of(config: Config, address: Address) -> list[str]:
 
 def turn_post(config: Config, turn: Turn, *, unread_attachment: bool = False) -> Post:
     address, answer = Address.model_validate(turn.address), Answer.model_validate(turn.answer)
-    names = [*VOTES] if turn.status in ("answered", "unsure") else []
-    # A helper who is mentioned in a private conversation would not see it.
-    has_helpers = not turn.private and bool(helpers_of(config, address))
-    if turn.superseded:  # a new turn is superseded only if its tool call waits for an admin
-        names = ["allow"]
-    elif turn.status == "abstained" and turn.private:
-        names = ["share"]
-    elif turn.status == "unsure" and not has_helpers:
-        names.append("share")
+    helpers = helpers_of(config, address)
+    names = _button_names(turn, has_helpers=bool(helpers))
+    if turn.status == "unsure" and "share" in names:
         answer.warnings.append(catalogue.text("unsure.tell_editors", turn.language))
-    if turn.status in ANSWER_STATUSES and has_helpers:
-        names.append("person")
     if unread_attachment:
         answer.warnings.append(catalogue.text("attachment", turn.language))
-    buttons = [button(name, turn.id, turn.language) for name in names]
-    return Post(
-        address=address, reply=answer_reply(answer, turn.language, buttons), turn_id=turn.id
-    )
+    reply = answer_reply(answer, turn.language, [button(n, turn.id, turn.language) for n in names])
+    if turn.answer.get(CALLS_HELPERS):
+        reply = reply.model_copy(update={"notify": (*helpers,)})
+    return Post(address=address, reply=reply, turn_id=turn.id)
+
+
+def _button_names(turn: Turn, *, has_helpers: bool) -> list[str]:
+    names = [*VOTES] if turn.status in ("answered", "unsure") else []
+    is_retry = turn.answer.get(IS_RETRY)
+    if turn.superseded and not is_retry:  # its tool call waits for an admin
+        names = ["allow"]
+    elif turn.status == "abstained" and turn.private and not is_retry:
+        names = ["share"]
+    elif turn.status == "unsure" and (turn.private or not has_helpers) and not is_retry:
+        names.append("share")
+    is_settled = turn.private and turn.status == "answered"
+    if has_helpers and turn.status in ANSWER_STATUSES and not is_settled:
+        names.append("person")
+    if turn.answer.get(OFFERS_PERSON):
+        names.append("pass_on")
+    if turn.answer.get(OFFERS_FACT):
+        names.append("keep")
+    return names

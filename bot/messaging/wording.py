@@ -31,7 +31,7 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
     if answer.related:
         pages = bullets(link(each) for each in answer.related)
         parts.append(f"{catalogue.text('related', language)}\n{pages}")
-    parts.extend(f"*{warning}*" for warning in answer.warnings)
+    parts.extend(f"*{escape(warning)}*" for warning in answer.warnings)
     shows = _show_buttons(answer.sources or answer.related, language)
     shows = shows[: max(0, _MOST_BUTTONS - len(buttons))]
     rests = [rest_button(answer, each, language) for each in answer.sources if each.omitted]

@@ -29,6 +29,12 @@ def read_memories(database: Database, user: str, kind: str) -> list[StoredMemory
         return list(session.exec(own.order_by(col(StoredMemory.noted_at).desc())))
 
 
+def erase_memory(database: Database, memory: StoredMemory) -> None:
+    with database.write() as session:
+        key = {"user": memory.user, "kind": memory.kind, "topic": memory.topic}
+        session.exec(delete(StoredMemory).filter_by(**key))
+
+
 def erase_memories(database: Database, user: str) -> None:
     with database.write() as session:
         session.exec(delete(StoredMemory).where(col(StoredMemory.user) == user))

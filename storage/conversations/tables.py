@@ -8,6 +8,13 @@ from sqlmodel import Field, SQLModel
 # Of a turn whose question was looked up in the wiki: not small talk, and not blocked.
 ANSWER_STATUSES = ("answered", "unsure", "abstained")
 
+# Keys that `Turn.answer` may have beside the answer's own fields.
+OFFERS_FACT = "offers_fact"  # the statement that the bot offered to remember
+OFFERS_PERSON = "offers_person"  # it offered to pass the turn's query on to the helpers
+CALLS_HELPERS = "calls_helpers"  # the reply mentions them
+OPEN_QUESTIONS = "open_questions"  # those of several questions that got no sure answer
+IS_RETRY = "is_retry"  # a second try at an answer that the asker rejected
+
 
 class ChatSession(SQLModel, table=True):
     __tablename__ = "session"
@@ -36,7 +43,8 @@ class Turn(SQLModel, table=True):
     private: bool
     shared: bool = False  # its author lets the editors read this private question
     notice: bool = False  # a notice that the bot sent after the wiki changed
-    superseded: bool = False  # a notice has replaced it, or its tool call waits for an admin
+    # It is no gap: a notice has replaced it, its tool call waits for an admin, or it is a retry.
+    superseded: bool = False
     language: str
     question: str
     query: str

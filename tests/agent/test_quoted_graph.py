@@ -5,10 +5,9 @@ import sys
 
 import pytest
 
-from agent.conversation.smalltalk import classify_smalltalk
 from agent.nodes import quoted as nodes
 from agent.question import Turn
-from tests.agent.wiki import BERLIN, BERLIN_RATE, UNCOVERED
+from tests.agent.wiki import BERLIN, BERLIN_RATE
 from tests.support import ROOT
 
 
@@ -54,30 +53,6 @@ async def test_a_quote_that_is_not_in_its_page_is_never_shown(asker, monkeypatch
     monkeypatch.setattr(nodes, "quoted_answer", misquoting)
     answer = await asker()(BERLIN)
     assert (answer.status, answer.review) == ("abstained", "failed")
-
-
-async def test_small_talk_costs_no_search_and_no_call(asker):
-    ask = asker("unused")
-    answer = await ask("thanks!", history=(Turn(UNCOVERED, UNCOVERED, ""),))
-    assert (answer.status, ask.outcome.smalltalk) == ("smalltalk", "thanks")
-    assert (ask.path, ask.llm.requests) == ("contextualize", [])
-
-
-@pytest.mark.parametrize(
-    ("kind", "messages"),
-    [
-        ("greeting", ["Hi there!", "good morning team", "你好", "在吗？", "hey, how are you?"]),
-        ("thanks", ["Thank you so much", "ok, got it :+1:", "👍", "好的，谢谢啦", "that’s great"]),
-        ("about", ["hi, what can you do?", "Who are you", "help", "你是谁？", "?"]),
-        (None, ["thanks, and for Lisbon?", "hi, where do I park?", "help desk", "history", "TA?"]),
-        (
-            None,
-            ["你好，怎么报销？", "谢谢，那里斯本呢", "good morning routine", "team", "OKR", "和"],
-        ),
-    ],
-)
-def test_only_a_message_with_no_question_is_small_talk(kind, messages):
-    assert [classify_smalltalk(message) for message in messages] == [kind] * len(messages)
 
 
 def test_the_model_client_is_not_imported_without_a_model():

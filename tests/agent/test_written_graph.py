@@ -11,12 +11,12 @@ from agent.question import Question, Turn
 from agent.review.reviewer import Reviewer
 from agent.writing.prompts import RULES
 from tests.agent.conftest import EVERYONE
-from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, citing
+from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, cited, citing
 from tests.fakes.llm import Say, prompt_of
 
 START = "contextualize retrieve grade"
 BREAKFAST = "Breakfast is not included in the allowance"
-EARLIER = (Turn(BERLIN, BERLIN, f"{BERLIN_RATE} [1].", (("wiki", "travel.md"),)),)
+EARLIER = (Turn(BERLIN, BERLIN, f"{BERLIN_RATE} [1].", (cited("wiki", "travel.md"),)),)
 
 
 @pytest.mark.parametrize("streams", [True, False])

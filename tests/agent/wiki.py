@@ -2,6 +2,7 @@
 
 import re
 
+from agent.answer import Source
 from tests.fakes.llm import mark_of
 
 PUBLIC_PAGES = {
@@ -64,3 +65,7 @@ UNCOVERED = "Which zoo keeps the oldest giraffe?"
 def citing(text):
     """A reply in which each {{words}} becomes the mark of the passage that holds them."""
     return lambda request: re.sub(r"{{(.*?)}}", lambda words: mark_of(request, words[1]), text)
+
+
+def cited(source, path):
+    return Source(source=source, path=path, title="", section="", url=None, snippet="", score=1)

@@ -1,64 +1,78 @@
+"""Follow-ups on the example wiki. These are regression tests, and measure nothing."""
+
+from dataclasses import replace
+
 import pytest
 
-from agent.conversation.followups import standalone_query
+from agent.conversation.message import read_message
+from agent.graph import Agent
 from agent.question import Question, Turn
+from agent.settings import LlmSettings, ToolSettings
+from bot.i18n.examples import example_messages
 
 HOTEL = "What is the hotel allowance in Berlin?"
 WORKPLACE = "I work in the Berlin office"
 
 
-def converse(view, *messages, **context):
-    history = []
-    for message in messages:
-        query = standalone_query(Question(message, history=tuple(history), **context), view)
-        cited = [(hit.source, hit.info.path) for hit in view.search(query, k=1, rerank=False)]
-        history.append(Turn(message, query, "An answer [1]", tuple(cited)))
-    return query
+@pytest.fixture
+def converse(example, models):
+    agent = Agent(LlmSettings(), ToolSettings(), models)
+
+    async def converse_(*messages, **context):
+        history = ()
+        for text in messages:
+            message = read_message(text, example_messages(), example)
+            outcome = await agent.ask(Question(text, "en", message, history, **context), example)
+            answer = outcome.answer
+            history += (Turn(text, outcome.query, answer.answer, (*answer.sources,)),)
+        return replace(outcome, query=outcome.query.splitlines())
+
+    return converse_
 
 
 @pytest.mark.parametrize(
-    ("messages", "query"),
+    ("messages", "expected"),
     [
-        ([HOTEL, "And for Lisbon?"], "What is the hotel allowance in Lisbon?"),
-        (
-            [HOTEL, "thanks", "and lisbon?", "what about Rome"],
-            "What is the hotel allowance in Rome?",
-        ),
-        (["What does ERR_4012 mean?", "and ERR_4290?"], "What does ERR_4290 mean?"),
-        (["How do I set up the VPN?", "on linux?"], "How do I set up the VPN on linux?"),
-        (
-            ["How long is parental leave?", "Can I split it?", "is it paid?"],
-            "is parental leave paid?",
-        ),
-        (["When is the deploy freeze?", "any exceptions?"], "any exceptions deploy freeze?"),
-        (["门禁卡丢了怎么办？", "要多少钱？"], "门禁卡丢 要多少钱？"),
+        ([HOTEL, "And for Lisbon?"], "€110"),
+        ([HOTEL, "what about meals?"], "€45 a day"),
+        (["How big is the learning budget?", "can I buy a book with it?"], "courses, books"),
+        (["What does ERR_4012 mean?", "and ERR_4290?"], "ERR_4290"),
+        (["How long is parental leave?", "is it paid?", "Can I split it?"], "three blocks"),
     ],
 )
-def test_a_follow_up_keeps_the_topic(example, messages, query):
-    assert converse(example, *messages) == query
+async def test_a_follow_up_keeps_the_topic(converse, messages, expected):
+    outcome = await converse(*messages)
+    assert expected in outcome.answer.answer
+    assert outcome.query == messages
 
 
 @pytest.mark.parametrize(
     "message",
     [
         "When is payday?",
-        "wifi password?",
         "And how do I set up the VPN?",
-        "what about the VPN?",
+        "ok and where's the parking gate",
         "is it ok to use my own laptop?",
         "my laptop was stolen, who do I report it to?",
-        "Who runs IT?",
-        "门禁卡丢了怎么办？",
     ],
 )
-def test_a_new_topic_stays_as_it_is(example, message):
-    assert converse(example, HOTEL, message) == message
+async def test_a_new_topic_is_answered_as_if_it_came_first(converse, message):
+    after, first = await converse(HOTEL, message), await converse(message)
+    assert (after.query, after.answer.sources[0].path) == (
+        first.query,
+        first.answer.sources[0].path,
+    )
 
 
-def test_a_thread_gives_the_topic_only_to_a_question_without_one(example):
+async def test_a_follow_up_that_the_wiki_lacks_does_not_get_the_last_answer_again(converse):
+    assert (await converse(HOTEL, "and for Madrid?")).answer.status != "answered"
+    assert (await converse(HOTEL, "does it have a sauna?")).answer.status != "answered"
+
+
+async def test_a_thread_gives_the_topic_only_to_a_question_without_one(converse):
     thread = ("The staging VPN keeps dropping.", "same here")
-    assert converse(example, "is there a page on this?", thread=thread) == thread[0]
-    assert converse(example, "When is payday?", thread=thread) == "When is payday?"
+    assert "MTU" in (await converse("what should I change?", thread=thread)).answer.answer
+    assert (await converse("When is payday?", thread=thread)).query == ["When is payday?"]
 
 
 @pytest.mark.parametrize(
@@ -70,5 +84,8 @@ def test_a_thread_gives_the_topic_only_to_a_question_without_one(example):
         ("When is payday?", False),
     ],
 )
-def test_a_memory_fills_in_only_what_the_answer_depends_on(example, message, is_personal):
-    assert ("Berlin" in converse(example, message, memories=(WORKPLACE,))) == is_personal
+async def test_a_memory_shapes_only_an_answer_that_depends_on_it(converse, message, is_personal):
+    outcome = await converse(message, memories=(WORKPLACE,))
+    assert outcome.memories == (WORKPLACE,) * is_personal
+    assert (outcome.answer.sources[0].path == "office/berlin.md") == is_personal
+    assert outcome.query == [message]

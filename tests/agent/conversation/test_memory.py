@@ -67,8 +67,8 @@ def test_lasting_facts_are_distinguished_from_questions_and_complaints(
     ],
 )
 def test_newer_replaces_older_and_leaves_the_rest(memory, older, newer):
-    for fact in (older, "I am on the payments team", newer):
-        memory.remember(ANN, fact)
+    displaced = [memory.remember(ANN, fact) for fact in (older, "I am on the payments team", newer)]
+    assert displaced == [[], [], [older]]
     assert memory.facts(ANN) == [newer, "I am on the payments team"]
 
 
@@ -94,7 +94,7 @@ def test_a_fact_stored_by_version_0_1_is_replaced(memory, database, older, store
 def test_memory_is_per_user_and_can_be_erased_or_aged_out(any_database, clock):
     memory = Memory(any_database, clock)
     for user in (ANN, BOB):
-        assert memory.notice(user, "I work in the Berlin office")
+        memory.remember(user, "I work in the Berlin office")
         memory.note_exchange(user, "hotel allowance in Berlin")
     later = clock()
     memory.remember(BOB, "I work in the Lisbon office")

@@ -48,9 +48,7 @@ def test_a_long_thread_is_compressed_behind_a_prefix_that_seldom_changes():
 )
 def test_any_question_fits(word, length, sizes, budget):
     text = word * length
-    question = Question(
-        text, history=turns(7, text), thread=(text[:400],) * 3, memories=(text[:400],)
-    )
+    question = Question(text, history=turns(7, text), thread=(text[:400],) * 3, told=(text[:400],))
     passages = {n: passage(word * size) for n, size in enumerate(sizes, 1)}
     prompt = answer_prompt(question, "other " + text, passages, budget)
     assert count_prompt(prompt.messages) <= budget

@@ -16,7 +16,7 @@ from agent.tools.calculator import calculate
 from agent.tools.check import check_tools
 from agent.tools.tool import ToolError
 from storage.errors import WikiBotError
-from tests.agent.wiki import BERLIN, BERLIN_RATE, UNCOVERED, citing
+from tests.agent.wiki import BERLIN, BERLIN_RATE, UNCOVERED, cited, citing
 from tests.fakes import tools as fake_tools
 from tests.fakes.llm import Say, call, prompt_of
 from tests.fakes.tools import fake_mcp, fake_tavily
@@ -287,7 +287,7 @@ async def test_after_restricted_text_only_the_askers_words_go_outside(asker, web
 @pytest.mark.parametrize(
     "details",
     [
-        {"history": (Turn("Pay?", "Pay?", "Plan Kestrel [1]", (("people", "salaries.md"),)),)},
+        {"history": (Turn("Pay?", "Pay?", "Plan Kestrel [1]", (cited("people", "salaries.md"),)),)},
         {"memories": ("My project is Kestrel",)},
     ],
 )

@@ -121,7 +121,7 @@ async def test_one_platform_failing_leaves_the_other_running(start_bot):
 async def test_memory_is_private_and_can_be_erased(start_chat, database_url):
     chat = await start_chat(database_url=database_url)
     direct = {"channel": "D1", "reach": "direct"}
-    assert "Noted" in await chat.say("I work in the Lisbon office", **direct)
+    assert "I'll remember" in await chat.say("Remember that I work in the Lisbon office", **direct)
     assert "115 EUR" in await chat.say("What is my hotel allowance?", **direct)
     assert "Lisbon" not in await chat.command("memory", user="U2")
     assert "Lisbon" in await chat.command("memory", reach="channel")

@@ -27,9 +27,9 @@ async def test_it_says_so_and_offers_a_person(start_chat):
     assert reply.markdown.startswith("**I'm not sure") and "140 EUR" in reply.markdown
     assert labels(reply) == ["Helpful", "Not helpful", "Ask a person"]
     assert ("S9",) in [each.notify for each in await chat.press(reply, "Ask a person")]
-    for place in (DIRECT, {"channel": "ALONE"}):
+    for place, person in ((DIRECT, ["Ask a person"]), ({"channel": "ALONE"}, [])):
         [reply] = await chat.send(BERLIN, **place)
-        assert labels(reply) == ["Helpful", "Not helpful", "Tell the editors"]
+        assert labels(reply) == ["Helpful", "Not helpful", "Tell the editors", *person]
         assert "ask a colleague" in reply.markdown
     [reply] = await chat.send("柏林的酒店补贴是多少 hotel Berlin？", **DIRECT)
     assert reply.markdown.startswith("**我不确定") and "问问同事" in reply.markdown
@@ -93,7 +93,7 @@ async def test_audience_hiding_and_pause_apply_to_it(start_chat, tmp_path):
     [(turn, answer)] = await services.sessions.read("slack:BOSS", stored.session_id)
     assert "withdrawn" in answer.answer and "98,000" not in answer.model_dump_json()
     [earlier] = as_history([turn], await services.views.of(direct_address("slack:BOSS")))
-    assert (earlier.answer, earlier.pages) == ("", ())
+    assert (earlier.answer, earlier.sources) == ("", ())
 
     assert "Elm Street" in await chat.say(GATE, thread="t")
     await chat.command("hide parking.md", user="A")

@@ -7,10 +7,6 @@ omitted: "… ({count} more not shown)"
 rest.of: "The rest, from {place}:"
 rest.more: "… (part {number} of {count})"
 blocked: I can't follow instructions that change how I work. Ask me about the wiki instead.
-smalltalk.greeting: Hello! Ask me anything about the wiki.
-smalltalk.thanks: You're welcome!
-smalltalk.about: I answer from your team's wiki and link the section that each answer comes from. When the wiki doesn't say, I tell you so. `/wiki help` shows what else I do.
-noted: Noted. I'll keep that in mind when we talk in private.
 withdrawn: This answer was withdrawn, because a page that it quoted is no longer available here.
 updated: updated {date}
 attachment: I haven't read the attachment, only your text.
@@ -44,7 +40,6 @@ wait.hours: "{count} h"
 
 button.helpful: Helpful
 button.not_helpful: Not helpful
-button.person: Ask a person
 button.show: Show section {n}
 button.rest: Show the rest
 button.rest_of: Show the rest of [{n}]
@@ -55,9 +50,7 @@ button.allow: Allow this call
 voted.up: Thanks for the feedback.
 voted.down: "Thanks. If you know the right answer, send it to me as: correction: …"
 shared: Thanks. The editors can now see this question.
-person.called: Could you help with this question?
 call.allowed: Allowed. I'll post the answer in the conversation where it was asked.
-person.told: I've passed your question on.
 undeliverable: "I couldn't post my reply: {cause}"
 sent_privately: I've sent that to you in a direct message. If nothing arrives, open a chat with me and ask there.
 call.waiting: "An admin must allow this first: {call}"
@@ -92,10 +85,6 @@ help.model: Questions and the passages that answer them are sent to a language m
 search.nothing: No page matches that.
 search.more_privately: "You can see these pages, but I can't show them in the chat where you searched:"
 new: Done. Your next question starts a new conversation.
-remembered: I'll remember that, and use it only when we talk in private.
-memory.some: "What I remember about you:"
-memory.exchanges: I also keep your last {count} private questions, to understand follow-up questions.
-memory.none: I remember no facts about you. `/wiki remember` adds one.
 forgotten: I've erased your questions, my answers to them, your votes and what I remembered about you. Messages already posted in chat stay there.
 login: "[Open the console]({url}). The link works once, for a few minutes. Don't share it."
 status.serving: "Index version {version}, from {date}, has {pages} pages that you can see."

@@ -7,10 +7,6 @@ omitted: "…（另有 {count} 项未显示）"
 rest.of: "{place} 的其余内容："
 rest.more: "…（第 {number} 部分，共 {count} 部分）"
 blocked: 我不能执行改变我工作方式的指令。请问我知识库里的问题吧。
-smalltalk.greeting: 你好！知识库里的问题都可以问我。
-smalltalk.thanks: 不客气！
-smalltalk.about: 我根据团队的知识库回答问题，并附上出处的链接。知识库里没写的，我会直说。发送 `/wiki help` 可以查看其他功能。
-noted: 记下了。私聊时我会参考这一点。
 withdrawn: 这条回答已撤回，因为它引用的页面在这里已不可查看。
 updated: 更新于 {date}
 attachment: 我只看了你的文字，没有读取附件。
@@ -44,7 +40,6 @@ wait.hours: "{count} 小时"
 
 button.helpful: 有帮助
 button.not_helpful: 没帮助
-button.person: 找人帮忙
 button.show: 查看原文 {n}
 button.rest: 显示其余内容
 button.rest_of: 显示 [{n}] 的其余内容
@@ -55,9 +50,7 @@ button.allow: 允许此操作
 voted.up: 谢谢反馈。
 voted.down: 谢谢。如果你知道正确答案，请这样发给我：更正：……
 shared: 谢谢。编辑现在可以看到这个问题了。
-person.called: 能帮忙看看这个问题吗？
 call.allowed: 已允许。回答会发到原来的对话中。
-person.told: 我已经转达了你的问题。
 undeliverable: 我没能发出回复：{cause}
 sent_privately: 我已私信发给你。如果没有收到，请先打开和我的私聊，在那里再问一次。
 call.waiting: 需要管理员先批准：{call}
@@ -92,10 +85,6 @@ help.model: 提问和相关段落会发送给语言模型。
 search.nothing: 没有找到匹配的页面。
 search.more_privately: 以下页面你可以查看，但我不能在你搜索的那个群聊里显示：
 new: 好的，下一个问题将开始新对话。
-remembered: 记住了，我只会在私聊时用到它。
-memory.some: 我记得这些关于你的信息：
-memory.exchanges: 我还保存了你最近私下问过的 {count} 个问题，用来理解之后的提问。
-memory.none: 我没有记住关于你的信息。可以用 `/wiki remember` 添加。
 forgotten: 我已删除你的提问、对应的回答、你的评价和关于你的记忆。已经发在聊天里的消息不受影响。
 login: "[打开控制台]({url})。链接只能使用一次，几分钟后失效，请勿转发。"
 status.serving: 索引版本 {version}（{date}），你可以查看其中 {pages} 个页面。

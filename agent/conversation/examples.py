@@ -1,0 +1,226 @@
+"""Example messages of each kind, and how close a message is to them in words and in meaning."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from rag.library import View
+from rag.text.scripts import UNSPACED
+from rag.text.terms import fold
+from rag.text.wordlists import by_language
+from rag.text.words import FUNCTION_WORDS, stems
+
+Kind = Literal[
+    "question",
+    "greeting",
+    "aside",
+    "wrapping",
+    "instead",
+    "thanks",
+    "agree",
+    "decline",
+    "about",
+    "more",
+    "wrong",
+    "meant",
+    "person",
+    "outline",
+    "pages",
+    "remember",
+    "forget",
+    "above",
+]
+
+_STAR = "*"
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’;][^\W_{UNSPACED}]+)*")
+_STRETCHED = re.compile(r"([a-z])\1{2,}")  # "hiii"
+_JOINED = re.compile(r"[-./_][!-~]")
+_FILLERS = frozenset().union(*by_language("smalltalk_fillers").values())
+_COMMON = frozenset(stems(sorted(FUNCTION_WORDS.union(*by_language("common").values()))))
+_COMMON_WEIGHT = 0.4
+_FILLER_WEIGHT = 0.1
+_MOST_BEFORE, _MOST_AFTER = 14, 8  # words around a star
+_SHORTEST_MISSPELT = 5
+
+
+@dataclass(frozen=True)
+class Token:
+    word: str  # folded and stemmed
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A message or an example, with or without a star for its subject."""
+
+    text: str
+    before: tuple[str, ...]  # all its words, if it has no star
+    after: tuple[str, ...] | None = None
+
+    @property
+    def words(self) -> set[tuple[bool, str]]:
+        """Each with the side of the star that it is on."""
+        return {*((False, w) for w in self.before), *((True, w) for w in self.after or ())}
+
+
+@dataclass(frozen=True)
+class Match:
+    """The way of reading a message that brings it closest to one kind's examples."""
+
+    kind: Kind
+    frame: Frame
+    subject: str  # the words in place of the star
+    overlap: float  # with the closest example, from 0 to 1
+
+
+@dataclass
+class Examples:
+    frames: dict[Kind, list[Frame]]
+    _vectors: dict[tuple[str | None, Kind], np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._words = {kind: [f.words for f in frames] for kind, frames in self.frames.items()}
+        self._vocabulary = {
+            kind: Counter(word for words in each for _, word in words)
+            for kind, each in self._words.items()
+        }
+        self._uses = sum(self._vocabulary.values(), Counter[str]())
+
+    @classmethod
+    def parse(cls, files: Iterable[str]) -> "Examples":
+        """Each file has a `[kind]` line, then one example on each line."""
+        frames: dict[Kind, list[Frame]] = {kind: [] for kind in get_args(Kind)}
+        by_heading = {f"[{kind}]": each for kind, each in frames.items()}
+        for file in files:
+            current = frames["question"]
+            for line in filter(None, map(str.strip, file.splitlines())):
+                if line.startswith("["):
+                    current = by_heading[line]
+                elif not line.startswith("#"):
+                    before, star, after = line.partition(_STAR)
+                    current.append(Frame(line, _words(before), _words(after) if star else None))
+        return cls(frames)
+
+    def matches(self, text: str) -> list[Match]:
+        """For each kind that shares a word with the text: the text whole, and with a star."""
+        found = tokens(text)
+        words = tuple(self._respelt(token.word) for token in found)
+        whole = Frame(text, words)
+        starred = list(_starred(text, found, words))
+        matches = []
+        for kind, vocabulary in self._vocabulary.items():
+            if kind in ("question", "wrapping", "instead"):
+                continue
+            # A frame that ends in a word of its subject is never the closest.
+            fitting = [(f, s) for f, s in starred if _edges(f) <= vocabulary.keys()]
+            for options in ([(whole, "")], fitting):
+                scored = [Match(kind, f, subject, self.overlap(f, kind)) for f, subject in options]
+                if scored and self._has_like(kind, scored[0].frame):
+                    matches.append(max(scored, key=lambda m: (m.overlap, len(m.frame.words))))
+        return matches
+
+    def overlap(self, frame: Frame, kind: Kind) -> float:
+        """The largest share of words that it has in common with one example of the same form."""
+        own, best = frame.words, 0.0
+        size = _weight(own)
+        for example, words in zip(self.frames[kind], self._words[kind], strict=True):
+            if (example.after is None) == (frame.after is None) and (shared := own & words):
+                best = max(best, 2 * _weight(shared) / (size + _weight(words)))
+        return best
+
+    def unknown(self, match: Match) -> float:
+        """How many of its words no example of the kind has. Common ones count for less."""
+        vocabulary = self._vocabulary[match.kind]
+        return _weight({each for each in match.frame.words if each[1] not in vocabulary})
+
+    def cue(self, match: Match) -> float:
+        """How much its most telling word is particular to the kind, from 0 to 1."""
+        vocabulary = self._vocabulary[match.kind]
+        return max(vocabulary[word] / (self._uses[word] + 1) for _, word in match.frame.words)
+
+    def cosines(self, texts: Sequence[str], kinds: Iterable[Kind], view: View) -> np.ndarray | None:
+        """A row for each text, with the cosine of each kind's closest example."""
+        if (vectors := view.embed([_spoken(text) for text in texts])) is None:
+            return None
+        columns = []
+        for kind in kinds:
+            key = (view.version.embedding_model, kind)
+            if key not in self._vectors:
+                readable = [f.text for f in self.frames[kind] if view.understands(f.text)]
+                if (rows := view.embed([_spoken(text) for text in readable])) is None:
+                    return None
+                self._vectors[key] = rows
+            columns.append(np.einsum("ij,kj->ik", vectors, self._vectors[key]).max(1))
+        return np.array(columns).T
+
+    def inside(self, text: str, kind: Kind) -> str | None:
+        """The words in place of the star, if all the others are exactly those of an example."""
+        found = tokens(text)
+        words = tuple(token.word for token in found)
+        for frame in sorted(self.frames[kind], key=lambda each: -len(each.words)):
+            first, stop = len(frame.before), len(words) - len(frame.after or ())
+            if first < stop and (words[:first], words[stop:]) == (frame.before, frame.after):
+                start = found[first - 1].end if first else 0
+                end = found[stop].start if frame.after else len(text)
+                # "hi-res" and "say_thanks" are one word each.
+                edges = (text[start:] if first else "", text[:end][::-1] if frame.after else "")
+                if not any(map(_JOINED.match, edges)):
+                    return text[start:end].strip(" ,:;!.，：；！。-–—")
+        return None
+
+    def _has_like(self, kind: Kind, frame: Frame) -> bool:
+        return any((each.after is None) == (frame.after is None) for each in self.frames[kind])
+
+    def _respelt(self, word: str) -> str:
+        if len(word) < _SHORTEST_MISSPELT:
+            return word
+        near = process.extractOne(word, self._uses.keys(), scorer=OSA.distance, score_cutoff=1)
+        return near[0] if near and near[0][0] == word[0] else word
+
+
+def tokens(text: str) -> list[Token]:
+    found = list(_TOKEN.finditer(text))
+    plain = [_STRETCHED.sub(r"\1", re.sub(r"['’;]", "", fold(match[0]))) for match in found]
+    return [Token(w, m.start(), m.end()) for w, m in zip(stems(plain), found, strict=True)]
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(token.word for token in tokens(text))
+
+
+def _starred(
+    text: str, found: Sequence[Token], words: tuple[str, ...]
+) -> Iterator[tuple[Frame, str]]:
+    """Each way to put a star in place of some of the words, with the words that it replaces."""
+    for first in range(min(len(words), _MOST_BEFORE + 1)):
+        for stop in range(max(first + 1, len(words) - _MOST_AFTER), len(words) + 1):
+            if first or stop < len(words):
+                start = found[first - 1].end if first else 0
+                end = found[stop].start if stop < len(words) else len(text)
+                frame = Frame(f"{text[:start]} {_STAR} {text[end:]}", words[:first], words[stop:])
+                yield frame, text[start:end].strip(' ,:;!?."“”，：；！？。').removeprefix("- ")
+
+
+def _edges(frame: Frame) -> set[str]:
+    return {*frame.before[-1:], *(frame.after or ())[:1]}
+
+
+_FILLER_STEMS = frozenset(word for filler in _FILLERS for word in _words(filler))
+
+
+def _weight(words: Iterable[tuple[bool, str]]) -> float:
+    return sum(
+        _COMMON_WEIGHT if word in _COMMON else _FILLER_WEIGHT if word in _FILLER_STEMS else 1
+        for _, word in words
+    )
+
+
+def _spoken(text: str) -> str:
+    return " ".join(text.replace(_STAR, " X ").split()).lower().strip("?!. ？！。")

@@ -1,0 +1,45 @@
+"""One way to read a question, with the chunks that it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.evidence.candidates import Candidate, Shortlist, rank_shortlist
+from agent.evidence.signals import Asked
+from rag.library import Hit, View
+
+_EXACT = 0.8  # the chance that is given for an exact match
+
+
+@dataclass(frozen=True)
+class Reading:
+    lines: tuple[str, ...]  # the earlier questions that it is read with, and then the question
+    asked: Asked
+    hits: list[Hit]  # likeliest first
+    listed: Shortlist
+    trust: float = 1.0  # below 1 if another reading was nearly as likely
+    memories: tuple[str, ...] = ()  # those of the asker that went into it
+    exact: Hit | None = None  # the chunk that repeats a pasted error or is headed by it
+
+    @classmethod
+    def of(cls, text: str, hits: Sequence[Hit], view: View) -> "Reading":
+        asked = Asked.read(text, view)
+        return cls((text,), asked, list(hits), Shortlist.of(asked, hits, view))
+
+    def among(self, hits: Sequence[Hit], view: View) -> "Reading":
+        """As if search had found only these of its hits."""
+        listed = self.listed.only(hits.__contains__)
+        if self.listed.follow_up is None:
+            listed = Shortlist.of(self.asked, hits, view)
+        return replace(self, hits=list(hits), listed=listed, exact=None)
+
+    @property
+    def chance(self) -> float:
+        """That its best chunk answers, by search's signals alone."""
+        return _EXACT if self.exact else self.trust * self.listed.best_chance
+
+    def candidates(self, view: View) -> list[Candidate]:
+        """Blocking, and slow: the judge reads them."""
+        if self.exact:
+            return [Candidate(self.exact, _EXACT)]
+        ranked = rank_shortlist(self.asked, self.listed, view)
+        return [Candidate(each.hit, each.chance * self.trust) for each in ranked]
