@@ -85,6 +85,21 @@ def fit(examples: Examples, without: str | None = None) -> dict[str, scorer.Scor
     return {name: fit_scorer(each, SIGNALS[name]) for name, each in kept.items() if each}
 
 
+def store(fitted: scorer.Scorers) -> None:
+    """Replace these in the weights file, and keep the others."""
+    _write(scorer.WEIGHTS_FILE, {**scorer.read_scorers(scorer.WEIGHTS_FILE), **fitted})
+
+
+def left_out_file(work: Path, name: str) -> Path:
+    """Has the scorers that were fitted without this set, for `benchmarks.fit_followups`."""
+    return work / f"scorers-without-{name}.json"
+
+
+def _write(file: Path, scorers: scorer.Scorers) -> None:
+    content = {name: each.model_dump() for name, each in sorted(scorers.items())}
+    file.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
+
+
 def row(name: str, effort: str, results: Sequence[Result]) -> list[str]:
     measures = summarise(results)
     cells = [
@@ -94,7 +109,7 @@ def row(name: str, effort: str, results: Sequence[Result]) -> list[str]:
     return [name, effort, str(len(results)), *cells]
 
 
-def _models(work: Path, effort: str) -> Models:
+def models_for(work: Path, effort: str) -> Models:
     fast = RememberingModels(work, "fast" if effort == "keywords" else effort)
     return NoModels(fast.settings) if effort == "keywords" else fast
 
@@ -106,7 +121,7 @@ async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Example
         for case in QuestionSet(options.off_topic, options.work).cases(OFF_TOPIC_COUNT)
     ]
     for effort in options.efforts:
-        models = _models(options.work, effort)
+        models = models_for(options.work, effort)
         for question_set, cases in sets.items():
             weight = 1 if question_set.source in options.sets else OTHER_SETS_WEIGHT
             if effort == "thorough" and weight < 1:  # too slow for their small weight
@@ -114,7 +129,7 @@ async def _collect(options: Any, sets: dict[QuestionSet, list[Case]]) -> Example
             async with indexed(question_set, models) as services:
                 view = await services.views.whole()
                 for case in [*cases, *(off_topic if weight == 1 and effort == "fast" else ())]:
-                    if not case.history and (case.answerable or case.unanswerable):
+                    if case.answerable or case.unanswerable:
                         for name, hit, signals in examples_of(case, view, effort):
                             label = holds_answer(case, hit)
                             examples[name].append(
@@ -128,13 +143,13 @@ async def _score(options: Any, sets: dict[QuestionSet, list[Case]], examples: Ex
     """Prints the table, and keeps the pooled replies in the work folder for the plot."""
     rows, languages = [], {}
     for effort in options.efforts:
-        models = _models(options.work, effort)
+        models = models_for(options.work, effort)
         pooled: dict[str, list[Result]] = defaultdict(list)
         for question_set, cases in sets.items():
             is_wiki = question_set.source in options.sets
             if effort != "balanced" and not is_wiki:
                 continue
-            scorers = fit(examples, without=question_set.name)
+            scorers = {**scorer.fitted_scorers(), **fit(examples, without=question_set.name)}
             async with indexed(question_set, models) as services:
                 with patch.object(scorer, "fitted_scorers", return_value=scorers):
                     results = (await services.evaluator.evaluate(cases, Plan(LOCAL_USER))).results
@@ -173,12 +188,13 @@ async def main() -> None:
     sets = {}
     for source in [*options.sets, *options.also]:
         question_set = QuestionSet(source, options.work.absolute() / source.name)
-        sets[question_set] = question_set.cases(options.sample if source in options.also else None)
+        cases = question_set.cases(options.sample if source in options.also else None)
+        sets[question_set] = [case for case in cases if not case.history]
     examples = await _collect(options, sets)
     if options.write:
-        fitted = {**scorer.fitted_scorers(), **fit(examples)}
-        content = {name: each.model_dump() for name, each in sorted(fitted.items())}
-        scorer.WEIGHTS_FILE.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
+        store(fit(examples))
+    for question_set in sets:
+        _write(left_out_file(options.work, question_set.name), fit(examples, question_set.name))
     await _score(options, sets, examples)
 
 
