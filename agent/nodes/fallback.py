@@ -1,6 +1,7 @@
 """Going back to quoting when the model fails, or nothing that it wrote can be shown."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.nodes.quoted import answer
@@ -10,6 +11,9 @@ from agent.quoting.weighing import Evidence, weigh_readings
 from agent.review.draft import Draft
 from agent.writing.finishing import below_sure, quotes_for_lost
 from agent.writing.relevance import FAR_OFF, chance_of_answering
+
+_MOST_QUOTES = 3
+_MOST_UNSURE = 2
 
 
 async def quote(state: State) -> Update:
@@ -31,20 +35,28 @@ async def quote(state: State) -> Update:
 
 
 def _heeding(draft: Draft, evidence: Evidence, state: State) -> Evidence:
-    """Blocking. The quote stays sure only if the model tried to answer. Otherwise the passage
-    that it cited comes first, as the closest."""
-    if evidence.enough and draft.cited and not draft.has_gap:
-        return evidence
+    """Blocking. What the model cited is quoted too. The reply stays sure only if the model tried
+    to answer."""
     cited = quotes_for_lost(draft, state.view) if draft.cited else []
-    if (
-        not draft.has_gap
-        and chance_of_answering(state.query, cited, state.hits, state.view) < FAR_OFF
-    ):
+    own = {_place(each): each for each in evidence.quotes}
+    agrees = not own.keys().isdisjoint(map(_place, cited))
+    if not (agrees or draft.has_gap) and _is_far_off(cited, state):
         cited = []
-    places = set(map(_place, cited))
-    quotes = [*cited, *(each for each in evidence.quotes if _place(each) not in places)][:2]
+    is_sure = evidence.enough and draft.cited and not draft.has_gap
+    first, rest = (
+        (evidence.quotes, cited[:1]) if is_sure and not agrees else (cited, evidence.quotes)
+    )
+    # The scorer's quote of a section has its likeliest sentence in bold.
+    distinct = {_place(each): own.get(_place(each), each) for each in [*first, *rest]}
+    quotes = tuple(distinct.values())
+    if is_sure:
+        return replace(evidence, quotes=quotes[: max(len(own), _MOST_QUOTES)])
     confidence = below_sure(evidence.confidence, state.view)
-    return Evidence(confidence, "unsure" if quotes else "nothing", tuple(quotes))
+    return Evidence(confidence, "unsure" if quotes else "nothing", quotes[:_MOST_UNSURE])
+
+
+def _is_far_off(cited: Sequence[Quote], state: State) -> bool:
+    return chance_of_answering(state.query, cited, state.hits, state.view) < FAR_OFF
 
 
 def _place(quote: Quote) -> object:

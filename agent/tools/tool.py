@@ -26,7 +26,8 @@ class Context:
     question: Question
     view: View  # the only way to the wiki, so every tool obeys the audience
     passages: Sequence[Passage]  # those that the model has before it
-    fitting: Callable[[Sequence[Passage]], int]  # how many of these the next prompt has room for
+    # How many of these fit into that share of the room that the next prompt has for passages.
+    fitting: Callable[[Sequence[Passage], float], int]
 
 
 @dataclass(frozen=True)

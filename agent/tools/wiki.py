@@ -19,6 +19,7 @@ _MAX_PASSAGES = 4
 _MAX_LISTED_PAGES = 30
 _MAX_LISTED_SECTIONS = 8
 _SEARCH_DEPTH = 40
+_GUESS_SHARE = 0.4  # a search may miss, so it must not push out the best of the first passages
 _LONGEST_ARGUMENT = 400
 _PAGE_PARAMETERS = {
     "type": "object",
@@ -102,7 +103,7 @@ def _search(query: str, context: Context) -> Result:
             break
     if hits and not found:
         return Result("Nothing new: you have every passage that matches.")
-    return Result(passages=found[: context.fitting(found)])
+    return Result(passages=found[: context.fitting(found, _GUESS_SHARE)])
 
 
 def _get_page(arguments: Arguments, context: Context) -> Result:
@@ -115,7 +116,7 @@ def _get_page(arguments: Arguments, context: Context) -> Result:
     if not parts:
         return Result("The page has no text that can be shown.")
     first = _first_part(parts, arguments.get("section", ""), arguments.get("start"))
-    end = first + context.fitting(parts[first:])
+    end = first + context.fitting(parts[first:], 1)
     notes = [f"Parts {first + 1} to {end} of {len(parts)}, in order."]
     if parts[end:]:
         notes.append(f"Left out after them (go on with start={end + 1}): {_sections(parts[end:])}")
@@ -165,7 +166,7 @@ def _graph_search(relations: Relations | None, name: str, context: Context) -> R
     lines = [*(line for line in lines if not is_suspicious(line)), "Linked pages:", listing.note]
     pages = [*listing.pages, *map(_page_key, hits)]
     passages = wiki_passages(hits)
-    return Result("\n".join(lines), passages[: context.fitting(passages)], pages)
+    return Result("\n".join(lines), passages[: context.fitting(passages, _GUESS_SHARE)], pages)
 
 
 def _listing(pages: Sequence[tuple[str, PageInfo]]) -> Result:

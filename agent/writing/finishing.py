@@ -73,7 +73,8 @@ def below_sure(confidence: float, view: View) -> float:
 
 def quotes_for_lost(draft: Draft, view: View) -> list[Quote]:
     """Blocking. The wiki's own words for the failed sentences, or for an unfinished reply."""
-    failed = [*draft.shown.orphans, *draft.lost]
+    left_out = [*draft.lost, *draft.shown.orphans]
+    failed = [verdict for verdict in draft.verdicts if verdict in left_out]
     cited = [(v.content.text, passage) for v in failed for passage in _cited_by(v, draft)]
     last = draft.shown.verdicts[-1:] if draft.is_cut_short else []
     cited += [(v.content.text, unit.passage) for v in last for unit in v.support]

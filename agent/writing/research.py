@@ -100,6 +100,7 @@ class Research:
         return await tool.run(arguments, context)
 
 
-def _fitting(room: int, passages: Sequence[Passage]) -> int:
+def _fitting(room: int, passages: Sequence[Passage], share: float) -> int:
     """At least one, which the prompt shortens if it must."""
-    return max(1, sum(total <= room for total in accumulate(map(passage_tokens, passages))))
+    totals = accumulate(map(passage_tokens, passages))
+    return max(1, sum(total <= room * share for total in totals))

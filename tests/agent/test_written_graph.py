@@ -188,6 +188,13 @@ async def test_when_nothing_passes_the_answer_is_quoted(asker, nonsense):
     assert (len(ask.llm.requests), ask.tokens) == (2, [])
 
 
+async def test_when_nothing_passes_every_cited_passage_is_quoted(asker):
+    draft = citing("Claims are due in 45 days {{30 days}}. Berlin is 999 EUR {{Berlin}}.")
+    answer = await asker(draft)("What is the hotel allowance in Berlin, and when are claims due?")
+    assert [source.path for source in answer.sources][:2] == ["expenses.md", "travel.md"]
+    assert (answer.mode, answer.warnings) == ("quoted", ["model_unchecked"])
+
+
 @pytest.mark.parametrize("words", ["asdf qwer zxcv", "That is beyond me, alas."])
 async def test_a_reply_that_cites_nothing_gets_no_repair_and_no_sure_quote(asker, words):
     ask = asker(words)

@@ -66,6 +66,7 @@ async def test_a_search_gives_only_passages_that_the_model_has_not_got(asker):
     before, after = (set(headings(request)) for request in ask.llm.requests)
     found = set(re.findall(r"now above: (.*)", results(ask.llm.requests[1])[0]))
     assert found and found.isdisjoint(before) and found <= after
+    assert headings(ask.llm.requests[0])[0] in after
 
 
 async def test_a_search_says_when_it_finds_nothing_new(asker):
