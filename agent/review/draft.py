@@ -8,7 +8,7 @@ from agent.evidence.passage import Passage, Unit
 from agent.review.claims import Claim, read_content, split_claims
 from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer
-from agent.review.verdict import UNCHECKED, Verdict
+from agent.review.verdict import UNCHECKED, UNSUPPORTED, Verdict
 from rag.text.wordlists import by_language
 from rag.text.words import content_stems, words
 
@@ -61,11 +61,12 @@ class Draft:
         cites nothing and has nothing right is not an attempt at an answer."""
         if self.was_repaired or not (self.has_support or self.cited):
             return []
-        return [
+        places = [
             place
             for place, verdict in enumerate(self.verdicts)
             if self._is_lost(verdict) and not verdict.aside and verdict.fault != UNCHECKED
         ]
+        return [] if len(places) == 1 and self._is_doubted_detail(places[0]) else places
 
     @property
     def has_gap(self) -> bool:
@@ -169,6 +170,14 @@ class Draft:
         if verdict.aside:
             return bool(verdict.fault and verdict.claim.marks)
         return bool(verdict.fault) and not self._is_chatter(verdict)
+
+    def _is_doubted_detail(self, place: int) -> bool:
+        """A plain sentence after the answer proper, with no exact fault. The judge doubts many
+        true ones, and the quote that takes its place costs no call."""
+        verdict = self.verdicts[place]
+        is_plain = verdict.claim.kind == "sentence" and not verdict.claim.bullet
+        follows_answer = any(map(_rests_on_passage, self.verdicts[:place]))
+        return is_plain and follows_answer and verdict.fault == UNSUPPORTED
 
     def _is_chatter(self, verdict: Verdict) -> bool:
         """Such as "Hope this helps!": it cites nothing, and is about nothing in the passages."""

@@ -81,7 +81,7 @@ async def test_streaming_pauses_at_a_failed_sentence_until_the_repair(asker):
 
 @pytest.mark.parametrize("second", [None, "NO_ANSWER", Say(status=500)])
 async def test_a_sentence_that_still_fails_leaves_a_gap_and_its_passage_is_quoted(asker, second):
-    draft = f"{BERLIN_RATE} [1]. The minibar is free [1]. {BREAKFAST} [1]."
+    draft = f"{BERLIN_RATE} [1]. The minibar costs 9 EUR [1]. {BREAKFAST} [1]."
     answer = await asker(draft, second or draft)(BERLIN)
     written, quote = answer.answer.split("\n\n### Travel › Hotels\n\n")
     assert written == f"{BERLIN_RATE} [1].\n\n…\n\n{BREAKFAST} [1]."
