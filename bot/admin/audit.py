@@ -5,7 +5,7 @@ import logging
 from bot.access.audiences import Access
 from bot.config.loading import LiveConfig
 from bot.messaging.messages import direct_address
-from rag.safety.masking import mask_personal
+from rag.safety.masking import mask_personal, mask_secrets
 from storage.admin import controls
 from storage.admin.tables import AdminAction
 from storage.database import Database
@@ -25,7 +25,8 @@ class AuditLog:
 
     async def record(self, admin: str, action: str, detail: str = "") -> None:
         logger.info("Admin %s: %s", admin, action)
-        await self._database.call(controls.log_action, admin, action, mask_personal(detail)[:500])
+        detail = mask_personal(mask_secrets(detail))[:500]
+        await self._database.call(controls.log_action, admin, action, detail)
 
     def record_from_terminal(self, action: str, detail: str) -> None:
         """Blocking."""

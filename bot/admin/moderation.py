@@ -14,6 +14,7 @@ from bot.messaging.wording import short_hash
 from rag.library import View
 from rag.pages.page import Page, PageInfo
 from rag.parsing.errors import SkipPageError
+from rag.safety.masking import mask_page, mask_secrets
 from storage.admin import controls
 from storage.conversations import turns
 from storage.database import Database
@@ -90,11 +91,13 @@ class Moderation:
             page = fetch_public_page(text.strip("<>"), self._config.current.limits)
             changes: dict[str, object] = {"path": f"web/{short_hash(text)}"}
         else:
+            # The path's hash and the title's first words must not give a secret away either.
+            text = mask_secrets(text)
             page = parse_markdown(text, path=f"notes/{short_hash(text)}.md")
             changes = {"modified_at": time.time()}
             if not text.startswith("# "):
                 changes["title"] = f"Note: {' '.join(text.split()[:8])[:60]}"
-        return page.model_copy(update={"info": page.info.model_copy(update=changes)})
+        return mask_page(page.model_copy(update={"info": page.info.model_copy(update=changes)}))
 
 
 def pages_named(pages: Iterable[tuple[str, PageInfo]], name: str) -> list[tuple[str, PageInfo]]:

@@ -17,6 +17,7 @@ from rag.pages.page import Page
 from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
+from rag.sources.selection import Patterns
 from rag.sources.settings import SourceSettings
 from storage.database import Database
 from storage.errors import ConfigError, StorageError, WikiBotError
@@ -166,6 +167,7 @@ class Indexer:
     def _read_source(
         self, settings: SourceSettings, reader: SourceReader, last_good: dict[str, Known]
     ) -> dict[str, Known]:
+        reader.is_unmasked = Patterns(settings).is_unmasked
         try:
             with open_source(settings, self.limits, self.database.data_dir / "sources") as source:
                 pages = reader.read(source)

@@ -7,10 +7,10 @@ from hashlib import sha256
 
 from rag.indexing.receipt import Progress, SourceReceipt
 from rag.pages.chunking import CHUNKER_VERSION, chunk_page
-from rag.pages.page import Block, Page
+from rag.pages.page import Page
 from rag.parsing import PARSER_VERSION
 from rag.parsing.errors import SkipPageError, UnreadablePageError
-from rag.safety.masking import mask_secrets
+from rag.safety.masking import mask_page
 from rag.sources.base import Entry, Source, SourceError
 from storage.database import Database, batched
 from storage.index import revisions
@@ -38,6 +38,7 @@ class SourceReader:
     enrich: Enrich | None
     confirmed: bool
     dry_run: bool
+    is_unmasked: Callable[[str], bool] = lambda path: False
 
     def read(self, source: Source) -> dict[str, Known]:
         """Return the source's current pages, fetching only those that changed."""
@@ -109,7 +110,7 @@ class SourceReader:
             page = source.read(entry)
             if page.omitted:
                 self.receipt.omitted[entry.path] = list(page.omitted)
-            return _mask_page(page)
+            return page if self.is_unmasked(entry.path) else mask_page(page)
         except SkipPageError as reason:
             self._skip(entry.path, str(reason), unreadable=isinstance(reason, UnreadablePageError))
         except SourceError:
@@ -154,24 +155,6 @@ class SourceReader:
         chunks = [] if same or self.dry_run else chunk_page(page, contexts)
         title = page.info.title
         return revision, [(_hash(c.embedding_text(title)), c.model_dump_json()) for c in chunks]
-
-
-def _mask_page(page: Page) -> Page:
-    """Secrets are masked before they are stored, so no reply, trace or prompt can hold them."""
-    sections = tuple(
-        section.model_copy(
-            update={
-                "headings": tuple(map(mask_secrets, section.headings)),
-                "blocks": tuple(
-                    Block(kind=block.kind, markdown=mask_secrets(block.markdown))
-                    for block in section.blocks
-                ),
-            }
-        )
-        for section in page.sections
-    )
-    info = page.info.model_copy(update={"title": mask_secrets(page.info.title)})
-    return Page(info=info, sections=sections)
 
 
 def _hash(*parts: object) -> str:

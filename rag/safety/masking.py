@@ -2,6 +2,8 @@
 
 import re
 
+from rag.pages.page import Block, Link, Page, Section
+
 # No Markdown dialect reads these characters as markup, and they do not look like a citation.
 MASK = "••••••••"
 
@@ -51,6 +53,7 @@ _ASSIGNMENT = re.compile(
           |(?:api|access|secret|private|account|signing|encryption|license|master)[ _-]?key
           |密码|口令|密钥|令牌)
         (?:\\?["'*`]){0,3}
+        (?:[ ](?:for|of|to)(?:[ ][\w'-]{1,30}+){1,4}?(?=[ ]is[ ]))?
         (?P<sign>[ ]{0,8}(?:=>|:=|[=:：])(?:\*\*)?[ ]{0,8}|[ ]is[ ]|[ ]?[是为][ ]?|[ ]\|[ ]|[ ])
         (?:(?P<quote>["'`]|\*\*)(?P<quoted>[^\n"'`|]{4,200}?)(?P=quote)
           |(?P<bare>(?:\\[_*]|[!#-&*+\--9:=?-Z^_a-z~]){4,}+)(?![(\[{<]))
@@ -63,23 +66,77 @@ _SECRET_COLUMN = re.compile(
 _PLACEHOLDER = re.compile(
     r"example|sample|placeholder|redacted|changeme|change[_-]me|xxxx|\*\*\*|\.\.\.|…|•"
     r"|^(?:your|my|the|some|insert|enter|replace)(?:[\W_]|pass|secret|token|api|key)|[_-]here$"
-    r"|^[<{\[(%]|^\$[{(]|^\$[a-z_]+\d?(?:$|/)|^(?:pass(?:word|wd)?|pwd|secret|token)$",
+    r"|^[<{\[(%]|^\$[{(]|^[\"']?\$[a-z_]+\d?(?:[\"']?$|/)|^(?:pass(?:word|wd)?|pwd|secret|token)$",
     re.IGNORECASE,
 )
 # A secret's location or description, rather than the secret itself.
 _REFERENCE = re.compile(
     r"[a-z]{2,12}://.*|arn:.*|[~.]{0,2}/[\w./-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
-    r"|[A-Za-z_]+(?:[./:][A-Za-z_-]+)+|[\w.+-]+@[\w-]+\.[a-z.]+|\d+[-+]?[a-z-]*[a-z]|\d+-\d+"
+    r"|[A-Za-z_]+(?:[./:][A-Za-z_-]+)+|[\w.+-]+@[\w-]+\.[a-z.]+|\d+-\d+|\d{4}-\d\d-\d\d|\d{1,3}%"
+    r"|\d{1,4}(?:(?:-\d{1,3}|\+)?-[a-z-]+|\+?(?:char(?:acter)?|digit|bit|byte|day|month)s?)"
 )
-# A resource's address, or a token that only marks a place in a list or a request.
+# Names of algorithms and of ways to sign in, which say how a password is kept or what replaces it.
+_TERM = re.compile(
+    r"""(?<![^-+&/])(?:
+        (?:sha|aes|rsa|hmac|[hre]s|ecdsa|des)[-_]?(?:[123]|128|192|224|256|384|512|[1-4]0\d\d)
+      | md[45] | [bs]crypt | pbkdf2 | argon2(?:id?|d)? | blake[23][bs]? | (?:ed|x)25519 | chacha20
+      | base-?(?:16|32|58|64)(?:url)? | utf-?(?:8|16|32) | (?:iso|rfc|fips|pkcs)[-\#]?\d{1,5}
+      | 3des | x\.?509 | 802\.1x | wpa[23]? | tls(?:v?1\.\d)? | ntlm(?:v[12])? | oauth2? | saml2?
+      | [2m]fa | sso | [th]?otp | fido2? | u2f | oidc | ldap | okta | auth0 | yubikey | 1password
+      | (?:[mo]|office|microsoft)365
+    )(?![^-+&/])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|")
+# The clause supposes a password, or names a button or an error, and so does not give one.
+_NOT_GIVEN = re.compile(
+    r"\b(?:(?:if|when|whenever|unless|whether|until|once|while)(?: [\w'-]+){0,3}"
+    r"|(?:forgot(?:ten)?|lost|reset|change|show|invalid|wrong|incorrect)(?: your| my| the)?) $",
+    re.IGNORECASE,
+)
+# A resource's address, a token that only marks a place in a list, or Git's id of a public key.
 _HARMLESS_NAME = re.compile(
-    r"arn:\S*:\w+$|(?:next|ward|page|starting|continuation|client|search|[?&]ss)[_-]?token$",
+    r"arn:\S*:\w+$|(?:next|ward|page|starting|continuation|client|search|[?&]ss)[_-]?token$"
+    r"|(?:user\.|\s)(?-i:signingkey)$",
     re.IGNORECASE,
 )
 _NAME_PARTS = ("pass", "pwd", "secret", "token", "key", "密", "令")
 _KEYWORDS = frozenset(
-    {"true", "false", "null", "none", "string", "required", "optional", "undefined", "1password"}
+    {"true", "false", "null", "none", "string", "required", "optional", "undefined", "expired"}
+    | {"empty", "blank", "unset", "invalid", "incorrect", "locked", "disabled", "hashed"}
 )
+
+
+def mask_page(page: Page) -> Page:
+    """Secrets are masked before they are stored, so no reply, trace or prompt can hold them."""
+    info = page.info
+    changes = {
+        "title": mask_secrets(info.title),
+        "url": _unless_secret(info.url),
+        "aliases": tuple(map(mask_secrets, info.aliases)),
+        "links": tuple(
+            Link(target=mask_secrets(link.target), text=mask_secrets(link.text))
+            for link in info.links
+        ),
+    }
+    sections = tuple(map(_mask_section, page.sections))
+    return page.model_copy(update={"info": info.model_copy(update=changes), "sections": sections})
+
+
+def _mask_section(section: Section) -> Section:
+    headings = tuple(map(mask_secrets, section.headings))
+    url = section.url
+    if url and headings != section.headings:
+        url = url.partition("#")[0]  # an anchor repeats its heading
+    blocks = tuple(
+        Block(kind=block.kind, markdown=mask_secrets(block.markdown)) for block in section.blocks
+    )
+    changes = {"headings": headings, "url": _unless_secret(url), "blocks": blocks}
+    return section.model_copy(update=changes)
+
+
+def _unless_secret(url: str | None) -> str | None:
+    return url if url and mask_secrets(url) == url else None
 
 
 def mask_secrets(text: str) -> str:
@@ -155,6 +212,8 @@ def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
     if not sign:  # "password reset", unless it is a command's flag
         return before.endswith("--") and not value.startswith("-") and has_digit
     looks_like_password = _looks_like_password(value)
+    if not looks_like_password and sign in ("is", ":") and _NOT_GIVEN.search(before):
+        return False
     if sign in ("is", "是", "为", "|"):
         return (looks_like_password and len(value) >= 6) or (sign != "|" and match["quote"] == "`")
     in_config = match["sign"] == "=" or name[0] in "_." or before.endswith("_")
@@ -166,7 +225,15 @@ def _is_secret(value: str, match: re.Match[str], before: str) -> bool:
 def _is_harmless(value: str) -> bool:
     if len(value) < 4 or value.lower() in _KEYWORDS or not value.isascii():
         return True
-    return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value[:300]))
+    return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value[:300]) or _is_term(value))
+
+
+def _is_term(value: str) -> bool:
+    """Known names and plain words, as in "SHA-256", "base64-encoded" or "Okta+MFA"."""
+    rest, names = _TERM.subn("", value[:300])
+    is_participle = re.search(r"[A-Za-z]\d{0,3}-[a-z]{2,}ed$", rest)  # as in "KMS2-encrypted"
+    words = re.split(r"[-+&/]", rest)
+    return bool(is_participle or (names and all(map(_WORD.fullmatch, words))))
 
 
 def _looks_like_password(value: str) -> bool:

@@ -27,11 +27,12 @@ _MARKERS: dict[SiteStyle, tuple[str, ...]] = {
 
 
 class Patterns:
-    """The `include` and `exclude` of a source. They ignore case, so that *.md finds A.MD."""
+    """The path patterns of a source. They ignore case, so that *.md finds A.MD."""
 
     def __init__(self, settings: SourceSettings) -> None:
         self._include = GitIgnoreSpec.from_lines(line.lower() for line in settings.include)
         self._exclude = GitIgnoreSpec.from_lines(line.lower() for line in settings.exclude)
+        self._unmasked = GitIgnoreSpec.from_lines(line.lower() for line in settings.unmasked)
         self._has_exceptions = any(line.startswith("!") for line in settings.exclude)
 
     def excludes(self, path: str) -> bool:
@@ -39,6 +40,9 @@ class Patterns:
 
     def excludes_folder(self, path: str) -> bool:
         return not self._has_exceptions and self.excludes(f"{path}/")
+
+    def is_unmasked(self, path: str) -> bool:
+        return self._unmasked.match_file(path.lower())
 
     def select(self, path: str) -> bool:
         return not self.excludes(path) and (

@@ -56,6 +56,7 @@ class SourceSettings(Settings):
     url: str | None = None
     visible_to: VisibleTo | None = None
     poll_minutes: float | None = Field(default=None, gt=0)
+    unmasked: list[str] = Field(default_factory=list)
 
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
@@ -80,7 +81,7 @@ class SourceSettings(Settings):
     pages: list[str] = Field(default_factory=list)
     sitemap: str | None = None
 
-    @field_validator("include", "exclude")
+    @field_validator("include", "exclude", "unmasked")
     @classmethod
     def _check_patterns(cls, patterns: list[str]) -> list[str]:
         cleaned = [

@@ -234,3 +234,20 @@ def test_secrets_in_pages_are_never_stored(open_services, tmp_path):
     key = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
     services = open_services({"ci.md": f"# CI\n\nThe deploy token is `{key}`.\n"})
     assert "deploy token" in text(services) and key not in text(services)
+
+
+def test_an_exempt_page_keeps_its_password_until_the_exemption_goes(open_services, tmp_path):
+    pages = {
+        "office/Guest wifi.md": "# Guests\n\nThe password is visitor2026.\n",
+        "staff.md": "---\naliases: ['password: router77']\n---\n# Staff\n\n## Password: router77\n",
+    }
+    source = {"name": "wiki", "path": str(tmp_path / "wiki"), "url": "https://wiki.example.com"}
+    services = open_services(sources=[source | {"unmasked": ["office/guest*"]}])
+    write_wiki(tmp_path / "wiki", pages)
+    index(services)
+    assert "visitor2026" in text(services)
+    staff = services.library.view(Audience(frozenset(["wiki"]))).page("wiki", "staff.md")
+    assert "router77" not in staff.model_dump_json()
+    services = open_services(sources=[source])
+    index(services)
+    assert "visitor2026" not in text(services)

@@ -42,6 +42,13 @@ def test_known_tokens_are_masked_anywhere(token, place):
         ("Password: **{}**", PASSWORD),
         ("The Wi-Fi password is {}.", PASSWORD),
         ("The password is `{}`.", "sunflower"),
+        ("The password for the guest Wi-Fi is {}.", PASSWORD),
+        ("If asked, the password is `{}`.", "sunflower"),
+        ("If the password is {}, change it.", PASSWORD),
+        ("The password is {}.", "123abc"),
+        ("The password is {}.", "sha256-x9Qz71"),
+        ("The password is {}.", "summer2024-guest"),
+        ("The password is {}.", "Okta2024!"),
         ("| Password | {} |", PASSWORD),
         ("| Network | Password |\n|-|-|\n| Guest2 | {} |\n| Staff | Ask IT |", PASSWORD),
         ("密码：{}，请勿外传", PASSWORD),
@@ -108,6 +115,19 @@ def test_a_private_key_loses_its_body_even_when_cut_short(gap):
         '"NextToken": "' + RANDOM + '"',
         "arn:aws:secretsmanager:eu-west-1:123456789012:secret:billing-db-Ab12Cd",
         "| Password | Required |",
+        "The password is SHA-256 hashed.",
+        "The password is base64-encoded.",
+        "The password is PBKDF2-HMAC-SHA512 hashed, and the token is AES-256-GCM-encrypted.",
+        "The password is `argon2id`-hashed. Password: 2FA-protected",
+        "The password for the office is WPA2-Enterprise.",
+        "The password is 8-64-character text. Password: 100% random",
+        "If the password is `expired`, call IT.",
+        "When your VPN password is `rejected`, wait a minute.",
+        'Forgot password: "Reset"',
+        'Invalid password: "Try again"',
+        "| App | Password |\n|-|-|\n| Mail | Okta+MFA |\n| Chat | SSO/2FA |\n| VPN | 2026-03-01 |",
+        'psql postgres://admin:"$ADMIN_PASSWORD"@localhost/shop',
+        "[user]\n    signingkey = A3F1E9C0B827D54E",
         "密码：至少 14 位，包含数字。",
     ],
 )
@@ -188,7 +208,7 @@ def test_ids_and_times_in_logs_are_not_masked(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "1", "password=", "eyJ", "://a:", "a@", "a.", "token ", "A-"]
+    "unit", ["a", "1", "password=", "eyJ", "://a:", "a@", "a.", "token ", "A-", "password for a "]
 )
 def test_repetition_does_not_hang(unit):
     # A pattern that backtracks would run into the suite's timeout at this size.
