@@ -17,10 +17,22 @@ class Block(BaseModel, frozen=True):
     markdown: str
 
 
+class BlockLink(BaseModel, frozen=True):
+    """Where a link to a page of the same source stands, and where on that page it leads."""
+
+    block: int
+    text: str
+    target: str  # as in `Link`; empty for the page itself
+    anchor: str
+    url: str | None  # None if the source has no address, so that the block holds only `text`
+
+
 class Section(BaseModel, frozen=True):
     headings: tuple[str, ...]  # plain text, outermost first, without the page's title
     url: str | None  # opens this section on the wiki's own site
     blocks: tuple[Block, ...]
+    anchor: str = ""
+    links: tuple[BlockLink, ...] = ()
 
 
 class Link(BaseModel, frozen=True):
@@ -37,6 +49,7 @@ class PageInfo(BaseModel, frozen=True):
     modified_at: float | None = None  # seconds since the epoch, where the source knows
     aliases: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
+    owners: tuple[str, ...] = ()  # as its front matter names them
 
 
 class Page(BaseModel, frozen=True):

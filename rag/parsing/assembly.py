@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from urllib.parse import unquote
 
-from rag.pages.page import Block, Link, Page, PageInfo, Section
+from rag.pages.page import Block, BlockLink, Link, Page, PageInfo, Section
 from rag.parsing.blocks import BlockWriter, Fold, Heading, Piece, is_hidden
 from rag.parsing.hyperlinks import LinkResolver, web_url, with_anchor
 from rag.parsing.tree import Element
@@ -34,18 +35,28 @@ def assemble(
     A link's `data-page` attribute, if set, names its target page.
     """
     links: dict[str, Link] = {}
+    met: list[BlockLink] = []  # since the last block was written
 
     def link_url(link: Element, text: str) -> str | None:
         href = link.get("href").strip()
         url, target = resolve_link(href) if href else (None, None)
         if target := link.get("data-page") or target:
             links.setdefault(target, Link(target=target, text=text))
+        if text and (target or href.startswith("#")):
+            anchor = unquote(href.partition("#")[2]) or link.get("data-anchor")
+            met.append(BlockLink(block=0, text=text, target=target or "", anchor=anchor, url=url))
         return url
 
     embeds = (_EMBEDS[part.tag] for part in root.descendants() if part.tag in _EMBEDS)
     omitted = tuple(sorted({*omitted, *embeds}))
     root.prune(is_hidden)
-    pieces = list(BlockWriter(link_url).pieces([root]))
+    pieces: list[Piece] = []
+    links_in: dict[int, list[BlockLink]] = {}  # by the block's identity
+    for piece in BlockWriter(link_url).pieces([root]):
+        pieces.append(piece)
+        if met and isinstance(piece, Block):
+            links_in[id(piece)] = met.copy()
+            met.clear()
     title = " ".join(info.title.split())[:_MAX_HEADING_LENGTH]
     opening = _title_heading(pieces, title)
     title = title or (opening.text if opening else title_from_path(info.path))
@@ -58,7 +69,7 @@ def assemble(
             "links": tuple(links.values()),
         }
     )
-    sections = tuple(_sections(pieces, opening, info.url, name_anchor))
+    sections = tuple(_sections(pieces, opening, info.url, name_anchor, links_in))
     return Page(info=info, sections=sections, omitted=omitted)
 
 
@@ -84,7 +95,11 @@ def _title_heading(pieces: list[Piece], title: str) -> Heading | None:
 
 
 def _sections(
-    pieces: list[Piece], title: Heading | None, url: str | None, name_anchor: AnchorNamer
+    pieces: list[Piece],
+    title: Heading | None,
+    url: str | None,
+    name_anchor: AnchorNamer,
+    links_in: dict[int, list[BlockLink]],
 ) -> Iterator[Section]:
     path_headings: list[Heading] = []
     saved_paths: list[list[Heading]] = []
@@ -102,6 +117,12 @@ def _sections(
                 headings=tuple(heading.text for heading in path_headings),
                 url=with_anchor(url, anchor),
                 blocks=tuple(blocks),
+                anchor=anchor,
+                links=tuple(
+                    link.model_copy(update={"block": number})
+                    for number, block in enumerate(blocks)
+                    for link in links_in.get(id(block), ())
+                ),
             )
         blocks, is_new = [], False
         if isinstance(piece, Fold):

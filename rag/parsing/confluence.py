@@ -144,5 +144,9 @@ class _Converter:
             return Element("span", children=label or [f"@{target.get('ri:username') or 'user'}"])
         name = title or target.get("ri:filename") or target.get("ri:space-key")
         url, path = self._find_page(target.get("ri:space-key"), title) if title else (None, None)
-        attributes = {"href": url or "", "data-page": path or ""}
+        attributes = {
+            "href": url or "",
+            "data-page": path or "",
+            "data-anchor": link.get("ac:anchor"),
+        }
         return Element("a", attributes, label or [name or link.get("ac:anchor")])

@@ -74,8 +74,16 @@ def skip_if_unpublished(fields: dict[str, Any]) -> None:
 
 
 def aliases(fields: dict[str, Any]) -> tuple[str, ...]:
+    return _names(fields, "aliases", "alias", "redirect_from")
+
+
+def owners(fields: dict[str, Any]) -> tuple[str, ...]:
+    return _names(fields, "owner", "owners", "owner_slack", "maintainer", "maintainers")
+
+
+def _names(fields: dict[str, Any], *keys: str) -> tuple[str, ...]:
     found: list[str] = []
-    for key in ("aliases", "alias", "redirect_from"):
+    for key in keys:
         value = fields.get(key)
         listed = (
             value if isinstance(value, list) else text_field(fields, key).strip("[]").split(",")

@@ -20,10 +20,12 @@ from rag.parsing.assembly import assemble
 from rag.parsing.callouts import warning_title
 from rag.parsing.dialects import Rewriter, needs_rewriting
 from rag.parsing.hyperlinks import file_link_resolver
+from rag.parsing.icons import draw_icons, with_icons
+from rag.parsing.inline import inline_text
 from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_predicate, split_tags
 from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
-from rag.parsing.tree import MAX_DEPTH, VOID, Element, name_set
+from rag.parsing.tree import HEADINGS, MAX_DEPTH, VOID, Element, name_set
 from rag.text.scripts import CJK_TYPOGRAPHY
 
 # An indented block is code directly inside these, and ordinary content inside any other tag.
@@ -59,14 +61,25 @@ def parse_markdown(
     front_matter.skip_if_unpublished(fields)
     info = PageInfo(
         path=path,
-        title=front_matter.text_field(fields, "title"),
+        title=with_icons(front_matter.text_field(fields, "title")),
         url=url or site.page_url(path, fields),
         modified_at=front_matter.modified_at(fields) or modified_at,
         aliases=front_matter.aliases(fields),
+        owners=front_matter.owners(fields),
     )
     root = MarkdownReader(body, site, fields, is_mdx=path.lower().endswith(".mdx")).read()
     resolve_link = file_link_resolver(path, info.url, site)
-    return assemble(root, info, resolve_link, Anchors(site.anchor_style).name)
+    headings = [each for each in root.descendants() if each.tag in HEADINGS]
+    written = [inline_text(each.children) for each in headings]
+    draw_icons(root)
+    # Only MkDocs leaves an icon's code out of a heading's anchor.
+    drawn = [] if site.anchor_style == "mkdocs" else [inline_text(h.children) for h in headings]
+    as_written, anchors = dict(zip(drawn, written, strict=False)), Anchors(site.anchor_style)
+
+    def name_anchor(heading: str, explicit: str) -> str:
+        return anchors.name(as_written.get(heading, heading), explicit)
+
+    return assemble(root, info, resolve_link, name_anchor)
 
 
 class MarkdownReader:
@@ -215,7 +228,7 @@ class MarkdownReader:
         page, _, heading = target.partition("#")
         heading = "" if heading.startswith("^") else heading
         label = label or " > ".join(filter(None, (posixpath.basename(page), heading)))
-        attributes = {"data-page": page}
+        attributes = {"data-page": page, "data-anchor": heading}
         # On other sites the name alone does not say which folder the page is in.
         if self._site.is_git_wiki or "://" in page or not page:
             address = page if "://" in page or not page else f"/{quote(page, errors='replace')}"

@@ -270,3 +270,20 @@ def test_git_wikis_put_the_label_first():
 )
 def test_a_warning_keeps_its_title(written):
     assert blocks(parse(written)) == ["**Warning**", "Hot."]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (":material-laptop:{ .lg } Laptops :octicons-check-16: :fire:", "Laptops ✓ 🔥"),
+        ("React with :our_logo: at 10:100:20, not `:fire:`", None),
+        ("Use arn:aws:iam::100:role or fe80::a:1", None),
+    ],
+)
+def test_icon_codes_are_drawn_and_other_colons_stay(written, read):
+    assert parse_markdown(written, path="a.md").markdown == (read or written)
+
+
+def test_an_emoji_keeps_its_name_in_a_github_anchor():
+    [section] = parse_markdown("# A\n\n## :rocket: Launch\n\nGo.", path="a.md").sections
+    assert (section.headings, section.anchor) == (("🚀 Launch",), "rocket-launch")
