@@ -1,10 +1,20 @@
 """Search results in the form that adapters show."""
 
 import asyncio
+from collections.abc import Sequence
+from pathlib import Path
 
 from agent.answer import Source
+from agent.evidence.passage import as_source
+from agent.evidence.signals import Asked, Signals
+from bot.answering.rules import read_rules
 from bot.messaging.messages import storable
-from rag.library import View
+from rag.library import Hit, View
+from rag.text.subjects import content_words
+from rag.text.terms import fold, terms
+
+JUDGED = 5  # the first pages, by which a search is found to match nothing
+WEIGHTS_FILE = Path(__file__).with_name("no_match.json")  # `python -m benchmarks.no_match` fits it
 
 
 async def search_pages(
@@ -16,9 +26,35 @@ async def search_pages(
     sources: list[str] | None = None,
     since: float | None = None,
 ) -> list[Source]:
-    from agent.evidence.passage import as_source
+    """Empty if nothing matches: vectors alone find the nearest pages even to nonsense."""
 
-    hits = await asyncio.to_thread(
-        view.search, storable(query), k=k, rerank=rerank, sources=sources, since=since
-    )
-    return [as_source(hit) for hit in hits]
+    def search(text: str) -> list[Hit]:
+        hits = view.search(text, k=max(k, JUDGED), rerank=rerank, sources=sources, since=since)
+        rule, signals = read_rules(WEIGHTS_FILE).get(view.language), match_signals(text, hits, view)
+        return [] if rule and signals and rule.scorer.chance(signals) < rule.threshold else hits[:k]
+
+    return [as_source(hit) for hit in await asyncio.to_thread(search, storable(query))]
+
+
+def match_signals(query: str, hits: Sequence[Hit], view: View) -> Signals | None:
+    """Blocking. None if the hits stand anyway: only keywords were searched, or one has every word
+    of the query, as with a bare name or code, which the models make little of."""
+    asked, judged = Asked.read(query, view), hits[:JUDGED]
+    if not judged or view.keywords_only or not view.understands(asked.text):
+        return None
+    found = [set(terms(hit.text)) for hit in judged]
+    if asked.weights and any(each.issuperset(asked.weights) for each in found):
+        return None
+    known = [hit.relevance for hit in judged if hit.relevance is not None]
+    if not (relevance := known or view.rerank(asked.text, [hit.text for hit in judged])):
+        return None
+    signals = {
+        "relevance": max(relevance),
+        "similarity": max(hit.similarity for hit in judged),
+        "coverage": max(map(asked.share, found)),
+    }
+    # The reranker finds meaning in the pieces of gibberish. An endpoint's words are not known.
+    if view.is_word("the") and (words := [fold(each.text) for each in content_words(asked.text)]):
+        real = [view.is_word(word) or any(map(view.has_term, terms(word))) for word in words]
+        signals["real_words"] = sum(real) / len(real)
+    return signals

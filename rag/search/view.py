@@ -172,6 +172,10 @@ class View:
     def has_term(self, term: str) -> bool:
         return self._scope.keywords.frequency(term) > 0
 
+    def is_word(self, word: str) -> bool:
+        """Whether this is an ordinary word, as far as the embedding model can tell."""
+        return bool(self._embedder and self._embedder.knows(word))
+
     def understands(self, text: str) -> bool:
         """Whether the models can read a text. The English ones cannot read Chinese."""
         return self.language != "english" or not is_foreign(text)
