@@ -65,6 +65,12 @@ class RememberingJudge(Judge):
         tag = (self._name, question)
         return self._outputs.get(tag, passages, lambda new: self._judge.answerable(question, new))
 
+    def same_question(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return self._outputs.get((self._name, "same question"), pairs, self._judge.same_question)
+
+    def valid_answer(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return self._outputs.get((self._name, "valid answer"), pairs, self._judge.valid_answer)
+
 
 class RememberingModels(Models):
     def __init__(self, work: Path, effort: str = "balanced") -> None:

@@ -27,5 +27,7 @@ def gaps(context: typer.Context, user: AsUser = "web:local", as_json: AsJson = F
     show("People  Asked  Last        Question" if found else catalogue.text("gaps.none", "en"))
     for gap in found:
         show(f"{gap.people:>6} {gap.times:>6}  {day(gap.last_asked_at)}  {excerpt(gap.question)}")
+        if gap.owners:
+            show(f"{'':29}Owner: {', '.join(gap.owners)}")
         for variant in gap.variants:
             show(f"{'':29}{excerpt(variant)}")

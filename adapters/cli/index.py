@@ -49,7 +49,7 @@ def versions(context: typer.Context, as_json: AsJson = False) -> None:
     from bot.messaging.wording import moment
 
     with blocking(context) as services:
-        rows = services.maintenance.versions()
+        rows, held = services.maintenance.versions(), services.maintenance.held_version()
     if as_json:
         show_json({"versions": rows})
         return
@@ -59,6 +59,8 @@ def versions(context: typer.Context, as_json: AsJson = False) -> None:
         for row in rows
     ]
     show("\n".join(lines) or "There is no index yet. Run `wikibot index`.")
+    if held:
+        show(f"Rolled back to version {held}. Edits wait until you run `wikibot index`.")
 
 
 def rollback(
@@ -66,14 +68,17 @@ def rollback(
     version: Annotated[int | None, typer.Argument(help="Defaults to the previous one.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve an earlier index version until the next reindex."""
+    """Serve an earlier index version until the next reindex by hand."""
     with blocking(context) as services:
         row = services.maintenance.roll_back(version)
-        services.audit.record_from_terminal("rollback", str(row.id))
+        services.audit.record_from_terminal("rollback", f"version {row.id}")
     if as_json:
         show_json({"version": row.id})
     else:
-        show(f"Version {row.id} serves until the next reindex. Removed pages stay removed.")
+        show(
+            f"Version {row.id} serves, and edits wait, until you run `wikibot index`. "
+            "Removals and restrictions still apply."
+        )
 
 
 def _show_receipt(receipt: "Receipt", config: "Config") -> None:

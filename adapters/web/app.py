@@ -21,6 +21,7 @@ from adapters.web.routes import (
     pages,
     search,
     sessions,
+    socket,
 )
 from bot.answering.view_cache import ViewCache
 from bot.app.bot import Bot
@@ -50,7 +51,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     app.add_middleware(Measuring, metrics=metrics)
     for module in _API:
         app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))
-    for module in (health, mcp, console):
+    for module in (health, mcp, socket, console):
         app.include_router(module.router)
     app.mount("/console", console.ConsoleFiles())
     return app

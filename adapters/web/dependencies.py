@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends
+from starlette.requests import HTTPConnection
 
 from agent.conversation.memory import Memory
 from bot.access.audiences import Access
@@ -22,12 +23,13 @@ from bot.answering.tool_calls import ToolCalls
 from bot.app.bot import Bot
 from bot.app.services import Services
 from bot.config.loading import LiveConfig
+from bot.curation.approvals import Approvals
 from bot.curation.drafts import Drafts
 from bot.curation.gaps import GapFinder
 from bot.curation.lint import Linter
 
 
-async def _running_bot(request: Request) -> Bot:
+async def _running_bot(request: HTTPConnection) -> Bot:
     bot: Bot = request.app.state.bot
     return bot
 
@@ -51,6 +53,7 @@ DirectDep = Annotated[DirectQuestions, _from(lambda services: services.direct)]
 SessionsDep = Annotated[Sessions, _from(lambda services: services.sessions)]
 FeedbackDep = Annotated[Feedback, _from(lambda services: services.feedback)]
 ApprovedDep = Annotated[ApprovedAnswers, _from(lambda services: services.approved)]
+ApprovalsDep = Annotated[Approvals, _from(lambda services: services.approvals)]
 ToolCallsDep = Annotated[ToolCalls, _from(lambda services: services.tool_calls)]
 GapsDep = Annotated[GapFinder, _from(lambda services: services.gaps)]
 LinterDep = Annotated[Linter, _from(lambda services: services.linter)]

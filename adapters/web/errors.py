@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 
 from bot.curation.drafts import DraftError
 from bot.i18n import catalogue
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _STATUS_OF_REFUSAL = {
     "empty": 422,
+    "refused": 422,
     "too_long": 413,
     "limited": 429,
     "no_session": 404,
@@ -59,7 +61,12 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem} for status in statuses}
 
 
-def language_of(request: Request) -> str:
+def too_large(limit: int) -> HttpError:
+    detail = f"The request is over the limit of {limit:,} bytes (limits.request_bytes)."
+    return HttpError(413, "too_large", detail)
+
+
+def language_of(request: HTTPConnection) -> str:
     return catalogue.language_of("", request.headers.get("accept-language", "").partition(",")[0])
 
 

@@ -10,3 +10,5 @@ Name = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(stora
 """An id, a source or a path, which is only ever looked up."""
 
 Text = Annotated[str, Field(min_length=1, max_length=10_000), AfterValidator(storable)]
+
+TextOrBlank = Annotated[str, Field(max_length=10_000), AfterValidator(storable)]

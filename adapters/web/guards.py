@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from adapters.web.errors import HttpError, explain, language_of
+from adapters.web.errors import HttpError, explain, language_of, too_large
 from bot.config.loading import LiveConfig
 from bot.config.settings import ServerSettings
 
@@ -34,8 +34,8 @@ class Guards:
         self._loopback = loopback
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
+        if scope["type"] == "websocket":
+            await self._shake_hands(scope, receive, send)
             return
 
         async def send_secured(message: Message) -> None:
@@ -49,6 +49,17 @@ class Guards:
         if origins := _configured_origins(self._config.current.server):
             app = CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Retry-After"])
         await app(scope, receive, send_secured)
+
+    async def _shake_hands(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Browsers let any page open a WebSocket, so this is all that keeps other sites out."""
+        headers, settings = HTTPConnection(scope).headers, self._config.current.server
+        try:
+            _check_host(headers, settings, loopback=self._loopback)
+            _check_origin(headers, settings)
+        except HttpError as error:
+            await error.response()(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, config, started = Request(scope, receive), self._config.current, False
@@ -120,14 +131,13 @@ def _as_address(name: str) -> IPv4Address | IPv6Address | None:
 
 async def _read_body(request: Request, limit: int) -> bytes:
     """Counts what arrives, since a chunked request announces no length."""
-    detail = f"The request is over the limit of {limit:,} bytes (limits.request_bytes)."
     if int(request.headers.get("content-length", 0)) > limit:
-        raise HttpError(413, "too_large", detail)
+        raise too_large(limit)
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise HttpError(413, "too_large", detail)
+            raise too_large(limit)
     return bytes(body)
 
 

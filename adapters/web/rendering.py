@@ -17,10 +17,21 @@ _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _DEEPEST = 24
 
 
+class Target(BaseModel):
+    source: str
+    path: str
+    anchor: str
+
+
 class Element(BaseModel):
     tag: str = Field(description="An HTML element's name, or `cite` for a citation mark.")
     children: list["Element | str"] = []
     href: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    page: Target | None = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="The indexed page that a link leads to.",
+    )
     n: int | None = Field(
         default=None,
         exclude_if=lambda value: value is None,

@@ -40,7 +40,9 @@ async def serving(bot: Bot) -> AsyncIterator[str]:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            ws="none",
+            ws="websockets-sansio",
+            # A message just over the limit gets an error that says so. A huge one is cut off.
+            ws_max_size=2 * bot.services.config.current.limits.request_bytes,
             lifespan="off",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )

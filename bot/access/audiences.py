@@ -1,4 +1,4 @@
-"""Who is admitted, who is an admin, and what each destination may see."""
+"""Who is admitted, who is an admin or an editor, and what each destination may see."""
 
 import logging
 from collections.abc import Collection
@@ -47,6 +47,10 @@ class Access:
 
     async def is_admin(self, user: str) -> bool:
         return await self._listed(user, self._config.current.admins)
+
+    async def is_editor(self, user: str) -> bool:
+        """Whether a user may work on gaps, answers and drafts, as every admin may."""
+        return await self._listed(user, self._config.current.editors) or await self.is_admin(user)
 
     async def audience(self, address: Address) -> Audience:
         config = self._config.current

@@ -1,15 +1,16 @@
 """An operator's work on the stored data: index versions, backups and the server's lock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bot.config.loading import LiveConfig
-from rag.indexing.history import roll_back
+from rag.indexing.history import held_version, roll_back
+from rag.indexing.indexer import Indexer, Run
 from storage import backups
 from storage.database import Database
 from storage.errors import WikiBotError
-from storage.index import versions
+from storage.index import added_pages, versions
 from storage.index.tables import Version
 from storage.locks import Lock
 
@@ -17,15 +18,25 @@ from storage.locks import Lock
 class Maintenance:
     """Every method blocks."""
 
-    def __init__(self, config: LiveConfig, database: Database) -> None:
+    def __init__(
+        self, config: LiveConfig, database: Database, create_indexer: Callable[[], Indexer]
+    ) -> None:
         self._config = config
         self._database = database
+        self._create_indexer = create_indexer
 
     def versions(self) -> list[Version]:
         return versions.kept(self._database)
 
+    def held_version(self) -> int | None:
+        return held_version(self._database)
+
     def roll_back(self, version: int | None) -> Version:
-        return roll_back(self._database, version)
+        """Notes and accepted drafts are not the wiki's, so those added since stay in search."""
+        earlier = roll_back(self._database, version)
+        if added_pages.sources(self._database):
+            self._create_indexer().index(Run("watch", only=()))
+        return earlier
 
     def back_up(self, file: Path) -> int:
         return backups.back_up(self._database, file)

@@ -12,6 +12,7 @@ from bot.access import visibility
 from bot.access.stored_answers import reread
 from bot.access.visibility import is_visible
 from bot.admin.statistics import Usage, usage
+from bot.answering.wordings import Wording
 from bot.config.loading import LiveConfig
 from bot.messaging.refusals import RefusedError
 from rag.library import View
@@ -28,6 +29,7 @@ class Asked(BaseModel):
     channel: str | None = Field(description="Null for a direct message.")
     user: str
     question: str
+    follows: list[str] = Field(description="The questions before it, if it is a follow-up.")
     answer: Answer
     latency_ms: float
     helpful: int
@@ -74,6 +76,7 @@ class Oversight:
                 channel=None if turn.private else turn.address["channel"],
                 user=turn.user,
                 question=mask_personal(turn.question),
+                follows=[mask_personal(each) for each in Wording.of(turn).follows],
                 answer=_answer(turn, admin, view),
                 latency_ms=turn.latency_ms,
                 helpful=votes[turn.id, True],
@@ -84,9 +87,12 @@ class Oversight:
         older = batch[-1].created_at if len(batch) == limit else None
         return Recent(questions=questions, withheld=len(batch) - len(readable), next=older)
 
-    async def readable_turn(self, admin: str, view: View, turn_id: str) -> Turn:
+    async def readable_turn(self, user: str, view: View, turn_id: str, *, as_admin: bool) -> Turn:
+        """`admins_read_direct_messages` does not extend to editors."""
         turn = await self._database.call(turns.get, turn_id)
-        if turn is None or not self._readable(admin, view, [turn]):
+        if turn is None or not self._readable(user, view, [turn]):
+            raise RefusedError("gone")
+        if turn.private and not (as_admin or turn.shared or turn.user == user):
             raise RefusedError("gone")
         return turn
 

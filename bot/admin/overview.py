@@ -9,6 +9,7 @@ from bot.config.loading import LiveConfig
 from bot.config.settings import PLATFORMS
 from bot.messaging.messages import Address
 from bot.messaging.platform import Connections
+from rag.indexing.history import held_version
 from rag.indexing.receipt import Receipt
 from rag.safety.masking import mask_secrets
 from rag.search.audience import Audience
@@ -40,6 +41,7 @@ class Connection(BaseModel):
 class Overview(BaseModel):
     paused: bool
     reindexing: bool = Field(description="A reindex that an admin asked for has yet to end.")
+    held_version: int | None = Field(description="The one that a rollback holds the wiki at.")
     config_error: str | None
     model: str | None
     sources: list[SourceState]
@@ -56,6 +58,7 @@ class Sight(BaseModel):
     restricted: list[str] = Field(description="Those of `visible` that not everyone sees.")
     closed: list[str]
     admin: bool
+    editor: bool
     mode: str | None = Field(description="A channel's: off, mention or help.")
 
 
@@ -95,6 +98,7 @@ class StatusReports:
                 controls.flag(database, name) != controls.flag(database, f"{name} done")
                 for name in ("reindex", "reindex confirmed")
             ),
+            held_version=held_version(database),
             config_error=self._config.error and mask_secrets(self._config.error),
             model=config.llm.model,
             sources=sources,
@@ -119,6 +123,7 @@ class StatusReports:
             restricted=sorted(audience.restricted),
             closed=sorted({source.name for source in config.sources} - audience.sources),
             admin=address.private and await self._access.is_admin(address.asker),
+            editor=address.private and await self._access.is_editor(address.asker),
             mode=None
             if address.private
             else config.channel(address.platform, address.channel).mode,

@@ -1,38 +1,25 @@
-"""Answers that an admin has approved: proposing, approving and serving them."""
+"""Serving the answers that editors have approved. bot/curation/approvals.py makes them."""
 
-import asyncio
-import logging
 import time
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from uuid import uuid4
+from functools import lru_cache
+from itertools import chain
 
 from agent.answer import Answer, Source, Step
 from agent.question import Outcome, Question
 from bot.access import visibility
-from bot.access.views import Views
 from bot.access.visibility import is_visible
-from bot.answering.passage_changes import changed_quote
-from bot.answering.same_question import same_question
-from bot.config.loading import LiveConfig
+from bot.answering.matching.same_question import Matcher
+from bot.answering.matching.signals import Entry
+from bot.answering.wordings import Wording
 from bot.i18n import catalogue
-from bot.messaging.citations import wiki_sources
-from bot.messaging.messages import Address
-from bot.messaging.refusals import RefusedError
-from bot.messaging.wording import day, short_hash, without_doubt
+from bot.messaging.wording import day, short_hash
 from rag.library import View
-from rag.models.store import ModelError, Models
 from rag.pages.plain import plain_text
-from rag.safety.masking import mask_secrets
-from rag.search.bm25 import rank_texts
-from rag.text.terms import terms
-from storage.conversations.tables import Turn
 from storage.curation import approvals
 from storage.curation.tables import Approval
 from storage.database import Database
-from storage.errors import WikiBotError
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,109 +28,33 @@ class ApprovedOutcome(Outcome):
 
 
 class ApprovedAnswers:
-    def __init__(
-        self, config: LiveConfig, database: Database, views: Views, models: Models
-    ) -> None:
-        self._config = config
+    """Every method blocks."""
+
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._views = views
-        self._models = models
-
-    async def propose(
-        self,
-        turn: Turn,
-        *,
-        text: str | None = None,
-        author: str | None = None,
-        state: str = "proposed",
-    ) -> Approval:
-        """Propose a turn's own answer for approval, or a person's `text` in its place."""
-        address = Address.model_validate(turn.address)
-        view = await self._views.of(address)
-        answer = Answer.model_validate(turn.answer)
-        cited = {(each.source, each.path) for each in wiki_sources(answer.sources)}
-        if text is None and not is_visible(visibility.of_answer(turn), view):
-            raise RefusedError("gone")
-        approvable = answer.status in ("answered", "unsure") and answer.mode != "approved"
-        if text is None and not approvable:
-            raise WikiBotError(catalogue.text("approval.nothing", turn.language))
-        approval = Approval(
-            id=uuid4().hex[:12],
-            turn_id=turn.id,
-            state=state,
-            question=shareable_question(turn),
-            text=without_doubt(answer)
-            if text is None
-            else catalogue.escape(mask_secrets(text.strip())),
-            sources=[each.model_dump() for each in answer.sources] if text is None else [],
-            rests_on=[[*page, ""] for page in sorted(cited) if view.info(*page)],
-            needs=[] if text is None else sorted({*view.audience.restricted, *turn.needs}),
-            author=author,
-            created_at=time.time(),
-        )
-        await self._database.call(approvals.save, approval)
-        return approval
-
-    async def send_proposal(self, approval_id: str, author: str) -> None:
-        """Let admins see a proposal that was `unsent`."""
-        approval = await self._database.call(approvals.get, approval_id)
-        if approval is None or approval.author != author:
-            raise RefusedError("gone")
-        if approval.state == "unsent":
-            approval.state = "proposed"
-            await self._database.call(approvals.save, approval)
-
-    async def approve(self, approval_id: str, view: View, name: str) -> Approval:
-        """Approve a proposal, or a suspended answer again, against the pages as they are now."""
-        approval = await self._get_visible(approval_id, view)
-        for source in wiki_sources(Source.model_validate(each) for each in approval.sources):
-            if await asyncio.to_thread(changed_quote, source, view):
-                raise WikiBotError(catalogue.text("approval.outdated", "en"))
-        approval.rests_on = [
-            [source, path, await asyncio.to_thread(_fingerprint, view, source, path)]
-            for source, path, _ in approval.rests_on
-        ]
-        approval.state, approval.approved_by, approval.approved_at = "approved", name, time.time()
-        await self._database.call(approvals.save, approval)
-        try:
-            await asyncio.to_thread(self._models.fetch_model, self._config.current.llm.review_model)
-        except ModelError as error:
-            logger.warning("%s Until then approved answers match only the same words.", error)
-        return approval
-
-    async def remove(self, approval_id: str, view: View) -> None:
-        approval = await self._database.call(approvals.get, approval_id)
-        if approval is None:
-            raise RefusedError("gone")
-        # An approval can still be removed after its page has been deleted or hidden.
-        if not is_visible(visibility.of_approval(approval).ignoring_pages(), view):
-            raise RefusedError("gone")
-        await self._database.call(approvals.remove, approval_id)
+        self._matcher = Matcher()
 
     def listing(self, view: View) -> list[tuple[Approval, str]]:
-        """Blocking. What this audience may see, each as `proposed`, `approved` or `suspended`."""
-        return [
-            (
-                each,
-                "suspended" if each.state == "approved" and _suspended(each, view) else each.state,
-            )
-            for each in approvals.in_state(self._database, "proposed", "approved")
-            if _is_visible(each, view)
-        ]
+        """What this audience may see, each as `proposed`, `approved` or `suspended`. One whose
+        page is hidden or deleted is `withdrawn`, and has no text, which may repeat that page."""
+        rows = []
+        for each in approvals.in_state(self._database, "proposed", "approved"):
+            provenance = visibility.of_approval(each)
+            if is_visible(provenance, view):
+                suspended = each.state == "approved" and changed_pages(each, view)
+                rows.append((each, "suspended" if suspended else each.state))
+            elif is_visible(provenance.ignoring_pages(), view):
+                each.text, each.sources = "", []
+                rows.append((each, "withdrawn"))
+        return rows
 
     def find(self, question: Question, view: View) -> ApprovedOutcome | None:
-        """Blocking. The newest approved answer to the same question, if there is one."""
         started = time.perf_counter()
-        candidates = approvals.in_state(self._database, "approved")
-        if not (candidates := [each for each in candidates if _is_visible(each, view)]):
-            return None
-        query, entailment = question.text, None
-        name = self._config.current.llm.review_model
-        with suppress(ModelError):
-            entailment = self._models.classifier(name) if self._models.is_fetched(name) else None
-        for approval in _nearest(candidates, query):
-            if same_question(approval.question, query, view, entailment):
-                if _suspended(approval, view):
+        stored = approvals.in_state(self._database, "approved")
+        usable = [each for each in stored if is_visible(visibility.of_approval(each), view)]
+        for asked in _readings(question, view) if usable else ():
+            for approval in self.answering(asked, usable, view):
+                if changed_pages(approval, view):
                     continue
                 elapsed = round((time.perf_counter() - started) * 1000, 1)
                 step = Step(
@@ -152,30 +63,56 @@ class ApprovedAnswers:
                 answer = _as_answer(approval, question.language)
                 answer.trace = [step]
                 pages = tuple((source, path) for source, path, _ in approval.rests_on)
-                return ApprovedOutcome(answer, query, pages, needs=tuple(approval.needs))
+                return ApprovedOutcome(answer, asked.whole, pages, needs=tuple(approval.needs))
         return None
 
-    async def _get_visible(self, approval_id: str, view: View) -> Approval:
-        approval = await self._database.call(approvals.get, approval_id)
-        if approval is None or not _is_visible(approval, view):
-            raise RefusedError("gone")
-        return approval
+    def answering(self, asked: Wording, among: Sequence[Approval], view: View) -> list[Approval]:
+        """Those that belong to a question: the closest wording first, then the answer for the
+        narrowest audience, then the newest."""
+        among = [each for each in among if asked.key not in each.excludes]
+        if asked.follows:  # its earlier questions would match their own answers
+            chances = {each.id: float(asked.key in each.covers) for each in among}
+        else:
+            entries = {each.id: _entries(each.text, *wordings_of(each)) for each in among}
+            found = self._matcher.matches(asked.text, list(chain(*entries.values())), view)
+            chances = {key: max(found.get(e, 0) for e in own) for key, own in entries.items()}
+        return sorted(
+            (each for each in among if chances[each.id]),
+            key=lambda each: (chances[each.id], len(each.needs), each.approved_at),
+            reverse=True,
+        )
 
 
-def shareable_question(turn: Turn) -> str:
-    """The rewritten query, so that a follow-up makes sense alone. For a private turn it is the
-    original question, since the query may contain earlier messages that were not shared."""
-    return turn.question if turn.private else turn.query
+def wordings_of(approval: Approval) -> list[str]:
+    return [approval.question, *approval.wordings]
 
 
-def _is_visible(approval: Approval, view: View) -> bool:
-    return is_visible(visibility.of_approval(approval), view)
+def changed_pages(approval: Approval, view: View) -> list[tuple[str, str]]:
+    """Blocking. Those of its pages that differ from how they were at approval."""
+    return [
+        (source, path)
+        for source, path, then in approval.rests_on
+        if fingerprint(view, source, path) != then
+    ]
 
 
-def _nearest(candidates: list[Approval], query: str) -> list[Approval]:
-    """The five that match best, which bounds the number of model comparisons."""
-    ranked = rank_texts(terms(query), [each.question for each in candidates])
-    return [candidates[n] for n in ranked[:5]]
+def fingerprint(view: View, source: str, path: str) -> str:
+    """Blocking. A hash of the page's text without its markup and spacing."""
+    page = view.page(source, path)
+    return short_hash("".join(plain_text(page.markdown).split())) if page else ""
+
+
+@lru_cache(maxsize=2000)
+def _entries(markdown: str, *wordings: str) -> list[Entry]:
+    answer = " ".join(plain_text(markdown).split())
+    return [Entry(wording, answer) for wording in wordings]
+
+
+def _readings(question: Question, view: View) -> list[Wording]:
+    alone = Wording(" ".join(question.text.split()))
+    if not question.history:
+        return [alone]
+    return [Wording(alone.text, tuple(question.history[-1].query.split("\n"))), alone]
 
 
 def _as_answer(approval: Approval, language: str) -> Answer:
@@ -187,13 +124,3 @@ def _as_answer(approval: Approval, language: str) -> Answer:
         confidence=1,
         sources=[Source.model_validate(each) for each in approval.sources],
     )
-
-
-def _suspended(approval: Approval, view: View) -> bool:
-    return any(_fingerprint(view, source, path) != then for source, path, then in approval.rests_on)
-
-
-def _fingerprint(view: View, source: str, path: str) -> str:
-    """A hash of the page's text without its markup and spacing."""
-    page = view.page(source, path)
-    return short_hash("".join(plain_text(page.markdown).split())) if page else ""

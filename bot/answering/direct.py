@@ -4,6 +4,7 @@ A `user` is named as in the config. Each method raises RefusedError to refuse a 
 """
 
 import time
+from contextlib import suppress
 from uuid import uuid4
 
 from agent.answer import Answer, Source
@@ -18,13 +19,15 @@ from bot.answering.searching import search_pages
 from bot.answering.sessions import SCRIPT, WEB, own_session
 from bot.config.loading import LiveConfig
 from bot.i18n.catalogue import language_of
-from bot.messaging.messages import direct_address
+from bot.messaging.messages import direct_address, storable
 from bot.messaging.refusals import RefusedError
 from bot.telemetry.observers import TurnObservers
 from bot.telemetry.tracing import traced
 from rag.library import View
+from rag.safety.masking import mask_secrets
 from storage.conversations import sessions, turns
 from storage.database import Database
+from storage.errors import StorageError
 from storage.queues import inbox
 from storage.queues.tables import Inbox
 
@@ -79,6 +82,9 @@ class DirectQuestions:
             number = await self._database.call(inbox.record, row)
             await charge(self._database, self._config.current.limits, number or 0)
         session = session or await self._database.call(sessions.start, platform, owner=user)
+        if not scripted:  # so that a reader who comes back sees what is being answered
+            question = mask_secrets(storable(text).strip())
+            await self._database.call(sessions.note_asking, session.id, question)
         return Asking(text, address, session.id, session.id, language_of(text), scripted=scripted)
 
     async def answer(self, asking: Asking, listener: Listener | None = None) -> Answer:
@@ -89,6 +95,10 @@ class DirectQuestions:
                 turn.platform = SCRIPT if asking.scripted else WEB
                 await self._database.call(turns.add, turn)
                 self._observers.announce(turn)
+        except Exception:
+            with suppress(StorageError):
+                await self._database.call(sessions.note_failure, asking.session_id)
+            raise
         finally:
             self.waiting -= 1
         # A page may have been hidden while the answer was being written.
@@ -106,8 +116,9 @@ class DirectQuestions:
         asking = await self.admit(user, text, session_id, scripted=scripted, charged=charged)
         return await self.answer(asking)
 
-    async def view(self, user: str) -> View:
-        await check_running(self._database)
+    async def view(self, user: str, *, while_paused: bool = False) -> View:
+        if not while_paused:
+            await check_running(self._database)
         return await self._views.of(direct_address(user))
 
     async def search(
@@ -119,7 +130,8 @@ class DirectQuestions:
         rerank: bool = True,
         sources: list[str] | None = None,
         since: float | None = None,
+        while_paused: bool = False,
     ) -> list[Source]:
         check_text(self._config.current.limits, query)
-        wiki = await self.view(user)
+        wiki = await self.view(user, while_paused=while_paused)
         return await search_pages(wiki, query, k=k, rerank=rerank, sources=sources, since=since)

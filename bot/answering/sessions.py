@@ -39,6 +39,10 @@ class Sessions:
         view = await self._views.of(direct_address(user))
         return [(turn, reread(turn, view)) for turn in stored]
 
+    async def shared_count(self, user: str, session_id: str) -> int:
+        await self.get(user, session_id)
+        return sum(turn.shared for turn in await self._database.call(turns.of_session, session_id))
+
     async def votes(self, user: str, session_id: str) -> dict[str, bool]:
         return await self._database.call(turns.votes, session_id, user)
 

@@ -36,7 +36,7 @@ class Bot:
         config, database, platforms = services.config, services.database, services.platforms
         library, access, views = services.library, services.access, services.views
         self._opened = services.connections.opened
-        self._drafts_checked = 0  # the index version that they were last checked against
+        self._drafts_checked: object = None  # the pages that they were last checked against
 
         table = command_table(services)
         self._home = Home(database, access, views, table)
@@ -157,12 +157,14 @@ class Bot:
             self.services.judge_download.start()
 
     async def _check_drafts(self) -> None:
-        """After every change of index version, also one that another process made."""
-        version = (await self.services.database.call(reads.state)).version
-        if self._loader.loaded and version and version.id != self._drafts_checked:
+        """Whenever the pages change, also through another process."""
+        state = await self.services.database.call(reads.state)
+        pages = state.hidden, state.withdrawn
+        current = state.version and (state.version.id, pages)
+        if self._loader.loaded and current and current != self._drafts_checked:
             serving = (await self.services.views.whole()).version.id
             await self.services.drafts.withdraw_outdated()
-            self._drafts_checked = serving
+            self._drafts_checked = serving, pages
 
     async def _send_notices(self) -> None:
         connections = self.services.connections

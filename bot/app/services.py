@@ -23,6 +23,7 @@ from bot.answering.questions import Answerer
 from bot.answering.sessions import Sessions
 from bot.answering.tool_calls import ToolCalls
 from bot.config.loading import LiveConfig
+from bot.curation.approvals import Approvals
 from bot.curation.digest import Digest
 from bot.curation.drafts import Drafts
 from bot.curation.gaps import GapFinder
@@ -70,7 +71,7 @@ class Services:
 
         self.memory = memory = Memory(database)
         self.agents = agents = AgentRunner(config, database, models)
-        self.approved = ApprovedAnswers(config, database, views, models)
+        self.approved = ApprovedAnswers(database)
         self.handover = Handover(config, database, self.platforms)
         self.answerer = Answerer(
             config, database, access, views, memory, self.handover, self.approved, agents
@@ -83,7 +84,8 @@ class Services:
             config, library, self.direct, self.sessions, agents, self.judge_download.fetch
         )
 
-        self.gaps = GapFinder(database)
+        self.approvals = Approvals(config, database)
+        self.gaps = GapFinder(config, database, self.approved, self.approvals)
         self.linter = Linter(config, database)
         self.drafts = Drafts(config, database, views, agents)
         self.notices = Notices(config, database, library, access, views, self.platforms, agents)
@@ -93,7 +95,7 @@ class Services:
         self.moderation = Moderation(config, database, views)
         self.oversight = Oversight(config, database)
         self.reports = StatusReports(config, database, access, self.connections)
-        self.maintenance = Maintenance(config, database)
+        self.maintenance = Maintenance(config, database, self.indexer)
 
     async def close(self) -> None:
         self.judge_download.close()

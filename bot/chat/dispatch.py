@@ -152,7 +152,11 @@ class Dispatcher:
 
     async def _may_run(self, incoming: Incoming, name: str) -> bool:
         action = self._table.commands.get(name)
-        return not (action and action.admin) or await self._access.is_admin(incoming.address.asker)
+        return not action or await self._is_allowed(incoming.address.asker, action)
+
+    async def _is_allowed(self, user: str, action: Action) -> bool:
+        has_role = self._access.is_editor if action.editors else self._access.is_admin
+        return not action.admin or await has_role(user)
 
     async def _with_hint(self, message: _Message, posts: list[Post]) -> list[Post]:
         """Whoever meant a command must learn that it did not run, and how to make it."""
@@ -183,8 +187,9 @@ class Dispatcher:
 
     async def _run(self, message: _Message, name: str, action: Action, argument: str) -> list[Post]:
         origin, limits = message.address, self._config.current.limits
-        if action.admin and not await self._access.is_admin(origin.asker):
-            raise RefusedError("not_admin", id=origin.asker)
+        if not await self._is_allowed(origin.asker, action):
+            wording = "refused.not_editor" if action.editors else ""
+            raise RefusedError("not_admin", message=wording, id=origin.asker)
         if argument:
             check_text(limits, argument)
         if not action.while_paused:

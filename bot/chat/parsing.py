@@ -15,7 +15,7 @@ from bot.messaging.platform import COMMANDS
 FREE_TEXT = frozenset({"add", "hide", "remember", "unhide"})
 
 _ARGUMENTS = {
-    "approved": r"(accept|remove)\s+\w+",
+    "approved": r"(accept|remove)\s+\w+|accept\s+[0-9a-f]{12}\s.+",
     "ask": r".+",
     "draft": r"gap\s.+|(overview|skill)\s.*[^?？]|show\s+\w+|revise\s+[0-9a-f]+\s.+",
     "pause": "off",

@@ -34,11 +34,6 @@ async def not_helpful(feedback: Feedback, call: Call) -> Result:
     return call.say("voted.down")
 
 
-async def share(feedback: Feedback, call: Call) -> Result:
-    await feedback.share(call.user, call.argument)
-    return call.say("shared")
-
-
 async def person(handover: Handover, feedback: Feedback, call: Call) -> Result:
     turn = await feedback.readable_turn(call.user, call.argument)
     if not await handover.helpers(Address.model_validate(turn.address)):

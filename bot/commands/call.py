@@ -32,6 +32,7 @@ class Action:
 
     handle: Callable[[Call], Awaitable[Result]]
     admin: bool = False  # needs `admins`, and is logged
+    editors: bool = False  # with `admin`: `editors` may run it too
     private: bool = False  # the reply is for the caller alone
     charged: bool = False  # counts against the rate limit
     while_paused: bool = True

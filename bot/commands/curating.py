@@ -12,6 +12,7 @@ from agent.curator.topics import topics
 from bot.access.views import Views
 from bot.admin.moderation import pages_named
 from bot.commands.call import Call, Result
+from bot.curation.draft_obstacles import missing_pages, obstacle
 from bot.curation.draft_pages import as_markdown, describe_problem
 from bot.curation.drafts import DraftError, Drafts
 from bot.curation.lint import Linter, describe
@@ -35,7 +36,8 @@ def _finding(number: int, finding: Finding, language: str) -> str:
     places = []
     for place in finding.places[:_PLACES_SHOWN]:
         quote = f": “{escape(excerpt(place.quote, 160))}”" if place.quote else ""
-        places.append(link(Source(**place.model_dump(), snippet="", score=0)) + quote)
+        path = escape(f"{place.source}/{place.path}")  # copies of a page often share its title
+        places.append(f"{link(Source(**place.model_dump(), snippet='', score=0))} ({path}){quote}")
     return f"**{number}\\.** {escape(describe(finding, language))}\n{bullets(places)}"
 
 
@@ -44,14 +46,14 @@ async def draft(drafts: Drafts, views: Views, call: Call) -> Result:
     verb, view = verb.lower(), await views.of(call.address)
     for kind in get_args(Kind):
         if verb == kind and rest:
-            return await _shown(call, _create(drafts, call, view, kind, rest))
+            return await _shown(call, view, _create(drafts, call, view, kind, rest))
     draft_id, note, *_ = *rest.split(maxsplit=1), "", ""
     if verb == "show" and draft_id:
-        return await _shown(call, drafts.get(view, draft_id))
+        return await _shown(call, view, drafts.get(view, draft_id))
     if verb == "revise" and note:
-        return await _shown(call, drafts.revise(view, call.user, draft_id, note))
+        return await _shown(call, view, drafts.revise(view, call.user, draft_id, note))
     lines = [
-        f"`{each.id}` {escape(each.subject)} · {call.say(f'draft.state.{each.state}')}"
+        f"`{each.id}` {escape(each.subject)} · {_state(call, each, view)}"
         for each in (await drafts.listed(view))[: 2 * _SHOWN]
     ]
     return f"{bullets(lines)}\n\n{call.say('draft.usage')}".strip()
@@ -89,7 +91,11 @@ async def _create(drafts: Drafts, call: Call, view: View, kind: Kind, request: s
     return await drafts.create(view, call.user, kind, subject, pages)
 
 
-async def _shown(call: Call, work: Awaitable[Draft]) -> Result:
+def _state(call: Call, shown: Draft, view: View) -> str:
+    return call.say(f"draft.state.{'withdrawn' if missing_pages(shown, view) else shown.state}")
+
+
+async def _shown(call: Call, view: View, work: Awaitable[Draft]) -> Result:
     try:
         shown = await work
     except DraftError as error:
@@ -98,9 +104,11 @@ async def _shown(call: Call, work: Awaitable[Draft]) -> Result:
     problems = bullets(escape(describe_problem(each, language)) for each in shown.problems[:_SHOWN])
     parts = [as_markdown(shown).strip(), problems]
     buttons = [button("reject_draft", shown.id, language)] if shown.state != "rejected" else []
-    if not shown.is_complete:
-        parts.append(call.say(f"draft.refused.{'incomplete' if shown.body else 'empty'}"))
-    elif shown.state == "waiting":
+    if cause := await asyncio.to_thread(obstacle, shown, view, language):
+        parts.append(escape(cause))
+    elif shown.state in ("waiting", "outdated"):
         buttons.insert(0, button("accept_draft", f"{shown.id}-{shown.revision}", language))
-    parts.append(call.say("draft.next", state=call.say(f"draft.state.{shown.state}"), id=shown.id))
+    parts.append(call.say("draft.next", state=_state(call, shown, view), id=shown.id))
+    if shown.state == "accepted":
+        parts.append(call.say("draft.revising_withdraws"))
     return Reply(markdown="\n\n".join(filter(None, parts)), buttons=tuple(buttons))

@@ -1,7 +1,7 @@
 """The commands that every admitted user has."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from agent.conversation.memory import Memory
 from bot.access.audiences import Access
@@ -9,7 +9,7 @@ from bot.access.views import Views
 from bot.answering import facts
 from bot.answering.feedback import Feedback
 from bot.answering.searching import search_pages
-from bot.commands.call import Call, Result
+from bot.commands.call import Action, Call, Result
 from bot.config.loading import LiveConfig
 from bot.i18n.catalogue import escape
 from bot.messaging.messages import Post, Reply, session_key
@@ -42,14 +42,14 @@ async def search(views: Views, platforms: Platforms, call: Call) -> Result:
 
 
 async def show_help(
-    config: LiveConfig, access: Access, admin_commands: Collection[str], call: Call
+    config: LiveConfig, access: Access, admin_commands: Mapping[str, Action], call: Call
 ) -> Result:
     settings = config.current
-    admin = await access.is_admin(call.user)
+    admin, editor = await access.is_admin(call.user), await access.is_editor(call.user)
     lines = [
         f"`/wiki {name}{f' <{argument}>' if argument else ''}` {call.say(f'command.{name}')}"
         for name, argument in COMMANDS.items()
-        if admin or name not in admin_commands
+        if admin or name not in admin_commands or (editor and admin_commands[name].editors)
     ]
     days = settings.privacy.retention_days
     open_to_admins = settings.privacy.admins_read_direct_messages

@@ -1,13 +1,16 @@
 """`/wiki status`."""
 
+import asyncio
+
 from bot.access.audiences import Access
 from bot.access.pause import is_paused
 from bot.access.views import Views
 from bot.commands.call import Call, Result
 from bot.config.loading import LiveConfig
+from bot.curation.draft_watch import out_of_search
 from bot.messaging.platform import Connections
 from bot.messaging.wording import moment
-from rag.indexing.history import latest_receipt
+from rag.indexing.history import held_version, latest_receipt
 from rag.indexing.receipt import Receipt
 from storage.database import Database
 from storage.index import reads
@@ -31,6 +34,11 @@ async def status(
         lines = [call.say("status.serving", version=version.id, date=date, pages=pages)]
         if view.keywords_only:
             lines.append(call.say("warning.keywords_only"))
+        if held := await database.call(held_version):
+            lines.append(call.say("status.held", version=held))
+        is_editor = await access.is_editor(call.user)
+        if is_editor and (count := await asyncio.to_thread(out_of_search, database, view)):
+            lines.append(call.say("status.drafts_out", count=count))
     if await is_paused(database):
         lines.append(call.say("status.paused"))
     # Errors name paths and hosts, which are for admins.

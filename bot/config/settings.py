@@ -132,6 +132,7 @@ class Config(Settings):
     reindex: ReindexSettings = Field(default_factory=ReindexSettings)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     admins: list[Id] = Field(default_factory=list)
+    editors: list[Id] = Field(default_factory=list)
     admin_channel: Id | None = None
     helpers: list[Id] = Field(default_factory=list)
     channels: dict[Id, ChannelSettings] = Field(default_factory=dict)

@@ -1,12 +1,14 @@
-"""Drafts, for chat and the console. The caller has checked that `user` is an admin.
+"""Drafts, for chat and the console. The caller has checked that `user` is an editor.
 
-`view` is what that admin may see: a draft made from any other page is treated as unknown.
+`view` is what that editor may see: a draft made from any other source is treated as unknown.
 """
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -16,11 +18,11 @@ from bot.access.views import Views
 from bot.access.visibility import is_visible
 from bot.answering import budget
 from bot.answering.agent_runner import AgentRunner
-from bot.answering.passage_changes import changed_quote
 from bot.config.loading import LiveConfig
+from bot.curation.draft_obstacles import changed_pages, missing_pages, obstacle
 from bot.curation.draft_pages import as_page
+from bot.curation.draft_watch import report_left_search
 from bot.i18n import catalogue
-from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import storable
 from rag.library import View
 from rag.safety.masking import mask_secrets
@@ -49,6 +51,14 @@ class DraftError(WikiBotError):
         return catalogue.text(f"draft.refused.{self.reason}", language, **self._values)
 
 
+@dataclass
+class Writing:
+    user: str
+    subject: str
+    started_at: float
+    step: str = "prepare"  # then those of the workflow: gather, write, check, repair
+
+
 class Drafts:
     def __init__(
         self, config: LiveConfig, database: Database, views: Views, agents: AgentRunner
@@ -57,6 +67,10 @@ class Drafts:
         self._database = database
         self._views = views
         self._agents = agents
+        self._writing: dict[object, Writing] = {}  # on this replica
+
+    def being_written(self, user: str) -> list[Writing]:
+        return [each for each in self._writing.values() if each.user == user]
 
     async def create(
         self,
@@ -81,31 +95,39 @@ class Drafts:
             requested_by=user,
             pages=list(dict.fromkeys(pages)),
         )
-        async with self._run_context(view) as context:
+        async with self._run_context(view, user, subject) as context:
             draft, checkpoint = await workflow.start(draft, context)
         await self._database.call(stored.add, _row(draft, checkpoint, revision=1))
         return draft
 
     async def listed(self, view: View) -> list[Draft]:
-        """Newest first, without the rejected ones."""
+        """Newest first, without the rejected ones. One whose page is hidden or deleted has no
+        text, which may repeat that page."""
         rows = await self._database.call(stored.newest_first)
         drafts = [Draft.model_validate(row.draft) for row in rows if row.state != "rejected"]
-        return [draft for draft in drafts if _is_visible(draft, view)]
+        return [
+            _without_text(draft) if missing_pages(draft, view) else draft
+            for draft in drafts
+            if _is_in_open_sources(draft, view)
+        ]
 
     async def get(self, view: View, draft_id: str) -> Draft:
         return (await self._load(view, draft_id))[0]
 
     async def accept(self, view: View, user: str, draft_id: str, revision: int) -> Draft:
-        """Make it searchable. `revision` is the one that the admin has read."""
+        """Make it searchable. `revision` is the one that the editor has read."""
         from agent.curator.drafting import workflow
 
         draft, checkpoint = await self._load(view, draft_id)
         if draft.revision != revision or draft.state in ("accepted", "rejected"):
             raise DraftError("changed")
-        if draft.state == "outdated" or not await asyncio.to_thread(_is_current, draft, view):
+        if await asyncio.to_thread(changed_pages, draft, view):
             raise DraftError("outdated")
         if not draft.is_complete:
             raise DraftError("incomplete" if draft.body else "empty")
+        if draft.state == "outdated":  # its pages say the same again, as after a rollback
+            accepted = draft.model_copy(update={"state": "accepted", "decided_by": user})
+            return await self._advance(draft, accepted, b"")
         decision = workflow.Decision(action="accept", user=user, note="")
         return await self._advance(draft, *await workflow.resume(checkpoint, decision, None))
 
@@ -113,7 +135,7 @@ class Drafts:
         """Also withdraws a draft that was accepted."""
         from agent.curator.drafting import workflow
 
-        draft, checkpoint = await self._load(view, draft_id)
+        draft, checkpoint = await self._load(view, draft_id, even_without_pages=True)
         if draft.state == "waiting":
             decision = workflow.Decision(action="reject", user=user, note="")
             return await self._advance(draft, *await workflow.resume(checkpoint, decision, None))
@@ -127,7 +149,7 @@ class Drafts:
 
         note = _checked_text(note, _LONGEST_NOTE)
         draft, checkpoint = await self._load(view, draft_id)
-        async with self._run_context(view) as context:
+        async with self._run_context(view, user, draft.subject) as context:
             if draft.state == "waiting":
                 decision = workflow.Decision(action="revise", user=user, note=note)
                 outcome = await workflow.resume(checkpoint, decision, context)
@@ -139,36 +161,54 @@ class Drafts:
         return await self._advance(draft, *outcome)
 
     async def withdraw_outdated(self) -> None:
-        """After a reindex, remove from search each draft whose cited text has changed."""
+        """Remove from search each draft whose cited text has changed. One with a hidden or deleted
+        page is already out, until that is back. Either is reported once."""
         if not (rows := await self._database.call(stored.newest_first, "accepted")):
             return
-        view = await self._views.whole()
+        config, database, view = self._config.current, self._database, await self._views.whole()
         for draft in (Draft.model_validate(row.draft) for row in rows):
-            # A draft with a hidden or deleted page is already out of search, until it is back.
-            if _is_visible(draft, view) and not await asyncio.to_thread(_is_current, draft, view):
+            cause = await asyncio.to_thread(obstacle, draft, view, "en")
+            flag, missing = f"draft {draft.id} is out", bool(missing_pages(draft, view))
+            if cause and not missing:
                 outdated = draft.model_copy(update={"state": "outdated"})
                 row = _row(outdated, b"", draft.revision + 1)
-                await self._database.call(stored.advance, row, draft.path, None)
+                await database.call(stored.advance, row, draft.path, None)
+            reported = bool(await database.call(controls.flag, flag))
+            if cause and not (missing and reported):
+                await report_left_search(config, database, self._views, draft, cause)
+            if missing != reported:
+                await database.call(controls.set_flag, flag, float(missing))
 
     @asynccontextmanager
-    async def _run_context(self, view: View) -> AsyncIterator["RunContext"]:
+    async def _run_context(
+        self, view: View, user: str, subject: str
+    ) -> AsyncIterator["RunContext"]:
         from agent.curator.drafting.workflow import RunContext
 
-        agent = await asyncio.to_thread(lambda: self._agents.agent)
-        if not agent.model:
-            raise DraftError("no_model")
-        if not await self._database.call(budget.has_tokens, self._config.current.llm.daily_tokens):
-            raise DraftError("budget")
-        await asyncio.to_thread(agent.warm_up)
-        context = RunContext(agent.model, agent.reviewer, view)
+        key, writing = object(), Writing(user, subject, time.time())
+        self._writing[key] = writing
+        context = None
         try:
+            agent = await asyncio.to_thread(lambda: self._agents.agent)
+            if not agent.model:
+                raise DraftError("no_model")
+            daily_tokens = self._config.current.llm.daily_tokens
+            if not await self._database.call(budget.has_tokens, daily_tokens):
+                raise DraftError("budget")
+            await asyncio.to_thread(agent.warm_up)
+            context = RunContext(agent.model, agent.reviewer, view)
+            context.progress = partial(setattr, writing, "step")
             yield context
         finally:
-            await self._database.call(budget.spend, context.tokens)
+            del self._writing[key]
+            await self._database.call(budget.spend, context.tokens if context else 0)
 
-    async def _load(self, view: View, draft_id: str) -> tuple[Draft, bytes]:
+    async def _load(
+        self, view: View, draft_id: str, *, even_without_pages: bool = False
+    ) -> tuple[Draft, bytes]:
         row = await self._database.call(stored.get, storable(draft_id))
-        if not (row and _is_visible(draft := Draft.model_validate(row.draft), view)):
+        may_see = _is_in_open_sources if even_without_pages else _is_visible
+        if not (row and may_see(draft := Draft.model_validate(row.draft), view)):
             raise DraftError("unknown")
         return draft, row.checkpoint
 
@@ -201,8 +241,13 @@ def _is_visible(draft: Draft, view: View) -> bool:
     return is_visible(visibility.of_draft(draft), view)
 
 
-def _is_current(draft: Draft, view: View) -> bool:
-    return not any(changed_quote(source, view) for source in wiki_sources(draft.sources))
+def _is_in_open_sources(draft: Draft, view: View) -> bool:
+    return is_visible(visibility.of_draft(draft).ignoring_pages(), view)
+
+
+def _without_text(draft: Draft) -> Draft:
+    written = {"body", "sources", "applies", "does_not_apply", "problems"}
+    return Draft.model_validate(draft.model_dump(exclude=written))
 
 
 def _row(draft: Draft, checkpoint: bytes, revision: int) -> StoredDraft:

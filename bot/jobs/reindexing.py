@@ -175,6 +175,8 @@ class Reindexer:
         if changes or run.only is None:
             pages = sum(each.pages for each in receipt.sources.values())
             logger.info("Read %s pages (%s): %s changed", pages, run.trigger, changes)
+        if receipt.held and run.only is None:
+            logger.warning("A rollback holds, so edits wait until an admin reindexes by hand")
         if run.only is None:
             self._retry_at = time.monotonic() + _RETRY_SECONDS if receipt.failures else None
             for name, source in receipt.sources.items():
@@ -191,7 +193,7 @@ class Reindexer:
 
 
 def _indexing_settings(config: Config) -> object:
-    sources = [each.model_dump(exclude={"visible_to"}) for each in config.sources]
+    sources = [each.model_dump(exclude={"visible_to", "owner"}) for each in config.sources]
     return sources, config.reindex, config.language
 
 

@@ -23,17 +23,20 @@ Reason = Literal[
     "storage",
     "gone",
     "set_in_file",
+    "refused",  # for a cause that `message` names
 ]
 
 
 class RefusedError(WikiBotError):
-    def __init__(self, reason: Reason, **values: object) -> None:
+    def __init__(self, reason: Reason, *, message: str = "", **values: object) -> None:
+        """`message` is a key of the catalogue, in place of the reason's own."""
         self.reason = reason
+        self._message = message or f"refused.{reason}"
         self.values = values
         super().__init__(self.wording("en"))
 
     def wording(self, language: str) -> str:
-        return catalogue.text(f"refused.{self.reason}", language, **self.values)
+        return catalogue.text(self._message, language, **self.values)
 
 
 class RateLimitedError(RefusedError):

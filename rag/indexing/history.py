@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rag.indexing.receipt import Receipt
+from storage.admin import controls
 from storage.database import Database
 from storage.errors import WikiBotError
 from storage.index import revisions, versions
@@ -12,6 +13,7 @@ from storage.index.tables import Version
 from storage.locks import Lock
 
 VERSIONS_KEPT = 5
+_HELD = "rolled back to"
 
 
 @contextmanager
@@ -52,17 +54,27 @@ def prune(database: Database) -> None:
 
 
 def roll_back(database: Database, number: int | None = None) -> Version:
-    """Serve the given version, or the one before the active one."""
+    """Serve the given version, or the one before the active one, and hold the wiki there."""
 
     def busy() -> None:
         raise WikiBotError("A reindex is running. Roll back when it has finished.")
 
     with index_lock(database, busy):
         served = versions.kept(database)
-        active = next((each.id for each in served if each.active), 0)
+        active = held_version(database) or next((each.id for each in served if each.active), 0)
         matching = [v for v in served if (v.id < active if number is None else v.id == number)]
         if not matching:
             wanted = "earlier version" if number is None else f"version {number}"
             raise WikiBotError(f"There is no {wanted}. `wikibot versions` lists those kept.")
+        controls.set_flag(database, _HELD, matching[0].id)
         versions.activate(database, matching[0].id, matching[0].trigger)
         return matching[0]
+
+
+def held_version(database: Database) -> int | None:
+    """The version rolled back to. While there is one, only a manual run takes in edits."""
+    return int(controls.flag(database, _HELD)) or None
+
+
+def lift_hold(database: Database) -> None:
+    controls.set_flag(database, _HELD, 0)

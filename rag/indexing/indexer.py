@@ -9,7 +9,7 @@ from functools import partial
 
 from rag.indexing.added import AddedSource
 from rag.indexing.embedding import embed_missing
-from rag.indexing.history import index_lock, prune
+from rag.indexing.history import held_version, index_lock, lift_hold, prune
 from rag.indexing.reading import Enrich, SourceReader
 from rag.indexing.receipt import Progress, Receipt, SourceReceipt, Trigger
 from rag.models.store import ModelError, Models, decide_language
@@ -87,20 +87,25 @@ class Indexer:
         for each in stored:
             if each.id in serving:
                 before.setdefault(each.source, {})[each.path] = each
+        same_wiki = any(source.name in before for source in self.sources)
+        receipt.held = same_wiki and run.trigger != "manual" and bool(held_version(self.database))
         with self.enriching() as enrich:
             pages = self._read(run, receipt, before, stored, enrich)
         ids = {each.id for source in pages.values() for each in source.values()}
         if run.dry_run or not (ids or active):
             return
         restored = ids & {each.id for each in revisions.known(self.database) if each.withdrawn}
-        same_wiki = any(source.name in before for source in self.sources)
         language = self._language(active if same_wiki else None, ids)
         model = self.models.embedding_model(language)
+        if receipt.held and active and active.embedding_model:
+            language, model = active.language, active.embedding_model
 
         def switch(version: Version, trigger: str) -> None:
             if not lock.held():
                 raise StorageError("The database connection was lost during the reindex.")
             versions.activate(self.database, version.id, trigger, restored=restored)
+            if not receipt.held:
+                lift_hold(self.database)
             run.on_switch()
 
         unchanged = active if active and (ids, language) == (serving, active.language) else None
@@ -117,7 +122,7 @@ class Indexer:
             outcome = "Keyword search answers" if first else "The last good index serves"
             raise ModelError(f"{error} {outcome} until then.") from error
         candidate = versions.create(self.database, ids, language=language, model=model)
-        if run.gate and not first and (reason := run.gate(candidate)):
+        if run.gate and not (first or receipt.held) and (reason := run.gate(candidate)):
             versions.discard(self.database, candidate.id)
             raise WikiBotError(f"{reason} The last good index still serves.")
         switch(candidate, run.trigger)
@@ -148,9 +153,13 @@ class Indexer:
             }
             if run.only is None or source.name in run.only:
                 settings = source.model_dump_json(
-                    exclude={"visible_to", "poll_minutes"}, exclude_defaults=True
+                    exclude={"visible_to", "poll_minutes", "owner"}, exclude_defaults=True
                 )
-                kept = self._read_source(source, reader(source.name, settings), kept)
+                read = self._read_source(source, reader(source.name, settings), kept)
+                if receipt.held:  # reading has withdrawn what was removed or restricted
+                    read = {path: each for path, each in kept.items() if path in read}
+                    receipt.sources[source.name].added = receipt.sources[source.name].changed = []
+                kept = read
             pages[source.name] = kept
         rows = added_pages.everything(self.database)
         indexed = {(name, path) for name, paths in pages.items() for path in paths}

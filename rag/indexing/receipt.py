@@ -29,6 +29,7 @@ class Receipt(BaseModel):
     dry_run: bool = False
     complete: bool = True  # false if the run was limited to some sources
     version: int | None = None  # the active version after the run
+    held: bool = False  # a rollback holds, so the run applied only removals
     sources: dict[str, SourceReceipt] = {}
     embedded: int = 0
     error: str | None = None

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from cachetools import LRUCache
 from tokenizers import Tokenizer
 
@@ -15,6 +16,13 @@ LANGUAGES = ("en", "fr", "de")  # those in FLAN-T5's vocabulary that have been m
 
 _INSTRUCTION = (
     'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
+)
+_SAME_QUESTION = (
+    "First question: {}\nSecond question: {}\n"
+    "Are these two questions asking the same thing?\nOPTIONS:\n- no\n- yes"
+)
+_VALID_ANSWER = (
+    'Does the sentence "{}" provide a valid answer to the question "{}" OPTIONS: - yes - no'
 )
 _PASSAGE_TOKENS = 320
 _QUESTION_TOKENS = 96
@@ -56,6 +64,22 @@ class Judge:
             with self._lock:
                 self._known.update(odds)
         return [odds[key] for key in keys]
+
+    def same_question(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each pair of questions, the log odds that they ask the same."""
+        return self._yes_or_no([_SAME_QUESTION.format(*pair) for pair in pairs])
+
+    def valid_answer(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each short text and question, the log odds that the text answers it."""
+        return self._yes_or_no([_VALID_ANSWER.format(*pair) for pair in pairs])
+
+    def _yes_or_no(self, texts: Sequence[str]) -> list[float]:
+        prompts = [[*self._tokens(text), self._end] for text in texts]
+        results = self._model.translate_batch(
+            prompts, beam_size=1, max_decoding_length=1, return_logits_vocab=True
+        )
+        yes, no = (int(self._tokens(word)[0]) for word in ("yes", "no"))
+        return [float(row[yes] - row[no]) for row in (np.array(r.logits[0][0]) for r in results)]
 
     def _tokens(self, text: str) -> list[str]:
         encoding = self._tokenizer.encode(clip_text(text), add_special_tokens=False)

@@ -55,6 +55,7 @@ class SourceSettings(Settings):
     path: ConfigPath | None = None
     url: str | None = None
     visible_to: VisibleTo | None = None
+    owner: str | None = None  # of the pages that name none
     poll_minutes: float | None = Field(default=None, gt=0)
     unmasked: list[str] = Field(default_factory=list)
 

@@ -63,6 +63,11 @@ def request_call(database: Database, request: ToolRequest) -> None:
         session.add(request)
 
 
+def waiting_call(database: Database, turn_id: str) -> ToolRequest | None:
+    with database.read() as session:
+        return session.get(ToolRequest, turn_id)
+
+
 def take_call(database: Database, turn_id: str) -> ToolRequest | None:
     """Return a request and delete it, so that one approval never makes two calls."""
     with database.write() as session:

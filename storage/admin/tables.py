@@ -1,4 +1,4 @@
-"""Shared flags and counters, the audit log, pending tool calls, tokens, and erased turns' counts."""
+"""Flags, the audit log, pending tool calls, tokens, and erased turns' counts."""
 
 from typing import Any
 

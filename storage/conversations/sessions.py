@@ -50,6 +50,19 @@ def listen_to(database: Database, session_id: str, user: str | None) -> None:
         session.exec(this.values(listening_to=user))
 
 
+def note_asking(database: Database, session_id: str, question: str) -> None:
+    now = time.time()
+    with database.write() as session:
+        this = update(ChatSession).where(col(ChatSession.id) == session_id)
+        session.exec(this.values(asking=question, asking_since=now, updated_at=now))
+
+
+def note_failure(database: Database, session_id: str) -> None:
+    with database.write() as session:
+        this = update(ChatSession).where(col(ChatSession.id) == session_id)
+        session.exec(this.values(asking_since=None))
+
+
 def end(database: Database, key: str, owner: str) -> None:
     """Detach a thread's session and all of a user's private ones, so that new ones start."""
     with database.write() as session:

@@ -14,6 +14,8 @@ def put(session: Session, turn: Turn) -> None:
     if chat is None:
         return  # erased while the answer was being made
     chat.updated_at = turn.created_at
+    if not turn.notice:
+        chat.asking, chat.asking_since = "", None
     if turn.status != "blocked":
         chat.title = chat.title or turn.question[:80]
     session.add(turn)

@@ -1,6 +1,7 @@
 // Identifies the user, and shows the view for the current URL.
 
 import { adminView } from "./admin/index.js";
+import { arrive, keepScroll } from "./lib/address.js";
 import { call, get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { preference, setPreference } from "./lib/preferences.js";
@@ -40,6 +41,7 @@ async function start(address) {
     const problem = await redeemLink();
     shell = new Shell(await identify(), start);
     fill(document.body, shell.element);
+    arrive();
     await show({ problem });
   } catch (error) {
     fill(
@@ -59,7 +61,7 @@ async function redeemLink() {
   try {
     const { token } = await call("POST", "api/login", { body: { code } });
     setPreference("token", token);
-    history.replaceState(null, "", (await get("api/me")).admin ? "#/admin" : "#/chat");
+    history.replaceState(null, "", (await get("api/me")).editor ? "#/admin" : "#/chat");
     return null;
   } catch (error) {
     if (error.reason !== "spent_link") throw error;
@@ -91,23 +93,22 @@ async function show({ problem, moved } = {}) {
   if (!shell.me && !WITHOUT_TOKEN.includes(name)) name = "signin";
   const context = { shell, me: shell.me, part, query: new URLSearchParams(query), signal, problem };
   shell.enter(name);
+  let view;
   try {
-    const view = await VIEWS[name](context);
-    if (!signal.aborted) shell.present(view, moved);
+    view = await VIEWS[name](context);
   } catch (error) {
-    if (!signal.aborted)
-      shell.present(
-        h(
-          ".sheet.narrow",
-          failure(error, () => show()),
-        ),
-        moved,
-      );
+    const retry = () => show();
+    view = signal.aborted || h(".sheet.narrow", failure(error, retry));
   }
+  if (signal.aborted) return;
+  shell.present(view, moved);
+  keepScroll(document.querySelector("main"), "view", signal);
+  shell.panel.update();
 }
 
 addEventListener("hashchange", () => {
   if (!shell || location.hash.startsWith("#/login/")) start();
+  else if (arrive()) shell.panel.update();
   else show({ moved: true });
 });
 // Another tab has signed in or out, so this one still shows the previous user's data.

@@ -16,6 +16,7 @@ router = APIRouter(prefix="/api", tags=["Account"])
 class Me(BaseModel):
     user: str
     admin: bool
+    editor: bool = Field(description="May work on gaps, answers and drafts, as admins may.")
     signed_in: bool = Field(description="False for a local caller without a token.")
     writes_answers: bool = Field(description="A language model is configured.")
     retention_days: float = Field(description="0 means for ever.")
@@ -48,6 +49,7 @@ async def who_am_i(caller: User, config: ConfigDep, access: AccessDep) -> Me:
     return Me(
         user=caller.user,
         admin=await caller.is_admin(access),
+        editor=await caller.is_editor(access),
         signed_in=caller.token is not None,
         writes_answers=bool(settings.llm.model),
         retention_days=settings.privacy.retention_days,

@@ -7,11 +7,14 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
-from adapters.web.dependencies import ApprovedDep, DirectDep, FeedbackDep
+from adapters.web.dependencies import ApprovalsDep, DirectDep, FeedbackDep, ViewsDep
 from adapters.web.errors import documented
 from adapters.web.fields import Name, Text
 from adapters.web.streaming import stream_answer
 from agent.answer import Answer
+from bot.answering.wordings import Wording
+from bot.messaging.messages import Address
+from bot.messaging.refusals import RefusedError
 
 router = APIRouter(prefix="/api", tags=["Chat"])
 
@@ -27,6 +30,11 @@ class Vote(BaseModel):
 
 class Correction(BaseModel):
     text: Text
+
+
+class Shared(BaseModel):
+    question: str
+    follows: list[str] = Field(description="The questions before it, if it is a follow-up.")
 
 
 @router.post("/chat", responses=documented(429))
@@ -59,6 +67,16 @@ async def vote(id: Name, body: Vote, caller: User, feedback: FeedbackDep) -> Non
     await feedback.vote(caller.user, id, helpful=body.helpful)
 
 
+@router.get("/answers/{id}/share")
+async def what_is_shared(id: Name, caller: User, feedback: FeedbackDep) -> Shared:
+    """What the editors would read of the caller's conversation, after sharing or a correction."""
+    turn = await feedback.readable_turn(caller.user, id)
+    if turn.user != caller.user:
+        raise RefusedError("gone")
+    asked = Wording.of(turn)
+    return Shared(question=asked.text, follows=list(asked.follows))
+
+
 @router.post("/answers/{id}/share", status_code=204)
 async def share(id: Name, caller: User, feedback: FeedbackDep) -> None:
     """Let the editors read this question, so that it is listed as a gap."""
@@ -67,8 +85,15 @@ async def share(id: Name, caller: User, feedback: FeedbackDep) -> None:
 
 @router.post("/answers/{id}/correction", status_code=204)
 async def propose_correction(
-    id: Name, body: Correction, caller: User, feedback: FeedbackDep, approved: ApprovedDep
+    id: Name,
+    body: Correction,
+    caller: User,
+    feedback: FeedbackDep,
+    approvals: ApprovalsDep,
+    views: ViewsDep,
 ) -> None:
-    """Propose a better answer for an admin to approve. Admins then see the question too."""
+    """Propose a better answer for an editor to approve, in place of the caller's earlier one.
+    Editors then see the question too."""
     turn = await feedback.readable_turn(caller.user, id)
-    await approved.propose(turn, text=body.text, author=caller.user)
+    view = await views.of(Address.model_validate(turn.address))
+    await approvals.propose(turn, view, text=body.text, author=caller.user)

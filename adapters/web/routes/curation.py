@@ -1,11 +1,12 @@
-"""Admin: the curator's findings and drafts."""
+"""Editors: the curator's findings and drafts."""
 
+import asyncio
 from collections import Counter
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import Admin, AdminView
+from adapters.web.callers import Editor, EditorView
 from adapters.web.dependencies import AuditDep, DraftsDep, LinterDep
 from adapters.web.fields import Name, Text
 from adapters.web.rendering import Nodes, render
@@ -13,8 +14,11 @@ from agent.answer import Source
 from agent.curator.drafting.draft import Draft, Kind
 from agent.curator.lint.findings import Place
 from bot.curation import draft_pages, lint
+from bot.curation.draft_obstacles import missing_pages, obstacle
+from bot.curation.drafts import Writing
+from rag.library import View
 
-router = APIRouter(prefix="/api/admin", tags=["Admin: curator"])
+router = APIRouter(prefix="/api/admin", tags=["Editors: curator"])
 
 _SHOWN_OF_EACH_KIND = 100
 
@@ -34,9 +38,9 @@ class ShownDraft(BaseModel):
     id: str
     kind: Kind
     subject: str
-    state: str
+    state: str = Field(description="`withdrawn` while a page behind it is hidden or deleted.")
     revision: int
-    complete: bool = Field(description="Only a complete draft can be accepted.")
+    obstacle: str | None = Field(description="Why it cannot be accepted, or is out of search.")
     updated_at: float
     file_name: str
     markdown: str = Field(description="The whole file.")
@@ -49,6 +53,10 @@ class Drafts(BaseModel):
     drafts: list[ShownDraft]
 
 
+class BeingWritten(BaseModel):
+    writing: list[Writing]
+
+
 class NewDraft(BaseModel):
     kind: Kind
     subject: Text
@@ -58,7 +66,7 @@ class NewDraft(BaseModel):
 
 
 class Acceptance(BaseModel):
-    revision: int = Field(description="The one that the admin has read.")
+    revision: int = Field(description="The one that the editor has read.")
 
 
 class Revision(BaseModel):
@@ -66,7 +74,7 @@ class Revision(BaseModel):
 
 
 @router.get("/lint")
-async def findings(caller: Admin, view: AdminView, linter: LinterDep) -> Findings:
+async def findings(caller: Editor, view: EditorView, linter: LinterDep) -> Findings:
     """Conflicting figures, broken links, near-duplicates, and stale or orphaned pages."""
     shown, counts = [], Counter[str]()
     for each in await linter.findings(view):
@@ -77,25 +85,31 @@ async def findings(caller: Admin, view: AdminView, linter: LinterDep) -> Finding
 
 
 @router.get("/drafts")
-async def list_drafts(caller: Admin, view: AdminView, drafts: DraftsDep) -> Drafts:
+async def list_drafts(caller: Editor, view: EditorView, drafts: DraftsDep) -> Drafts:
     """Drafts, newest first."""
     found = await drafts.listed(view)
-    return Drafts(drafts=[_shown(draft, caller.language) for draft in found])
+    return Drafts(drafts=[await _shown(draft, view, caller.language) for draft in found])
+
+
+@router.get("/drafts/writing")
+async def being_written(caller: Editor, drafts: DraftsDep) -> BeingWritten:
+    """The caller's drafts that this replica is writing, each with the step that it has reached."""
+    return BeingWritten(writing=drafts.being_written(caller.user))
 
 
 @router.post("/drafts", status_code=201)
 async def create_draft(
-    body: NewDraft, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+    body: NewDraft, caller: Editor, view: EditorView, drafts: DraftsDep, audit: AuditDep
 ) -> ShownDraft:
-    """Have the language model write a page or a skill, which then waits for an admin."""
+    """Have the language model write a page or a skill, which then waits for an editor."""
     draft = await drafts.create(view, caller.user, **dict(body))
     await audit.record(caller.user, "draft", draft.id)
-    return _shown(draft, caller.language)
+    return await _shown(draft, view, caller.language)
 
 
 @router.post("/drafts/{id}/accept", status_code=204)
 async def accept_draft(
-    id: Name, body: Acceptance, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+    id: Name, body: Acceptance, caller: Editor, view: EditorView, drafts: DraftsDep, audit: AuditDep
 ) -> None:
     """Make a draft searchable."""
     await drafts.accept(view, caller.user, id, body.revision)
@@ -104,7 +118,7 @@ async def accept_draft(
 
 @router.post("/drafts/{id}/reject", status_code=204)
 async def reject_draft(
-    id: Name, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+    id: Name, caller: Editor, view: EditorView, drafts: DraftsDep, audit: AuditDep
 ) -> None:
     """Reject a draft, or withdraw one that was accepted."""
     await drafts.reject(view, caller.user, id)
@@ -113,19 +127,20 @@ async def reject_draft(
 
 @router.post("/drafts/{id}/revise")
 async def revise_draft(
-    id: Name, body: Revision, caller: Admin, view: AdminView, drafts: DraftsDep, audit: AuditDep
+    id: Name, body: Revision, caller: Editor, view: EditorView, drafts: DraftsDep, audit: AuditDep
 ) -> ShownDraft:
     """Rewrite a draft as the note asks."""
     draft = await drafts.revise(view, caller.user, id, body.note)
     await audit.record(caller.user, "revise draft", id)
-    return _shown(draft, caller.language)
+    return await _shown(draft, view, caller.language)
 
 
-def _shown(draft: Draft, language: str) -> ShownDraft:
+async def _shown(draft: Draft, view: View, language: str) -> ShownDraft:
     return ShownDraft.model_validate(
         dict(draft)
         | {
-            "complete": draft.is_complete,
+            "state": "withdrawn" if missing_pages(draft, view) else draft.state,
+            "obstacle": await asyncio.to_thread(obstacle, draft, view, language),
             "file_name": draft_pages.file_name(draft),
             "markdown": draft_pages.as_file(draft),
             "nodes": render(draft_pages.as_markdown(draft), [each.n for each in draft.sources]),

@@ -59,7 +59,7 @@ async def read_overview(caller: Admin, access: AccessDep, reports: ReportsDep) -
 
 @router.post("/reindex", status_code=202)
 async def reindex(body: Reindex, caller: Admin, moderation: ModerationDep, audit: AuditDep) -> None:
-    """Read the wiki again, in the background."""
+    """Read the wiki again, in the background. That lifts a rollback."""
     await moderation.request_reindex(confirmed=body.confirmed)
     await audit.record(caller.user, "reindex", "confirm" if body.confirmed else "")
 
@@ -68,9 +68,9 @@ async def reindex(body: Reindex, caller: Admin, moderation: ModerationDep, audit
 async def rollback(
     body: Rollback, caller: Admin, maintenance: MaintenanceDep, audit: AuditDep
 ) -> Rollback:
-    """Serve an earlier version until the next reindex. Removed pages stay removed."""
+    """Serve an earlier version until an admin reindexes. Removals and restrictions still apply."""
     version = await asyncio.to_thread(maintenance.roll_back, body.version)
-    await audit.record(caller.user, "rollback", str(version.id))
+    await audit.record(caller.user, "rollback", f"version {version.id}")
     return Rollback(version=version.id)
 
 

@@ -6,15 +6,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
-from adapters.web.callers import User
+from adapters.web.callers import ReaderView, User
 from adapters.web.dependencies import DirectDep
 from adapters.web.fields import Name
+from adapters.web.page_links import PageLinks
 from adapters.web.rendering import Element, Nodes, render
 from bot.answering import browsing
 from bot.answering.browsing import Listed, Listing, WikiMap
 from bot.answering.suggestions import Suggestion, suggest
 from bot.answering.view_cache import ViewCache
 from rag.library import View
+from rag.pages.page import Section
 
 router = APIRouter(prefix="/api", tags=["Pages"])
 
@@ -26,6 +28,7 @@ class RenderedBlock(BaseModel, title="Passage"):
     __qualname__ = "Passage"
 
     section: str = Field(description="As in a source.")
+    anchor: str = Field(description="Of its section.")
     markdown: str
     nodes: Nodes = Field(description="The Markdown as a tree.")
 
@@ -42,15 +45,13 @@ class Suggestions(BaseModel):
 
 @router.get("/pages")
 async def list_pages(
-    caller: User,
-    direct: DirectDep,
+    view: ReaderView,
     source: str | None = None,
     contains: Annotated[str, Query(description="In the title or the path.")] = "",
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
 ) -> Listing:
     """List pages by source and folder."""
-    view = await direct.view(caller.user)
     return await asyncio.to_thread(
         browsing.list_pages, view, source=source, contains=contains, offset=offset, limit=limit
     )
@@ -58,22 +59,20 @@ async def list_pages(
 
 @router.get("/page")
 async def read_page(
-    caller: User,
-    direct: DirectDep,
+    view: ReaderView,
     source: Name,
     path: Name,
     offset: Annotated[int, Query(ge=0)] = 0,
 ) -> PagePart:
     """A page as it was indexed."""
-    view = await direct.view(caller.user)
     return await asyncio.to_thread(_page_part, view, source, path, offset)
 
 
 @router.get("/map")
-async def wiki_map(caller: User, direct: DirectDep, request: Request) -> WikiMap:
+async def wiki_map(view: ReaderView, request: Request) -> WikiMap:
     """Pages grouped into topics, and the links between them."""
     cache: ViewCache = request.app.state.cache
-    return await cache.get(browsing.draw_map, await direct.view(caller.user))
+    return await cache.get(browsing.draw_map, view)
 
 
 @router.get("/suggestions")
@@ -86,13 +85,13 @@ async def suggestions(caller: User, direct: DirectDep, request: Request) -> Sugg
 
 def _page_part(view: View, source: str, path: str, offset: int) -> PagePart:
     page = browsing.read_page(view, source, path)
-    pieces: list[tuple[tuple[str, ...], str | None]] = []
+    pieces: list[tuple[Section, int | None]] = []
     for section in page.sections:
-        pieces += [(section.headings, None)] if section.headings else []
-        pieces += [(section.headings, block.markdown) for block in section.blocks]
-    passages, size = [], 0
+        pieces += [(section, None)] if section.headings else []
+        pieces += [(section, number) for number in range(len(section.blocks))]
+    links, passages, size = PageLinks(view, source, path), [], 0
     while offset < len(pieces) and size < _PART_CHARACTERS:
-        passages.append(_rendered(*pieces[offset]))
+        passages.append(_rendered(*pieces[offset], links))
         offset, size = offset + 1, size + len(passages[-1].markdown)
     return PagePart(
         **dict(browsing.listed([(source, page.info)])[0]),
@@ -102,10 +101,15 @@ def _page_part(view: View, source: str, path: str, offset: int) -> PagePart:
     )
 
 
-def _rendered(headings: tuple[str, ...], block: str | None) -> RenderedBlock:
-    section = " > ".join(headings)
-    if block is not None:
-        return RenderedBlock(section=section, markdown=block, nodes=render(block))
-    level = min(len(headings) + 1, 6)
-    heading = Element(tag=f"h{level}", children=[headings[-1]])
-    return RenderedBlock(section=section, markdown=f"{'#' * level} {headings[-1]}", nodes=[heading])
+def _rendered(section: Section, block: int | None, links: PageLinks) -> RenderedBlock:
+    """A block of the section, or its heading."""
+    nodes: Nodes
+    if block is None:
+        level, heading = min(len(section.headings) + 1, 6), section.headings[-1]
+        markdown, nodes = f"{'#' * level} {heading}", [Element(tag=f"h{level}", children=[heading])]
+    else:
+        markdown = section.blocks[block].markdown
+        nodes = render(markdown)
+        links.apply(nodes, (link for link in section.links if link.block == block))
+    name = " > ".join(section.headings)
+    return RenderedBlock(section=name, anchor=section.anchor, markdown=markdown, nodes=nodes)

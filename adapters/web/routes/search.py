@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
-from adapters.web.dependencies import DirectDep
+from adapters.web.dependencies import AccessDep, DirectDep
 from agent.answer import Source
 
 router = APIRouter(prefix="/api", tags=["Search"])
@@ -28,13 +28,14 @@ class SearchResults(BaseModel):
 
 @router.post("/search")
 async def search(
-    body: SearchRequest, caller: User, direct: DirectDep, request: Request
+    body: SearchRequest, caller: User, access: AccessDep, direct: DirectDep, request: Request
 ) -> SearchResults:
-    """The best section of each matching page, best first."""
+    """The best section of each matching page, best first. None if nothing matches."""
     # Concurrent searches are limited, so that threads stay free for questions. Search as you
     # type abandons most of its requests while they wait.
     async with request.app.state.searching:
         if await request.is_disconnected():
             return SearchResults(results=[])
-        found = await direct.search(caller.user, **body.model_dump())
+        editor = await caller.is_editor(access)
+        found = await direct.search(caller.user, while_paused=editor, **body.model_dump())
     return SearchResults(results=found)

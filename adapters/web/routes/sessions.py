@@ -1,15 +1,20 @@
 """The caller's own sessions."""
 
+import time
+
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import User
-from adapters.web.dependencies import SessionsDep
+from adapters.web.dependencies import ApprovalsDep, SessionsDep
 from adapters.web.fields import Name
 from adapters.web.rendering import Nodes, render_answer
 from agent.answer import Answer
+from rag.pages.plain import plain_text
 
 router = APIRouter(prefix="/api/sessions", tags=["Sessions"])
+
+_LOST_SECONDS = 600  # no answer takes this long, so the server was stopped meanwhile
 
 
 class Session(BaseModel, from_attributes=True):
@@ -17,10 +22,16 @@ class Session(BaseModel, from_attributes=True):
     title: str = Field(description="The start of its first question.")
     created_at: float
     updated_at: float
+    asking: str = Field(description="A question that has no answer yet. Else empty.")
 
 
 class Sessions(BaseModel):
     sessions: list[Session]
+
+
+class Proposal(BaseModel):
+    text: str
+    approved: bool
 
 
 class Exchange(BaseModel):
@@ -31,10 +42,17 @@ class Exchange(BaseModel):
     helpful: bool | None = Field(description="The caller's vote.")
     shared: bool = Field(description="The editors may read it.")
     notice: bool = Field(description="The bot sent it after the wiki changed.")
+    proposal: Proposal | None = Field(description="The answer that the caller proposed.")
 
 
 class SessionWithTurns(Session):
     turns: list[Exchange]
+    failed: bool = Field(description="`asking` will get no answer, and must be asked again.")
+
+
+class WithEditors(BaseModel):
+    shared: int = Field(description="Questions that the caller shared.")
+    proposed: int = Field(description="The caller's proposals that wait for an editor.")
 
 
 @router.get("")
@@ -52,9 +70,16 @@ async def create_session(caller: User, sessions: SessionsDep) -> Session:
 
 
 @router.get("/{id}")
-async def read_session(id: Name, caller: User, sessions: SessionsDep) -> SessionWithTurns:
+async def read_session(
+    id: Name, caller: User, sessions: SessionsDep, approvals: ApprovalsDep
+) -> SessionWithTurns:
     """The latest 200 turns. An answer is withdrawn if the caller can no longer see its pages."""
-    session = Session.model_validate(await sessions.get(caller.user, id))
+    row = await sessions.get(caller.user, id)
+    session, since = Session.model_validate(row), row.asking_since or 0
+    proposals = {
+        each.turn_id: Proposal(text=plain_text(each.text), approved=each.state == "approved")
+        for each in await approvals.proposed_in(id, caller.user)
+    }
     votes = await sessions.votes(caller.user, id)
     exchanges = [
         Exchange(
@@ -65,13 +90,28 @@ async def read_session(id: Name, caller: User, sessions: SessionsDep) -> Session
             helpful=votes.get(turn.id),
             shared=turn.shared,
             notice=turn.notice,
+            proposal=proposals.get(turn.id),
         )
         for turn, answer in await sessions.read(caller.user, id)
     ]
-    return SessionWithTurns(**dict(session), turns=exchanges)
+    if since and any(each.created_at >= since and not each.notice for each in exchanges):
+        session.asking = ""  # answered between the two reads
+    failed = bool(session.asking) and time.time() - since > _LOST_SECONDS
+    return SessionWithTurns(**dict(session), turns=exchanges, failed=failed)
+
+
+@router.get("/{id}/shared")
+async def with_editors(
+    id: Name, caller: User, sessions: SessionsDep, approvals: ApprovalsDep
+) -> WithEditors:
+    """What the editors would lose if the session were erased."""
+    shared = await sessions.shared_count(caller.user, id)
+    proposals = await approvals.proposed_in(id, caller.user)
+    return WithEditors(shared=shared, proposed=sum(each.state != "approved" for each in proposals))
 
 
 @router.delete("/{id}", status_code=204)
 async def delete_session(id: Name, caller: User, sessions: SessionsDep) -> None:
-    """Erase a session with its questions, answers and votes."""
+    """Erase a session with its questions, answers, votes and unapproved proposals. Usage figures
+    keep their counts."""
     await sessions.delete(caller.user, id)

@@ -6,6 +6,7 @@ gather -> write -> check -> wait -+-> accepted or rejected
 """
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -48,6 +49,7 @@ class RunContext:
     passages: dict[int, Passage] = field(default_factory=dict)
     text: str = ""
     attempts: int = 0
+    progress: Callable[[str], None] = lambda step: None
 
 
 _Runtime = Runtime[RunContext]
@@ -85,6 +87,7 @@ def _state(draft: Draft) -> _State:
 
 async def _gather(state: _State, runtime: _Runtime) -> None:
     draft, context = Draft.model_validate(state["draft"]), runtime.context
+    context.progress("gather")
     budget = prompts.passage_budget(context.model.prompt_tokens)
     context.passages = await asyncio.to_thread(gathering.gather, draft, context.view, budget)
 
@@ -93,6 +96,7 @@ async def _write(state: _State, runtime: _Runtime) -> None:
     draft, context = Draft.model_validate(state["draft"]), runtime.context
     faults = draft.problems if context.attempts else []
     context.attempts += 1
+    context.progress("repair" if faults else "write")
     if not context.passages:
         return
     messages = prompts.draft_prompt(draft, context.passages, context.model.prompt_tokens, faults)
@@ -110,6 +114,7 @@ async def _write(state: _State, runtime: _Runtime) -> None:
 
 async def _check(state: _State, runtime: _Runtime) -> Command[str]:
     draft, context = Draft.model_validate(state["draft"]), runtime.context
+    context.progress("check")
     text, passages = context.text, context.passages
     verdicts = await asyncio.to_thread(checking.review, draft, text, passages, context.reviewer)
     verdicts, tokens = await check_with_model(context.model, verdicts)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from itertools import combinations
+from functools import lru_cache
+from itertools import combinations, pairwise
 
 from bot.messaging.wording import short_hash
 from rag.library import View
@@ -12,14 +13,19 @@ from rag.text.wordlists import word_list
 from rag.text.words import stems, words
 
 _FILLERS = word_list("rewording_fillers", "en", "zh")
-_FIGURE = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[零一二两三四五六七八九十百千万]+(?![下些样起共般直])")
+_FIGURE = re.compile(
+    r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[零一二两三四五六七八九十百千万]+(?![下些样起共般直])"
+)
 # C++, C#, .NET, #help and @ana are not C, NET, help and ana.
 _TOKEN = re.compile(rf"(?:(?<!\w)[.#@])?[^\W{UNSPACED}]+(?:\++|#)?")
 _A_NOT_A = re.compile(r"(.)[不没]\1")  # how Chinese asks for a yes or a no
-_NEGATION = re.compile(r"\b(not|no|never|without|cannot|nicht|kein\w*|ohne|pas|sans)\b|n't\b|[不没无非]")
+_NEGATION = re.compile(
+    r"\b(not|no|never|without|cannot|nicht|kein\w*|ohne|pas|sans)\b|n't\b|[不没无非]"
+)
 _SENTENCE_ENDS = ".?!:。？！：\n"
 
 
+@lru_cache(maxsize=5000)
 def wording_key(text: str) -> str:
     """The same for two texts that differ only in spacing, final punctuation and the case of
     words. "US" and "IT" keep their capitals, without which they are other words."""
@@ -77,7 +83,7 @@ def _has_names_of(text: str, other: str, view: View) -> bool:
         capitalised = token != "I" and (token[opens:] != token[opens:].lower())
         if capitalised and fold(token) in _FILLERS:
             # "The US" is in "the us", but not in "for us".
-            pairs = zip(theirs, theirs[1:], strict=False)
+            pairs = pairwise(theirs)
             found = any(b == token or (fold(a), fold(b)) == (before, fold(token)) for a, b in pairs)
         elif capitalised or (reader and len(token) > 2 and reader.is_name(token)):
             found = stems([fold(token)])[0] in their_stems
@@ -100,11 +106,11 @@ def _roles_swapped(first: str, second: str) -> bool:
     places = [order.index(stem) for stem in mine if stem in order][:40]
     if any(a > b > c for a, b, c in combinations(places, 3)):
         return True
-    directions = [_to_and_from_words(first), _to_and_from_words(second)]
-    return (
-        all(directions)
-        and directions[0] != directions[1]
-        and all(each.keys() <= mine.keys() & theirs.keys() for each in directions)
+    ours, others = _to_and_from_words(first), _to_and_from_words(second)
+    return ours != others and any(
+        (word == other) != (ours[word] == others[other])
+        for word in ours.keys() & theirs.keys()
+        for other in others.keys() & mine.keys()
     )
 
 

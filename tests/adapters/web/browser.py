@@ -24,3 +24,12 @@ def button(within, name):
 
 async def go(page, name):
     await page.get_by_role("link", name=name, exact=True).click()
+
+
+async def sign_in(browse, site, user, address, **options):
+    """A new browser, signed in as web:USER and showing #/ADDRESS."""
+    link = site.services.tokens.login_link(f"web:{user}")
+    page = await browse(f"{site.url}/#{link.partition('#')[2]}", **options)
+    await page.locator(".shell").wait_for()
+    await page.goto(f"{site.url}/#/{address}")
+    return page

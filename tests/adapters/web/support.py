@@ -35,6 +35,12 @@ async def ask(client, message, **fields):
     return await ok(client.post("/api/chat", json={"message": message, **fields}))
 
 
+async def tell_editors(client, message):
+    answer = await ask(client, message)
+    await ok(client.post(f"/api/answers/{answer['id']}/share"))
+    return answer
+
+
 async def events_of(response):
     async for line in response.aiter_lines():
         if line.startswith("event: "):

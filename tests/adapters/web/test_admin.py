@@ -4,8 +4,10 @@ import csv
 import io
 
 import pytest
+from sqlmodel import select
 
 from adapters.web.spreadsheet import spreadsheet
+from storage.admin.tables import ErasedTurn, ErasedVote
 from tests.adapters.web.support import (
     ATTACK,
     BERLIN,
@@ -159,3 +161,46 @@ def test_an_export_keeps_text_as_text(text, cell):
     body = spreadsheet("x", ["text", "number"], [[text, -1]]).body
     assert body.startswith(b"\xef\xbb\xbf")
     assert list(csv.reader(io.StringIO(body.decode("utf-8-sig"))))[1] == [cell, "-1"]
+
+
+async def test_an_editor_is_no_admin(start_site):
+    site = await start_site(editors=["web:eva"], privacy={"admins_read_direct_messages": True})
+    eva, private = site.client("eva"), await ask(site.client("ana"), UNKNOWN)
+    for name in ("gaps", "approved", "lint", "drafts"):
+        await ok(eva.get(f"/api/admin/{name}"))
+    for name in ("usage", "questions", "calls", "overview", "actions"):
+        assert await refused(eva.get(f"/api/admin/{name}")) == (403, "not_admin")
+    approval = {"answer_id": private["id"], "text": "A collie."}
+    assert await refused(eva.post("/api/admin/approved", json=approval)) == (404, "gone")
+    closed = approval | {"needs": ["hr"]}
+    ops = site.client("ops")
+    assert await refused(ops.post("/api/admin/approved", json=closed)) == (422, "refused")
+    assert await ok(ops.get("/api/admin/approved")) == {"answers": []}
+
+
+async def test_erasing_a_user_leaves_counts_without_words_or_name(start_site, database_url):
+    site = await start_site(database_url=database_url)
+    ana, ops = site.client("ana"), site.client("ops")
+    answer = await ask(ana, BERLIN)
+    await ok(ana.put(f"/api/answers/{answer['id']}/vote", json={"helpful": False}))
+    for _ in range(2):
+        await ok(ana.post(f"/api/answers/{answer['id']}/correction", json={"text": "It is 150."}))
+    assert len((await ok(ops.get("/api/admin/approved")))["answers"]) == 1
+    before = await ok(ops.get("/api/admin/usage"))
+    await ok(ana.delete("/api/me"))
+    assert await ok(ops.get("/api/admin/usage")) == before and before["total"]["not_helpful"] == 1
+    with site.services.database.read() as session:
+        kept = [session.exec(select(table)).one() for table in (ErasedTurn, ErasedVote)]
+    assert "ana" not in str(kept) and "Berlin" not in str(kept)
+    assert await ok(ops.get("/api/admin/approved")) == {"answers": []}
+
+
+async def test_nonsense_matches_nothing_by_any_way_in(chatting):
+    site, chat = chatting
+    for rerank in (True, False):
+        for query, first in (("xqzvk wplmf", []), ("days off", ["leave.md"]), ("443", ["vpn.md"])):
+            found = await ok(
+                site.local.post("/api/search", json={"query": query, "rerank": rerank})
+            )
+            assert [each["path"] for each in found["results"][:1]] == first
+    assert await chat.command("search xqzvk wplmf") == "No page matches that."

@@ -70,6 +70,8 @@ async def test_an_unsure_answer_and_the_rest_of_its_quote(start_site, browse):
     await page.goto(f"{site.url}/#/admin/questions?status=unsure")
     await page.locator(".entry summary").click()
     await button(page, "Approve").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("Everyone who asks gets it")
+    await button(page.get_by_role("dialog"), "Approve").click()
     await expect(page.get_by_text("Approved.")).to_be_visible()
     await go(page, "Approved")
     await expect(page.locator(".prose")).to_contain_text("restart the billing service")
@@ -136,6 +138,8 @@ async def test_signing_in_by_token_and_by_link(start_site, browse):
     await page.keyboard.press("Enter")
     await expect(page.locator(".lines").first).to_contain_text("Lisbon")
     await button(page, "Erase the memory").click()
+    await expect(page.locator(".lines").first).to_contain_text("Lisbon")
+    await button(page.get_by_role("dialog"), "Erase the memory").click()
     await expect(page.locator(".lines")).to_have_count(0)
     await button(page, "Sign out").click()
     await expect(page.get_by_label("Token")).to_be_visible()
@@ -227,12 +231,12 @@ async def test_an_admin_fills_a_gap_and_rolls_back(site, browse, tmp_path):
     await expect(page.get_by_text("1 added, 0 changed")).to_be_visible()
     await button(page, "Roll back").first.click()
     await button(page.get_by_role("dialog"), "Roll back").click()
-    await expect(page.locator("tbody tr").nth(1)).to_contain_text("Active")
+    await expect(page.locator(".versions .line").nth(1)).to_contain_text("Active")
 
     await go(page, "Access")
     await page.get_by_label("Channel or user ID").fill("slack:C1")
     await page.keyboard.press("Enter")
-    await expect(page.locator(".line")).to_have_text(["wikiVisible", "hrNo access"])
+    await expect(page.locator("[aria-live] .line")).to_have_text(["wikiVisible", "hrNo access"])
 
 
 async def test_a_draft_is_requested_and_accepted(start_site, browse, models):

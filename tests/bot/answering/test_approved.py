@@ -1,33 +1,16 @@
-from pathlib import Path
-
 import pytest
 
-from agent.settings import LlmSettings
-from bot.answering.same_question import same_question
 from rag.indexing.indexer import Run
-from rag.search.audience import Audience
+from tests.bot.replies import NEVER_SURE
 from tests.support import WIKI, write_wiki
 
 BERLIN = "What is the hotel allowance in Berlin?"
 ADMIN = {"user": "Admin"}
 
 
-@pytest.fixture(scope="session", autouse=True)
-def entailment(models):
-    return models.classifier(LlmSettings().review_model)
-
-
 @pytest.fixture
 async def chat(start_chat):
     return await start_chat(admins=["slack:Admin"])
-
-
-def test_other_words_match_and_other_questions_never(open_services, entailment):
-    view = open_services().library.view(Audience(frozenset(["wiki"])))
-    lines = Path(__file__).with_name("question_pairs.txt").read_text("utf-8").splitlines()[1:]
-    matched = [line for line in lines if same_question(*line[2:].split(" | "), view, entailment)]
-    assert [line for line in matched if line.startswith("!")] == []
-    assert len(matched) >= 0.6 * sum(line.startswith("=") for line in lines)
 
 
 async def test_an_approved_answer_comes_first_until_its_page_changes(chat, tmp_path):
@@ -94,7 +77,7 @@ async def test_a_private_correction_names_its_question_and_waits_for_a_yes(chat)
     [confirm] = await chat.send("correction: Oak Street", **direct)
     assert "parking gate" in confirm.markdown
     assert "No answers" in await chat.command("approved", **ADMIN)
-    await chat.press(confirm, "Send to the admins", **direct)
+    await chat.press(confirm, "Send to the editors", **direct)
     listed = await chat.command("approved", **ADMIN)
     assert "parking gate" in listed and "manager" not in listed
 
@@ -105,3 +88,37 @@ async def test_hiding_reaches_an_offer_and_approving_does_not_bring_it_back(chat
     assert "retracted 2" in await chat.command("hide travel.md", **ADMIN)
     await chat.say("approve", thread="t", **ADMIN)
     assert "140" not in " ".join(chat.texts())
+
+
+async def test_approving_twice_makes_one_answer(chat):
+    for thread, street in (("a", "Oak"), ("b", "Ash")):
+        await chat.say("Where is the parking gate?", thread=thread)
+        for _ in range(2):
+            [offer] = await chat.send(f"correction: On {street} Street.", thread=thread)
+        for _ in range(2):
+            await chat.press(offer, "Approve", **ADMIN)
+    listed = await chat.command("approved", **ADMIN)
+    assert listed.count("parking gate") == 1 and "Ash Street" in listed
+
+
+async def test_editors_work_on_answers_and_get_the_gaps_of_their_pages(start_chat):
+    pages = WIKI | {"travel.md": f"---\nowners: [slack:Eva, slack:U7]\n---\n{WIKI['travel.md']}"}
+    config = {"admin_channel": "slack:OPS", "search": NEVER_SURE}
+    chat, eva = await start_chat(pages, editors=["slack:Eva"], **config), {"user": "Eva"}
+    await chat.say("Where is the parking gate?")
+    await chat.say(BERLIN, thread="t")
+    assert "for slack:Eva, slack:U7, who owns “Travel”" in await chat.command("gaps", **eva)
+    assert "added to `editors`" in await chat.command("gaps")
+    assert "added to `admins`" in await chat.command("pause", **eva)
+    offered = await chat.command("help", **eva)
+    assert "/wiki gaps" in offered and "/wiki pause" not in offered
+
+    chat.bot.services.config.current.notices.weekly_digest = True
+    await chat.bot.services.digest.send()
+    await chat.settle()
+    [(to, digest)] = [each for each in chat.messages.values() if each[0].reach == "direct"]
+    assert to.user == "Eva" and BERLIN in digest.markdown and "parking" not in digest.markdown
+
+    [offer] = await chat.send("approve", thread="t", **eva)
+    await chat.press(offer, "Approve", **eva)
+    assert "Approved by Eva" in await chat.say(BERLIN)

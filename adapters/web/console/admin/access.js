@@ -1,7 +1,7 @@
 import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { ago, label, t } from "../lib/words.js";
-import { badge, card, form, note, table } from "../parts/widgets.js";
+import { badge, card, form, note } from "../parts/widgets.js";
 
 export async function access({ signal }) {
   const { actions } = await get("api/admin/actions", {}, signal);
@@ -21,7 +21,16 @@ export async function access({ signal }) {
   const kinds = ["channel", "user"].map((kind) =>
     h("option", { value: kind }, t(`access.${kind}`)),
   );
-  const rows = actions.map((each) => [ago(each.created_at), each.user, each.action, each.detail]);
+  const rows = actions.map((each) =>
+    h(
+      ".line",
+      h(
+        "div",
+        h("p.text", label("did", each.action), each.detail ? `: ${each.detail}` : null),
+        h("p.hint", `${each.user} · ${ago(each.created_at)}`),
+      ),
+    ),
+  );
   return [
     card(
       t("access.title"),
@@ -34,18 +43,11 @@ export async function access({ signal }) {
       ),
       outcome,
     ),
-    rows.length > 0 &&
-      card(
-        t("log.title"),
-        table(
-          ["when", "who", "what", "detail"].map((name) => t(`log.${name}`)),
-          rows,
-        ),
-      ),
+    rows.length > 0 && card(t("log.title"), h(".log", rows)),
   ];
 }
 
-function accessReport({ visible, restricted, closed, admin, mode }) {
+function accessReport({ visible, restricted, closed, admin, editor, mode }) {
   const line = (name, key, tone, symbol) =>
     h(".line", h("div", h("p.text", name)), badge(t(key), tone, symbol));
   return [
@@ -53,7 +55,7 @@ function accessReport({ visible, restricted, closed, admin, mode }) {
       line(name, restricted.includes(name) ? "access.listed" : "access.visible", "good", "check"),
     ),
     closed.map((name) => line(name, "access.closed", "bad", "lock")),
-    admin && note("shield", t("access.admin")),
+    editor && note("shield", t(admin ? "access.admin" : "access.editor")),
     mode && note("ask", label("mode", mode)),
     h("p.hint", t("access.allow")),
   ];

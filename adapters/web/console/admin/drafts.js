@@ -5,27 +5,33 @@ import { fromNodes } from "../lib/nodes.js";
 import { ago, label, t } from "../lib/words.js";
 import { citation } from "../parts/answer.js";
 import { action, badge, card, dialog, empty, form, note, toast } from "../parts/widgets.js";
+import { progress, writing } from "./draft-progress.js";
 
 const KINDS = ["overview", "gap", "skill"];
-const TONES = { waiting: "cool", accepted: "good", outdated: "warn" };
+const TONES = { waiting: "cool", accepted: "good", outdated: "warn", withdrawn: "warn" };
 
-export async function requestDraft(body) {
-  toast(t("drafts.writing"));
-  await call("POST", "api/admin/drafts", { body });
-  toast(t("drafts.written"));
-}
-
-export async function drafts({ me, shell, signal }, reload) {
-  const found = (await get("api/admin/drafts", {}, signal)).drafts;
+export async function drafts({ me, shell, signal }) {
+  const list = h(".stack");
+  const reload = async () => {
+    const found = (await get("api/admin/drafts", {}, signal)).drafts;
+    fill(
+      list,
+      found.map((draft) => entry(draft, me, shell.panel, reload)),
+    );
+  };
+  const written = () => reload().catch((error) => signal.aborted || toast(error.message, "bad"));
+  const beingWritten = progress(signal, written);
+  await reload();
   return [
     me.writes_answers
-      ? request(await get("api/map", {}, signal), reload)
+      ? request(await get("api/map", {}, signal))
       : empty("edit", t("drafts.off"), t("drafts.off.text")),
-    found.map((draft) => entry(draft, shell.panel, reload)),
+    beingWritten,
+    list,
   ];
 }
 
-function request({ topics }, reload) {
+function request({ topics }) {
   const choices = h(".row");
   const chosen = new Map();
   const subject = h("input", {
@@ -65,10 +71,7 @@ function request({ topics }, reload) {
     choose(topics.find((topic) => topic.name === subject.value)?.pages.slice(0, 8) ?? []),
   );
   choose([]);
-  const submit = async (values) => {
-    await requestDraft({ ...values, pages: [...chosen.values()] });
-    await reload();
-  };
+  const submit = (values) => writing("api/admin/drafts", { ...values, pages: [...chosen.values()] });
   const kinds = KINDS.map((kind) => h("option", { value: kind }, label("draft", kind)));
   return card(
     t("drafts.new"),
@@ -88,20 +91,27 @@ function request({ topics }, reload) {
   );
 }
 
-function entry({ id, state, sources, ...draft }, panel, reload) {
+function entry({ id, state, sources, obstacle, ...draft }, me, panel, reload) {
   const decide = async (verb, body) => {
     await call("POST", `api/admin/drafts/${id}/${verb}`, { body });
     await reload();
   };
-  const revision = {
-    title: t("drafts.revise"),
-    text: draft.subject,
-    field: t("drafts.note"),
-    confirm: t("send"),
+  const revise = () => {
+    const closing = new AbortController();
+    const words = {
+      title: t("drafts.revise"),
+      text: draft.subject,
+      content: [state === "accepted" && note("warning", t("drafts.leaves")), progress(closing.signal)],
+      field: t("drafts.note"),
+      confirm: t("send"),
+    };
+    const send = (text) => writing(`api/admin/drafts/${id}/revise`, { note: text });
+    dialog(words, send).addEventListener("close", () => closing.abort());
   };
   const rejection = {
     title: t("drafts.reject"),
     text: draft.subject,
+    content: state === "accepted" && note("warning", t("drafts.leaves.now")),
     confirm: t("drafts.reject"),
     danger: true,
   };
@@ -113,27 +123,24 @@ function entry({ id, state, sources, ...draft }, panel, reload) {
   const file = () => save(draft.file_name, new Blob([draft.markdown], { type: "text/markdown" }));
   return h(
     "details.card.draft",
-    { open: state === "waiting" },
+    { open: state !== "accepted" },
     h(
       "summary",
       h("h2", draft.subject),
       badge(label("draft", draft.kind)),
       badge(label("state", state), TONES[state]),
     ),
+    obstacle && h(".obstacle", note("warning", obstacle)),
     draft.problems.map((text) => note("warning", text)),
-    h(".prose", fromNodes(draft.nodes, cite)),
+    draft.nodes.length > 1 && h(".prose", fromNodes(draft.nodes, cite)),
     h(
       "footer",
       h("p.hint", t("drafts.revision", { revision: draft.revision, when: ago(draft.updated_at) })),
       state === "accepted" && action(".button", file, icon("download"), "Markdown"),
       action(".button", () => dialog(rejection, () => decide("reject")), t("drafts.reject")),
-      action(
-        ".button",
-        () => dialog(revision, (text) => decide("revise", { note: text })),
-        t("drafts.revise"),
-      ),
-      state === "waiting" &&
-        draft.complete &&
+      me.writes_answers && state !== "withdrawn" && action(".button", revise, t("drafts.revise")),
+      state !== "accepted" &&
+        !obstacle &&
         action(
           ".button.primary",
           () => decide("accept", { revision: draft.revision }),

@@ -1,58 +1,77 @@
-import { call, download, get } from "../lib/api.js";
+import { download, get, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { ago, t } from "../lib/words.js";
-import { action, dialog, empty, toast } from "../parts/widgets.js";
-import { requestDraft } from "./drafts.js";
+import { ago, list, t } from "../lib/words.js";
+import { action, badge, empty, tabs, wording } from "../parts/widgets.js";
+import { answerEditor } from "./answer-editor.js";
+import { writing } from "./draft-progress.js";
 
-export async function gaps({ me, signal }, reload) {
+const VARIANTS_SHOWN = 5;
+
+export async function gaps({ me, shell, query, signal }, reload) {
   const found = (await get("api/admin/gaps", {}, signal)).gaps;
   if (!found.length) return empty("check", t("gaps.none"), t("gaps.none.text"));
+  const owners = [...new Set(found.flatMap((gap) => gap.owners))].sort(
+    (one, other) => (other === me.user) - (one === me.user) || one.localeCompare(other),
+  );
+  const chosen = owners.find((owner) => owner === query.get("owner"));
+  const of = (owner) => found.filter((gap) => !owner || gap.owners.includes(owner));
+  const name = (owner) => (owner === me.user ? t("gaps.mine") : (owner ?? t("questions.all")));
+  const filters = [undefined, ...owners].map((owner) => [
+    withQuery("#/admin/gaps", { owner }),
+    `${name(owner)} · ${of(owner).length}`,
+    owner === chosen,
+  ]);
   return [
     h(
       ".toolbar",
-      h("span"),
+      owners.length ? tabs(".switch", t("gaps.owner"), filters) : h("span"),
       action(".button", () => download("api/admin/gaps.csv"), icon("download"), t("export")),
     ),
     h(
       ".card.entries",
-      found.map((gap) => entry(gap, me, reload)),
+      of(chosen).map((gap) => entry(gap, me, shell.panel, reload)),
     ),
   ];
 }
 
-function entry(gap, me, reload) {
-  const words = {
-    title: gap.question,
-    text: t("gaps.answer.text"),
-    field: t("correct.field"),
-    confirm: t("approved.approve"),
-  };
-  const answer = async (text) => {
-    await call("POST", "api/admin/approved", { body: { answer_id: gap.turn_id, text } });
-    toast(t("approved.done"));
-    await reload();
-  };
+function entry(gap, me, panel, reload) {
+  const [first, ...others] = gap.wordings;
   const facts = [
     t("gaps.times", { count: gap.times }),
     gap.voted_down > 0 && t("gaps.voted", { count: gap.voted_down }),
+    others.length > VARIANTS_SHOWN && t("gaps.wordings", { count: gap.wordings.length }),
     ago(gap.last_asked_at),
   ];
+  const draft = () => {
+    const subject = [...first.follows, first.text].join(" ").slice(-200);
+    location.hash = "#/admin/drafts";
+    return writing("api/admin/drafts", { kind: "gap", subject });
+  };
+  const nearest = () => panel.showPage(gap.page);
   return h(
     ".line",
     h(".tally", h("strong", gap.people), t("gaps.people", { count: gap.people })),
     h(
       "div",
-      h("p.text", gap.question),
-      gap.variants.map((text) => h("p.variant", text)),
+      wording(first.text, first.follows),
+      others
+        .slice(0, VARIANTS_SHOWN)
+        .map(({ text, follows }) => h("p.variant", [...follows, text].join(" → "))),
       h("p.hint", facts.filter(Boolean).join(" · ")),
+      gap.page &&
+        h(
+          ".row",
+          action(".link", nearest, icon("page"), t("gaps.nearest", { title: gap.page.title })),
+          gap.owners.length > 0 && badge(list(gap.owners), "cool", "user"),
+        ),
     ),
-    me.writes_answers &&
-      action(
-        ".button",
-        () => requestDraft({ kind: "gap", subject: gap.question }),
-        t("gaps.draft"),
-      ),
-    action(".button", () => dialog(words, answer), icon("edit"), t("gaps.answer")),
+    me.writes_answers && action(".button", draft, t("gaps.draft")),
+    action(
+      ".button",
+      () => answerEditor({ asked: gap.wordings }, reload),
+      icon("edit"),
+      t("gaps.answer"),
+    ),
   );
 }

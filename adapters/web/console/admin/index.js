@@ -15,14 +15,17 @@ import { usage } from "./usage.js";
 
 // Each takes the view's context and a function that reloads it.
 const PAGES = { usage, questions, gaps, approved, lint, drafts, sources, access };
+const FOR_EDITORS = ["gaps", "approved", "lint", "drafts"];
 
 export function adminView(context) {
-  const { me, part } = context;
+  const { me, part, shell } = context;
   if (!me.signed_in) return signInView(context, true);
-  if (!me.admin)
+  if (!me.editor)
     return h(".sheet", empty("lock", t("admin.closed"), t("admin.closed.text", { user: me.user })));
-  const name = Object.hasOwn(PAGES, part) ? part : "usage";
-  const entries = Object.keys(PAGES).map((each) => [
+  const names = me.admin ? Object.keys(PAGES) : FOR_EDITORS;
+  const name = names.includes(part) ? part : names[0];
+  shell.showTitle(`${t(`admin.${name}`)} · ${t("nav.admin")}`);
+  const entries = names.map((each) => [
     `#/admin/${each}`,
     t(`admin.${each}`),
     each === name,

@@ -1,4 +1,5 @@
-import { get } from "../lib/api.js";
+import { replaceAddress } from "../lib/address.js";
+import { get, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { label, t } from "../lib/words.js";
 import { placeName } from "../parts/answer.js";
@@ -6,7 +7,7 @@ import { action, badge, empty } from "../parts/widgets.js";
 
 const TONES = { conflict: "bad", suspicious: "bad", broken_link: "warn", stale: "warn" };
 
-export async function lint({ shell, signal }) {
+export async function lint({ shell, query, signal }) {
   const { findings, counts } = await get("api/admin/lint", {}, signal);
   if (!findings.length) return empty("check", t("lint.none"), t("lint.none.text"));
   const list = h(".stack");
@@ -17,6 +18,7 @@ export async function lint({ shell, signal }) {
   const filters = kinds.map((kind) => action("", () => show(kind), name(kind)));
 
   function show(kind) {
+    replaceAddress(withQuery("#/admin/lint", { kind }));
     filters.forEach((filter, index) => (filter.ariaPressed = kinds[index] === kind));
     const wanted = findings.filter((finding) => !kind || finding.kind === kind);
     fill(
@@ -25,7 +27,7 @@ export async function lint({ shell, signal }) {
     );
   }
 
-  show(null);
+  show(kinds.find((kind) => kind === query.get("kind")) ?? null);
   return [
     h(".toolbar", h(".switch", { role: "group", "aria-label": t("lint.filter") }, filters)),
     list,
@@ -38,6 +40,7 @@ function entry({ kind, description, places }, panel) {
       ".place",
       () => panel.showPage({ ...each, snippet: each.quote }),
       h("span.name", placeName(each)),
+      h("span.path", `${each.source} / ${each.path}`),
       each.quote && h("q", each.quote),
     );
   return h(

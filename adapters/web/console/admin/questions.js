@@ -3,7 +3,8 @@ import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { ago, duration, label, t } from "../lib/words.js";
 import { answerCard } from "../parts/answer.js";
-import { action, badge, card, empty, loaded, note, tabs, toast } from "../parts/widgets.js";
+import { action, badge, card, empty, loaded, note, tabs, wording } from "../parts/widgets.js";
+import { answerEditor } from "./answer-editor.js";
 
 const TONES = { answered: "good", unsure: "warn", abstained: "plain", blocked: "bad" };
 
@@ -49,10 +50,10 @@ export async function questions({ shell, query, signal }, reload) {
   ];
 }
 
-function entry({ question, answer, nodes, ...asked }, panel) {
-  const approve = async () => {
-    await call("POST", "api/admin/approved", { body: { answer_id: answer.id } });
-    toast(t("approved.done"));
+function entry({ question, follows, answer, nodes, ...asked }, panel) {
+  const approve = () => {
+    const own = { text: question, follows, turn_id: answer.id, needs: [], some_need: [] };
+    answerEditor({ asked: [own], writes: false }, () => {});
   };
   const approvable = ["answered", "unsure"].includes(answer.status) && answer.mode !== "approved";
   const place = asked.channel ? `${asked.platform}:${asked.channel}` : t("questions.direct");
@@ -62,7 +63,7 @@ function entry({ question, answer, nodes, ...asked }, panel) {
       "summary",
       h(
         "div",
-        h("p.text", question),
+        wording(question, follows),
         h(
           "p.hint",
           [asked.user, place, ago(asked.created_at), duration(asked.latency_ms)].join(" · "),

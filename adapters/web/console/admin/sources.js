@@ -1,8 +1,8 @@
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { ago, duration, label, number, t } from "../lib/words.js";
-import { action, badge, card, dialog, note, table, waiting } from "../parts/widgets.js";
+import { ago, duration, label, t } from "../lib/words.js";
+import { action, badge, card, dialog, note, waiting } from "../parts/widgets.js";
 
 const POLL_MS = 1000;
 const PATHS_SHOWN = 50;
@@ -54,6 +54,12 @@ export async function sources({ signal }, reload) {
         action(".button.primary", change("POST", "reindex", {}), icon("again"), t("reindex")),
       ),
     ),
+    state.held_version &&
+      h(
+        ".line.obstacle",
+        h("div", note("warning", t("rollback.held", { id: `${state.held_version}` }))),
+        action(".button", change("POST", "reindex", {}), t("rollback.lift")),
+      ),
     state.config_error && note("warning", state.config_error),
     h(".pair", card(t("sources.title"), h("div", state.sources.map(source))), connections(state)),
     card(t("versions.title"), versions(state.versions, change)),
@@ -129,25 +135,20 @@ function versions(kept, change) {
       text: t("rollback.text"),
       confirm: t("rollback"),
     };
-    return [
-      h("strong", id),
+    const facts = [
       ago(created_at),
       label("trigger", trigger),
-      number(pages),
+      t("sources.pages", { count: pages }),
       embedding_model?.split("/").pop() ?? t("versions.keywords"),
-      active
-        ? badge(t("versions.active"), "good")
-        : action(
-            ".button",
-            () => dialog(words, change("POST", "rollback", { version: id })),
-            t("rollback"),
-          ),
     ];
+    const rollBack = () => dialog(words, change("POST", "rollback", { version: id }));
+    return h(
+      ".line",
+      h("div", h("p.text", t("versions.number", { id: `${id}` })), h("p.hint", facts.join(" · "))),
+      active ? badge(t("versions.active"), "good") : action(".button", rollBack, t("rollback")),
+    );
   });
-  return table(
-    [...["number", "built", "trigger", "pages", "model"].map((name) => t(`versions.${name}`)), ""],
-    rows,
-  );
+  return h(".versions", rows);
 }
 
 function hidden([source, path], change) {
@@ -159,7 +160,7 @@ function hidden([source, path], change) {
   );
 }
 
-function receipt({ trigger, started_at, seconds, sources: read, embedded, error }) {
+function receipt({ trigger, started_at, seconds, sources: read, embedded, error, held }) {
   const count = (kind) =>
     Object.values(read).reduce((sum, each) => sum + Object.keys(each[kind]).length, 0);
   const counts = Object.fromEntries(
@@ -179,7 +180,7 @@ function receipt({ trigger, started_at, seconds, sources: read, embedded, error 
     label("trigger", trigger),
     ago(started_at),
     duration(seconds * 1000),
-    t("receipts.embedded", { count: embedded }),
+    held ? t("receipts.held") : t("receipts.embedded", { count: embedded }),
   ];
   return h(
     "details.entry",

@@ -6,15 +6,16 @@ const TAGS = new Set(
   "br hr strong em s code ul li blockquote thead tbody tr th td h2 h3 h4 h5 h6".split(" "),
 );
 
-/** `cite(n)` makes the element for a citation mark. */
-export function fromNodes(nodes, cite = (n) => h("span.mark", n)) {
+/** `cite(n)` makes the element for a citation mark, and `addressOf(page)` a link to a page. */
+export function fromNodes(nodes, cite = (n) => h("span.mark", n), addressOf = null) {
   return nodes.map((node) => {
     if (typeof node === "string") return node;
-    const children = fromNodes(node.children, cite);
+    const children = fromNodes(node.children, cite, addressOf);
     switch (node.tag) {
       case "cite":
         return cite(node.n);
       case "a":
+        if (node.page && addressOf) return h("a", { href: addressOf(node.page) }, children);
         return outsideLink(node.href, "", children);
       case "p":
         return h(node.children.every((each) => each.tag === "cite") ? "p.marks" : "p", children);

@@ -30,6 +30,10 @@ export function number(value, options = {}) {
   return new Intl.NumberFormat(language(), options).format(value);
 }
 
+export function list(names) {
+  return new Intl.ListFormat(language()).format(names);
+}
+
 export function percent(share) {
   return number(share, { style: "percent" });
 }

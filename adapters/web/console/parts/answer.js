@@ -22,6 +22,7 @@ export function placeName({ title, section }) {
 
 /** `actions` go in the row beneath. */
 export function answerCard(answer, nodes, panel, ...actions) {
+  panel.register(answer);
   const kind = answer.status === "answered" ? answer.mode : answer.status;
   const open = (source) => () => panel.showPage(source, answer);
   const cite = (n) => {

@@ -2,7 +2,9 @@
 
 import { fill, h, svg } from "../lib/dom.js";
 import { t } from "../lib/words.js";
+import { mapKeys } from "./map-keys.js";
 import { bounds, outline, pack } from "./packing.js";
+import { withCode } from "./widgets.js";
 
 const FONT = 13;
 const ROW = 30;
@@ -14,13 +16,31 @@ export function wikiMap({ topics, links }, open) {
   const nodes = topics.flatMap((topic) =>
     topic.pages.map((page) => ({ page, topic, neighbours: new Set() })),
   );
+  nodes.forEach((node, index) => (node.key = index));
   for (const [one, other] of links) {
     nodes[one].neighbours.add(nodes[other]);
     nodes[other].neighbours.add(nodes[one]);
   }
   const labelled = Math.min(1, MAX_LABELS / nodes.length);
   const frame = h(".map");
-  let drawnWidth = 0;
+  const status = h("p.map-status", { "aria-hidden": "true" });
+  const nextNode = mapKeys(nodes);
+  let [drawnWidth, current] = [0, nodes[0]];
+  const focus = (node) => {
+    current.element.tabIndex = -1;
+    (current = node).element.tabIndex = 0;
+    node.element.focus();
+    fill(status, h("strong", node.page.title), ` · ${describe(node)}`);
+  };
+  frame.addEventListener("focusin", ({ target }) => focus(nodes[target.dataset.key] ?? current));
+  frame.addEventListener("keydown", (event) => {
+    const opens = ["Enter", " "].includes(event.key);
+    const next = opens ? current : nextNode(event, current);
+    if (!next) return;
+    event.preventDefault();
+    if (opens) open(current.page);
+    else focus(next);
+  });
   new ResizeObserver(() => {
     if (!frame.clientWidth || Math.abs(frame.clientWidth - drawnWidth) < 24) return;
     drawnWidth = frame.clientWidth;
@@ -30,22 +50,25 @@ export function wikiMap({ topics, links }, open) {
       return cluster(topic, own, Math.ceil(own.length * labelled), measure, drawnWidth);
     });
     pack(clusters, drawnWidth, 3);
-    requestAnimationFrame(() =>
-      fill(
-        frame,
-        draw(
-          clusters,
-          links.map((pair) => pair.map((n) => nodes[n])),
-          open,
-        ),
-      ),
-    );
+    requestAnimationFrame(() => {
+      const focused = frame.contains(document.activeElement);
+      const pairs = links.map((pair) => pair.map((n) => nodes[n]));
+      fill(frame, draw(clusters, pairs, open));
+      current.element.tabIndex = 0;
+      if (focused) focus(current);
+    });
   }).observe(frame);
   const total = topics.reduce((sum, topic) => sum + topic.size, 0);
   return [
+    h("p.hint.map-keys", { id: "map-keys" }, withCode(t("pages.map.keys"))),
     frame,
+    status,
     total > nodes.length && h("p.hint", t("pages.map.share", { shown: nodes.length, total })),
   ];
+}
+
+function describe({ topic, neighbours }) {
+  return t("pages.map.spot", { topic: topic.name, count: neighbours.size });
 }
 
 function measurer(element) {
@@ -105,8 +128,6 @@ function draw(clusters, links, open) {
     const [x, y] = dot(node);
     const listeners = {
       onclick: () => open(node.page),
-      onkeydown: (event) =>
-        ["Enter", " "].includes(event.key) && (event.preventDefault(), open(node.page)),
       onpointerenter: () => highlight(node),
       onpointerleave: () => highlight(null),
       onfocusin: () => highlight(node),
@@ -114,7 +135,14 @@ function draw(clusters, links, open) {
     };
     return (node.element = svg(
       node.named ? "g.spot" : "g.spot.unnamed",
-      { role: "button", tabindex: 0, "aria-label": node.page.title, ...listeners },
+      {
+        role: "button",
+        tabindex: -1,
+        "data-key": node.key,
+        "aria-label": node.page.title,
+        "aria-description": describe(node),
+        ...listeners,
+      },
       svg("circle.target", { cx: x, cy: y, r: 13 }),
       svg("circle", { cx: x, cy: y, r: node.radius }),
       svg("text", { x, y: y + 22 }, node.label),
@@ -128,7 +156,8 @@ function draw(clusters, links, open) {
       "--lines": links.length,
       viewBox: [x - width / 2, y - height / 2, width, height].join(" "),
       width,
-      role: "group",
+      role: "application", // so that a screen reader passes the arrow keys on
+      "aria-describedby": "map-keys",
       "aria-label": t("pages.map"),
     },
     clusters.map(({ nodes, title }, index) =>

@@ -1,12 +1,13 @@
 // The frame around every view: the sidebar with its conversations, and the side panel.
 
+import { viewAddress } from "../lib/address.js";
 import { call, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { preference, setPreference } from "../lib/preferences.js";
 import { language, t } from "../lib/words.js";
 import { Panel } from "./panel.js";
-import { action, dialog, iconButton, waiting } from "./widgets.js";
+import { action, dialog, iconButton, note, waiting } from "./widgets.js";
 
 const NAV_ICONS = { chat: "ask", search: "search", pages: "pages", admin: "admin" };
 
@@ -14,6 +15,7 @@ export class Shell {
   #sessions = h("ul.sessions");
   #main = h("main", { tabindex: -1 });
   #sidebar;
+  #title = null;
   #opener = iconButton("menu", t("nav.menu"), () => this.#openMenu(true));
 
   constructor(me, restart) {
@@ -23,21 +25,27 @@ export class Shell {
     const bar = h("header.topbar", this.#opener, brand());
     const skip = action(".button.skip", () => this.#focusView(), t("nav.skip"));
     const backdrop = h(".backdrop", { onclick: () => this.#openMenu(false) });
-    this.panel = new Panel([skip, bar, this.#sidebar, this.#main]);
+    this.panel = new Panel(this, [skip, bar, this.#sidebar, this.#main]);
     this.element = h(".shell", skip, bar, this.#sidebar, backdrop, this.#main, this.panel.element);
     this.refreshSessions();
   }
 
   enter(name) {
     document.querySelector("dialog")?.close();
-    this.panel.close();
+    this.panel.reset();
     this.#openMenu(false);
     for (const link of this.#sidebar.querySelectorAll("[data-view]")) {
       link.ariaCurrent = link.dataset.view === (name === "page" ? "pages" : name) ? "page" : null;
     }
     this.#markSession();
-    document.title = `${t(`nav.${name}`)} · wikibot`;
+    this.showTitle(t(`nav.${name}`));
     fill(this.#main, h(".sheet", waiting()));
+  }
+
+  /** A view names its state here. The panel's title comes before it. */
+  showTitle(title = this.#title) {
+    this.#title = title;
+    document.title = [this.panel.title, title, "wikibot"].filter(Boolean).join(" · ");
   }
 
   present(view, moved) {
@@ -108,35 +116,39 @@ export class Shell {
     );
   }
 
-  #sessionRow({ id, title }) {
-    const name = title || t("sessions.untitled");
-    const words = {
-      title: t("sessions.delete.title"),
-      text: name,
-      confirm: t("delete"),
-      danger: true,
-    };
+  #sessionRow({ id, title, asking }) {
+    const name = title || asking.slice(0, 80) || t("sessions.untitled");
     const remove = async () => {
       await call("DELETE", `api/sessions/${id}`);
-      if (location.hash === `#/chat/${id}`) location.hash = "#/chat";
+      if (viewAddress() === `#/chat/${id}`) location.hash = "#/chat";
       await this.refreshSessions();
+    };
+    const confirm = async () => {
+      const { shared, proposed } = await get(`api/sessions/${id}/shared`);
+      const content = [
+        shared > 0 && note("warning", t("sessions.delete.shared", { count: shared })),
+        proposed > 0 && note("warning", t("sessions.delete.proposed", { count: proposed })),
+        h("p.hint", t("sessions.delete.text")),
+      ];
+      const words = { title: t("sessions.delete.title"), text: name, confirm: t("delete") };
+      dialog({ ...words, content, danger: true }, remove);
     };
     return h(
       "li",
       h("a", { href: `#/chat/${id}`, title: name }, name),
-      iconButton("trash", t("sessions.delete", { name }), () => dialog(words, remove)),
+      iconButton("trash", t("sessions.delete", { name }), confirm),
     );
   }
 
   #newSession() {
     this.#openMenu(false);
-    if (location.hash === "#/chat") this.#focusView();
+    if (viewAddress() === "#/chat") this.#focusView();
     else location.hash = "#/chat";
   }
 
   #markSession() {
     for (const link of this.#sessions.querySelectorAll("a")) {
-      link.ariaCurrent = link.hash === location.hash ? "page" : null;
+      link.ariaCurrent = link.hash === viewAddress() ? "page" : null;
     }
   }
 

@@ -39,6 +39,15 @@ export function note(symbol, text) {
   return h("p.note", icon(symbol), h("span", withCode(text)));
 }
 
+/** A question, under the questions that it follows. */
+export function wording(text, follows) {
+  return h(
+    ".wording",
+    follows.map((earlier) => h("p.follows", earlier)),
+    h("p.text", text),
+  );
+}
+
 export function heading(title, text, ...actions) {
   return h(
     "header.heading",
@@ -126,33 +135,32 @@ export function toast(text, tone = "plain") {
   setTimeout(() => message.remove(), TOAST_MS);
 }
 
-/** A confirmation dialog. `field` adds a text input, whose value is kept if `act` fails. */
-export function dialog({ title, text, confirm, danger, field }, act) {
+/** A confirmation dialog. `field` adds a text input, whose `value` is kept if `act` fails. */
+export function dialog({ title, text, content, confirm, danger, field, value, wide }, act) {
   const problem = h("div");
   const submit = async (values) => {
     try {
       await act(values.text);
       element.close();
     } catch (error) {
-      fill(problem, failure(error));
+      fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
     }
   };
   const element = h(
-    "dialog",
+    wide ? "dialog.wide" : "dialog",
     { "aria-label": title, onclose: () => element.remove() },
     form(
       ".stack",
       submit,
       h("h2", title),
-      h("p", text),
+      text && h("p", text),
+      content,
       field &&
-        h("textarea", {
-          name: "text",
-          rows: 5,
-          required: true,
-          "aria-label": field,
-          placeholder: field,
-        }),
+        h(
+          "textarea",
+          { name: "text", rows: 5, required: true, "aria-label": field, placeholder: field },
+          value,
+        ),
       problem,
       h(
         ".row.end",
@@ -163,6 +171,7 @@ export function dialog({ title, text, confirm, danger, field }, act) {
   );
   document.body.append(element);
   element.showModal();
+  return element;
 }
 
 async function runWhileBusy(element, act) {

@@ -31,7 +31,7 @@ export function accountView({ shell, me }) {
     me.signed_in
       ? heading(
           me.user,
-          t(me.admin ? "account.admin" : "account.user"),
+          t(me.admin ? "account.admin" : me.editor ? "account.editor" : "account.user"),
           action(".button", signOut, t("account.signout")),
         )
       : heading(
@@ -63,6 +63,12 @@ async function memory(reload) {
     await call(method, "api/memory", { body });
     await reload();
   };
+  const erasing = {
+    title: t("memory.erase.title"),
+    text: t("memory.erase.text"),
+    confirm: t("memory.erase"),
+    danger: true,
+  };
   const list = (entries) =>
     h(
       "ul.lines",
@@ -91,7 +97,7 @@ async function memory(reload) {
     facts.length + questions.length > 0 &&
       h(
         ".row",
-        action(".button.danger", () => change("DELETE"), t("memory.erase")),
+        action(".button.danger", () => dialog(erasing, () => change("DELETE")), t("memory.erase")),
       ),
   );
 }

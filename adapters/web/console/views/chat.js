@@ -1,6 +1,7 @@
 // A conversation.
 
-import { events, get } from "../lib/api.js";
+import { replaceAddress } from "../lib/address.js";
+import { ApiError, events, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { fromNodes } from "../lib/nodes.js";
@@ -10,15 +11,18 @@ import { feedback } from "../parts/feedback.js";
 import { failure, note, waiting } from "../parts/widgets.js";
 import { welcome } from "./welcome.js";
 
+const POLL_MS = 1000;
+
 export async function chatView({ shell, me, part, query, signal }) {
   let sessionId = part || null;
-  const turns = sessionId ? await earlierTurns(sessionId, signal) : [];
+  const session = sessionId ? await readSession(sessionId, signal) : { turns: [], asking: "" };
+  const started = session.turns.length > 0 || Boolean(session.asking);
   const thread = h(".thread", { role: "log", "aria-label": t("chat.thread") });
   const input = h("textarea", {
     rows: 1,
     "data-focus": true,
     "aria-label": t("chat.question"),
-    placeholder: t(turns.length ? "chat.follow" : "chat.placeholder"),
+    placeholder: t(started ? "chat.follow" : "chat.placeholder"),
     onkeydown: (event) => {
       // Enter also confirms an IME candidate, which Safari reports only through `keyCode`.
       const composing = event.isComposing || event.keyCode === 229;
@@ -27,7 +31,7 @@ export async function chatView({ shell, me, part, query, signal }) {
   });
   const send = h("button.send", { "aria-label": t("send") }, icon("send"));
   const composer = h("form.composer", { onsubmit: submit }, input, send);
-  const [greeting, suggested] = turns.length
+  const [greeting, suggested] = started
     ? []
     : welcome(me, signal, (text) => ask(text, { showSource: true }));
   const title = h("h1.unseen", t("chat.thread"));
@@ -35,7 +39,40 @@ export async function chatView({ shell, me, part, query, signal }) {
   const card = (turn) => answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn));
   const opening = (turn) =>
     turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question);
-  thread.append(...turns.map((turn) => h(".turn", opening(turn), card(turn))));
+  const stored = (turn) => h(".turn", opening(turn), card(turn));
+  const showTitle = () => shell.showTitle(thread.querySelector(".question")?.textContent.slice(0, 80));
+  thread.append(...session.turns.map(stored));
+  if (session.asking) awaitAnswer();
+  showTitle();
+
+  /** The question was asked before a reload or in another tab, so there is no stream to read. */
+  async function awaitAnswer() {
+    const reply = h("div", waiting(t("doing.answer")));
+    const turn = thread.appendChild(h(".turn", h("p.question", session.asking), reply));
+    send.disabled = true;
+    try {
+      let now = session;
+      while (now.asking && !now.failed) {
+        await new Promise((resume) => setTimeout(resume, POLL_MS));
+        now = await readSession(sessionId, signal);
+      }
+      if (now.failed) throw new ApiError(t("chat.lost"), "lost");
+      fill(thread, now.turns.map(stored)).lastElementChild?.scrollIntoView();
+      shell.refreshSessions();
+    } catch (error) {
+      if (!signal.aborted) fill(reply, retrying(error, turn, session.asking));
+    }
+    send.disabled = false;
+  }
+
+  function retrying(error, turn, text) {
+    if (error.reason === "no_session") sessionId = null;
+    return failure(error, () => {
+      if (send.disabled) return;
+      turn.remove();
+      ask(text);
+    });
+  }
 
   function submit(event) {
     event.preventDefault();
@@ -51,6 +88,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     const turn = thread.appendChild(h(".turn", h("p.question", text), reply));
     greeting?.replaceWith(title);
     suggested?.remove();
+    showTitle();
     if (document.activeElement === document.body && shell.panel.fitsBeside) input.focus();
     input.placeholder = t("chat.follow");
     send.disabled = true;
@@ -63,13 +101,7 @@ export async function chatView({ shell, me, part, query, signal }) {
         shell.panel.showPage(answer.sources[0], answer, { quietly: true });
       }
     } catch (error) {
-      if (error.reason === "no_session") sessionId = null;
-      const retry = () => {
-        if (send.disabled) return;
-        turn.remove();
-        ask(text);
-      };
-      fill(reply, failure(error, retry));
+      fill(reply, retrying(error, turn, text));
     }
     reply.ariaBusy = null;
     send.disabled = false;
@@ -90,8 +122,10 @@ export async function chatView({ shell, me, part, query, signal }) {
           ),
         );
       } else if (event === "progress") {
+        const isNew = sessionId !== data.session_id;
         sessionId = data.session_id;
-        if (!signal.aborted) history.replaceState(null, "", `#/chat/${sessionId}`);
+        if (!signal.aborted) replaceAddress(`#/chat/${sessionId}`);
+        if (isNew) shell.refreshSessions();
         if (!reply.querySelector(".streaming")) fill(reply, waiting(label("doing", data.step)));
       }
     }
@@ -99,13 +133,15 @@ export async function chatView({ shell, me, part, query, signal }) {
 
   // A URL only pre-fills the question: a link must not be able to ask on the user's behalf.
   input.value = query.get("q") ?? "";
-  requestAnimationFrame(() => thread.lastElementChild?.scrollIntoView());
+  requestAnimationFrame(() => {
+    if (!view.closest("[data-restored]")) thread.lastElementChild?.scrollIntoView();
+  });
   return view;
 }
 
-async function earlierTurns(id, signal) {
+async function readSession(id, signal) {
   try {
-    return (await get(`api/sessions/${encodeURIComponent(id)}`, {}, signal)).turns;
+    return await get(`api/sessions/${encodeURIComponent(id)}`, {}, signal);
   } catch (error) {
     if (error.reason === "no_session") error.message = t("sessions.gone");
     throw error;

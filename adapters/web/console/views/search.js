@@ -1,5 +1,6 @@
 // Search as you type: a quick ranking at once, and the reranked one when the typing pauses.
 
+import { replaceAddress } from "../lib/address.js";
 import { call, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { withMatches } from "../lib/highlight.js";
@@ -28,7 +29,8 @@ export function searchView({ shell, query }) {
     typing.abort();
     const { signal } = (typing = new AbortController());
     const text = input.value.trim();
-    if (input.isConnected) history.replaceState(null, "", withQuery("#/search", { q: text }));
+    if (input.isConnected) replaceAddress(withQuery("#/search", { q: text }));
+    shell.showTitle([text, t("nav.search")].filter(Boolean).join(" · "));
     if (!text) {
       fill(summary);
       return fill(results, empty("search", t("search.idle"), t("search.idle.text")));
@@ -60,7 +62,8 @@ export function searchView({ shell, query }) {
       t("search.ask"),
       icon("arrow"),
     );
-    fill(summary, t("search.count", { count: found.length }), ask);
+    const count = found.length ? t("search.count", { count: found.length }) : t("search.none");
+    fill(summary, h(found.length ? "span" : "span.unseen", count), ask);
     const result = (source) =>
       action(
         ".result",

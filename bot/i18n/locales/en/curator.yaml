@@ -43,3 +43,10 @@ draft.refused.outdated: Its sources have changed since it was written. Ask for a
 draft.refused.empty: The draft is empty, because the wiki has nothing to support it. Ask for a revision and give me the facts.
 draft.refused.worse: No sentence of the revision passed review, so the draft stays as it was.
 draft.refused.incomplete: A skill needs at least one verified example under both “Use when” and “Do not use when”. Ask for a revision.
+draft.refused.unsupported: The draft is empty, because nothing that the model wrote is supported by the wiki. Ask for a revision and give me the facts.
+draft.state.withdrawn: Out of search, because a page behind it is hidden or deleted
+draft.missing: It is out of search while {pages} is hidden, deleted or rolled back.
+draft.changed: What it cites from {pages} has changed since it was written. Ask for a revision.
+draft.revising_withdraws: A revision takes it out of search until you accept it again.
+draft.left: "The accepted draft “{subject}” has left search. {cause}"
+draft.left_elsewhere: An accepted draft from a source that this channel can't see has left search. See `/wiki draft`.

@@ -43,3 +43,10 @@ draft.refused.outdated: 起草之后来源已有变更。请要求修订。
 draft.refused.empty: 草稿是空的，因为知识库中没有可作依据的内容。请要求修订，并在说明中提供事实。
 draft.refused.worse: 修订稿没有一句通过核对，草稿保持不变。
 draft.refused.incomplete: 技能的“适用于”和“不适用于”下各需至少一个通过验证的示例。请要求修订。
+draft.refused.unsupported: 草稿是空的，因为模型写的内容在知识库中都找不到依据。请要求修订，并在说明中提供事实。
+draft.state.withdrawn: 依据的页面被隐藏或删除，不在搜索中
+draft.missing: 在 {pages} 被隐藏、删除或回滚期间，它不会出现在搜索中。
+draft.changed: 起草之后，它从 {pages} 引用的内容已有变更。请要求修订。
+draft.revising_withdraws: 修订后它会退出搜索，直到你再次采纳。
+draft.left: "已采纳的草稿“{subject}”已退出搜索。{cause}"
+draft.left_elsewhere: 一份已采纳的草稿已退出搜索，它的来源对本频道不可见。请用 `/wiki draft` 查看。
