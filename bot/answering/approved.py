@@ -1,12 +1,15 @@
 """Serving the answers that editors have approved. bot/curation/approvals.py makes them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
 from agent.answer import Answer, Source, Step
+from agent.conversation.readings import stands_alone
+from agent.conversation.subject import subject_of
+from agent.conversation.swapping import swapped
 from agent.question import Outcome, Question
 from bot.access import visibility
 from bot.access.visibility import is_visible
@@ -52,10 +55,12 @@ class ApprovedAnswers:
         started = time.perf_counter()
         stored = approvals.in_state(self._database, "approved")
         usable = [each for each in stored if is_visible(visibility.of_approval(each), view)]
-        for asked in _readings(question, view) if usable else ():
+        for asked, is_bare in _readings(question, view) if usable else ():
             for approval in self.answering(asked, usable, view):
                 if changed_pages(approval, view):
                     continue
+                if is_bare and not stands_alone(question, view):
+                    break
                 elapsed = round((time.perf_counter() - started) * 1000, 1)
                 step = Step(
                     step="approved", detail=f"approved answer {approval.id}", latency_ms=elapsed
@@ -108,11 +113,20 @@ def _entries(markdown: str, *wordings: str) -> list[Entry]:
     return [Entry(wording, answer) for wording in wordings]
 
 
-def _readings(question: Question, view: View) -> list[Wording]:
-    alone = Wording(" ".join(question.text.split()))
-    if not question.history:
-        return [alone]
-    return [Wording(alone.text, tuple(question.history[-1].query.split("\n"))), alone]
+def _readings(question: Question, view: View) -> Iterator[tuple[Wording, bool]]:
+    """Blocking. What one plain question may mean, each with whether that ignores its context."""
+    message, subject = question.meaning, subject_of(question, view)
+    if message.kind not in ("question", "meant") or message.page or message.questions[1:]:
+        return
+    text = " ".join((message.questions or (message.text or question.text,))[0].split())
+    new = message.text if message.kind == "meant" else message.instead
+    if subject:
+        yield Wording(text, subject.lines), False
+        *earlier, last = subject.lines
+        if new and (changed := swapped(new, last, view)):
+            yield Wording(changed, tuple(earlier)), False
+    if message.kind == "question":
+        yield Wording(" ".join(message.text.split()) if message.background else text), True
 
 
 def _as_answer(approval: Approval, language: str) -> Answer:

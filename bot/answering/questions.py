@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from agent.answer import Answer, Status, Step
 from agent.conversation.memory import Memory
-from agent.conversation.readings import stands_alone
 from agent.question import Listener, Outcome, Question
 from bot.access import visibility
 from bot.access.audiences import Access
@@ -132,20 +131,11 @@ class Answerer:
             use_model=asking.use_model and not (spent or asking.unprompted),
             approved_calls=asking.approved_calls,
         )
-        approved = await asyncio.to_thread(self._find_approved, question, view)
+        approved = await asyncio.to_thread(self._approved.find, question, view)
         outcome = approved or await self._agents.agent.ask(question, view, listener)
         if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
             outcome.answer.warnings.append("budget")
         return outcome
-
-    def _find_approved(self, question: Question, view: View) -> ApprovedOutcome | None:
-        """Blocking. An approved answer is for one plain question."""
-        message = question.message
-        if not message or message.kind != "question" or message.page or message.questions[1:]:
-            return None
-        found = self._approved.find(replace(question, text=message.text), view)
-        is_joined = found and "\n" in found.query
-        return found if found and (is_joined or stands_alone(question, view)) else None
 
     async def _turn(self, said: Understood, decision: _Decision, started: float) -> Turn:
         asking, outcome, answer = said.asking, decision.outcome, decision.outcome.answer
