@@ -21,6 +21,8 @@ from bot.messaging.refusals import RefusedError
 from bot.messaging.wording import without_doubt
 from rag.library import View
 from rag.safety.masking import mask_secrets
+from rag.text.wordlists import word_list
+from rag.text.words import words
 from storage.conversations.tables import Turn
 from storage.curation import approvals as stored
 from storage.curation.tables import Approval
@@ -28,6 +30,8 @@ from storage.database import Database
 from storage.index.added_pages import ADDED
 
 __all__ = ["Approval", "Approvals", "Edit", "from_turn", "is_outdated", "shared_needs"]
+
+_REFERENCES = word_list("references", "en", "zh")  # such as "it"
 
 
 @dataclass(frozen=True)
@@ -187,13 +191,19 @@ def _set_wordings(approval: Approval, edit: Edit) -> None:
     for text in [*kept, *(each.text for each in ticked if not each.follows), *typed]:
         text = " ".join(mask_secrets(text).split())
         by_key.setdefault(wording_key(text), text)
-    if not by_key or any(wording_key(text) in bare or not content_words(text) for text in typed):
+    # The bot may have taken a whole question for a follow-up, so an editor can type it again.
+    repeated = [text for text in typed if wording_key(text) in bare]
+    if not (by_key and all(map(content_words, typed)) and all(map(_may_stand_alone, repeated))):
         raise RefusedError("refused", message="approval.needs_wording")
     approval.question, *approval.wordings = by_key.values()
     approval.follows = []
     approval.covers = sorted({*approval.covers, *(each.key for each in ticked if each.follows)})
     unticked = {*approval.excludes, *(Wording.of(turn).key for turn in edit.unticked)}
     approval.excludes = sorted(unticked - by_key.keys() - set(approval.covers))
+
+
+def _may_stand_alone(question: str) -> bool:
+    return len(content_words(question)) > 1 and _REFERENCES.isdisjoint(words(question))
 
 
 def _drop_stale_citations(approval: Approval, view: View) -> None:

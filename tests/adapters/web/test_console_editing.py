@@ -203,7 +203,8 @@ async def test_a_suspended_answer_offers_only_what_can_work(site, browse, tmp_pa
         "Where is the parking gate?",
     ):
         answer = await support.ask(ops, question)
-        await ok(ops.post("/api/admin/approved", json={"answer_id": answer["id"]}))
+        body = {"answer_id": answer["id"], "wordings": [question]}
+        await ok(ops.post("/api/admin/approved", json=body))
     write_wiki(tmp_path / "wiki", {"travel.md": WIKI["travel.md"].replace("two", "three")})
     write_wiki(tmp_path / "wiki", {"parking.md": WIKI["parking.md"].replace("Elm", "Oak")})
     site.services.indexer().index(Run())
