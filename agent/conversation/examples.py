@@ -133,7 +133,7 @@ class Examples:
         for example, words in zip(self.frames[kind], self._words[kind], strict=True):
             if (example.after is None) == (frame.after is None) and (shared := own & words):
                 best = max(best, 2 * _weight(shared) / (size + _weight(words)))
-        return best
+        return round(best, 6)  # so that the same words give exactly 1
 
     def unknown(self, match: Match) -> float:
         """How many of its words no example of the kind has. Common ones count for less."""

@@ -5,6 +5,7 @@ within the page last quoted. Fitted scorers choose between the two, and between 
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from rag.text.wordlists import by_language
 from rag.text.words import words
 
 _REFERENCES = frozenset(map(fold, frozenset().union(*by_language("references").values())))
+_EMPTY_IT = re.compile(r"\bit (?=\w+ (?:to|if|that)\b)", re.I)  # "is it ok to" refers to nothing
 _FROM_JOINED, _FROM_PAGE, _FROM_ALONE = 5, 4, 3  # chunks
 _MOST_INFORMATION = 4
 _FAR_BEHIND = 15  # in log odds
@@ -49,7 +51,7 @@ class FollowUp:
         return scorer.fitted_scorers()[name].chance(signals)
 
     def dependence_signals(self, view: View) -> tuple[str, Signals]:
-        said, found = words(self.asked.text), [*self.alone, *self.in_page]
+        said, found = words(_EMPTY_IT.sub("", self.asked.text)), [*self.alone, *self.in_page]
         elsewhere = [hit for hit in self.alone[:_FROM_ALONE] if not self._is_in_page(hit)]
         signals = {
             "information": self._information(self.asked.weights, view),

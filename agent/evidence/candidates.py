@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from agent.evidence import scorer
-from agent.evidence.exact import lacks_identifier, lacks_name, names_in
+from agent.evidence.exact import is_new_to_wiki, lacks_identifier, lacks_name, names_in
 from agent.evidence.signals import (
     Asked,
     Signals,
@@ -119,8 +119,9 @@ def rank_shortlist(asked: Asked, listed: Shortlist, view: View) -> list[Candidat
             if max(chances.values()) >= _SETTLED:
                 break
     candidates, names = [], names_in(asked, view) if chances else set()
+    # The models find an answer to "how much is it?" in any price.
+    is_vague = not asked.has_subject or (bool(listed.follow_up) and is_new_to_wiki(asked, view))
     for n, chance in chances.items():
-        # The models find an answer to "how much is it?" in any price.
-        is_doubtful = not asked.has_subject or lacks_name(names, listed.hits[n], view)
+        is_doubtful = is_vague or lacks_name(names, listed.hits[n], view)
         candidates.append(Candidate(listed.hits[n], chance * (_DOUBTFUL if is_doubtful else 1)))
     return sorted(candidates, key=lambda candidate: -candidate.chance)

@@ -8,6 +8,7 @@ from rag.library import Hit, View
 from rag.text.terms import terms
 
 _LONG_QUESTION = 10  # terms; a longer question may mention a code or a name in passing
+_MUCH = 0.5
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?:[A-Za-z]+[_-]?\d{3,}\w*|v?\d+\.\d+\.\d+)", re.ASCII)
 _WORD = re.compile(r"(?<![\w'’])[A-Za-z]{3,}(?![\w'’])")
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
@@ -18,6 +19,12 @@ def lacks_identifier(asked: Asked, hits: Sequence[Hit]) -> bool:
     for ERR_4021."""
     wanted = {terms(name)[0] for name in _IDENTIFIER.findall(_if_short(asked))}
     return bool(wanted) and all(wanted.isdisjoint(terms(hit.text)) for hit in hits)
+
+
+def is_new_to_wiki(asked: Asked, view: View) -> bool:
+    """Whether much of the question is in words that no page has. The subject of a follow-up still
+    finds the last answer, and the models take that for an answer to "does it have a sauna?"."""
+    return asked.share([term for term in asked.weights if not view.has_term(term)]) > _MUCH
 
 
 def lacks_name(names: set[str], hit: Hit, view: View) -> bool:

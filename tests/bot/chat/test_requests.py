@@ -218,8 +218,7 @@ async def test_a_fact_is_kept_on_consent_replaced_visibly_and_deleted_singly(sta
     await chat.say("remember that I park in bay 12", **DIRECT)
     assert "only in private" in await chat.say("remember that I have a dog")
 
-    await chat.command("new")
-    answer = await chat.say("What is my hotel allowance?", **DIRECT)
+    answer = await chat.say("What is my hotel allowance?", thread="later", **DIRECT)
     assert "**The hotel allowance in Lisbon" in answer and "told me: “I moved to Lisbon”" in answer
     assert "told me" not in await chat.say("How many vacation days do I get?", **DIRECT)
 
