@@ -34,6 +34,7 @@ Kind = Literal[
     "pages",
     "remember",
     "forget",
+    "recall",
     "above",
 ]
 

@@ -15,7 +15,7 @@ from agent.evidence import scorer
 from agent.evidence.candidates import Shortlist
 from agent.evidence.signals import Asked, Signals
 from rag.library import Hit, View
-from rag.text.subjects import content_words
+from rag.text.subjects import content_words, subject_words
 from rag.text.terms import fold, terms
 from rag.text.wordlists import by_language
 from rag.text.words import words
@@ -47,6 +47,8 @@ class FollowUp:
 
     def dependence(self, view: View) -> float:
         """The chance that the message needs the conversation to be understood."""
+        if not subject_words(self.asked.text):  # "when am I eligible?"
+            return 1.0
         name, signals = self.dependence_signals(view)
         return scorer.fitted_scorers()[name].chance(signals)
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rapidfuzz.distance import Prefix
+
 from agent.conversation.swapping import counterpart
 from agent.evidence.reading import Reading
 from rag.library import View
@@ -13,6 +15,7 @@ from rag.text.words import share
 _HEADINGS_READ = 4  # hits
 _NEARLY = 0.7  # of the plain reading's chance
 _LONGEST = 300
+_SHORTEST_ROOT = 5  # letters
 
 
 def personalised(reading: Reading, facts: Sequence[str], view: View) -> Reading:
@@ -21,7 +24,7 @@ def personalised(reading: Reading, facts: Sequence[str], view: View) -> Reading:
     nearby = " ".join([*places, *(hit.text for hit in reading.hits[:1])])
     question, used = reading.asked.text, {}
     for fact in facts:
-        detail = _detail(fact, view)
+        detail = _as_headed(_detail(fact, view), places)
         if not _has(nearby, detail) or _has(question, detail):
             continue
         # A question that names another city is about that one.
@@ -51,6 +54,18 @@ def _detail(fact: str, view: View) -> str:
     named = [word for word in words if word.start and not word.text.islower()]
     texts = [word.text for word in named or words]
     return max(texts, key=lambda text: max(map(view.rarity, terms(text)), default=0), default="")
+
+
+def _as_headed(detail: str, places: Sequence[str]) -> str:
+    """The headings' form of it: "Canadian" for "Canada", which stemming keeps apart."""
+    headed = [word.text for place in places for word in subject_words(place)]
+    if _has(" ".join(headed), detail):
+        return detail
+    for word in headed:
+        shared = Prefix.similarity(word.lower(), detail.lower())
+        if word.istitle() and shared >= max(_SHORTEST_ROOT, min(len(word), len(detail)) - 1):
+            return word
+    return detail
 
 
 def _has(text: str, words: str) -> bool:

@@ -1,5 +1,6 @@
 """Replies about whole pages: the outline of one, and a list of those on a topic."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
@@ -16,7 +17,7 @@ from rag.text.terms import terms
 
 MOST_PAGES = 5
 _MOST_SECTIONS = 20
-_LONGEST_OPENING = 240  # characters; a longer sentence is left out, since its end may qualify it
+_LONGEST_OPENING = 300  # characters
 _KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 _CANDIDATES = 8
 _LEAST_RELEVANCE = 0  # the reranker's log odds, for a page whose name lacks the topic's words
@@ -58,7 +59,8 @@ def page_list(hits: Sequence[Hit]) -> tuple[str, list[Source]]:
         opening = _opening(hit)
         changes = {"n": n, "section": "", "url": hit.info.url, "snippet": opening or hit.info.title}
         sources.append(as_source(hit).model_copy(update=changes))
-        parts.append(f"### {escape_markdown(hit.info.title)}\n\n{_cited(opening, n)}")
+        cited = f"{_shown(opening)} [{n}]".lstrip()
+        parts.append(f"### {escape_markdown(hit.info.title)}\n\n{cited}")
     return "\n\n".join(parts), sources
 
 
@@ -81,8 +83,9 @@ def outline(source: str, page: Page) -> tuple[str, list[Source]]:
     items, level = [], -1
     for hit in hits:
         level = min(level + 1, len(hit.chunk.headings) - top)
-        items.append(f"{'  ' * level}- {_linked(hit)}{f': {o}' if (o := _opening(hit)) else ''}")
-    parts = [*openings, "\n".join(items)] if items else openings
+        line = ": ".join(filter(None, (_linked(hit), _shown(_opening(hit)))))
+        items.append(f"{'  ' * level}- {line}")
+    parts = [*map(_shown, openings), *(["\n".join(items)] if items else ())]
     if more := len(kept[_MOST_SECTIONS:]):
         parts.append(f"… (+{more})")
     title = escape_markdown(page.info.title)
@@ -102,22 +105,25 @@ def outline(source: str, page: Page) -> tuple[str, list[Source]]:
 
 
 def _opening(hit: Hit) -> str:
-    """The first sentence of prose, as Markdown with no markup."""
+    """The first sentence of prose, as the page has it."""
     passage = Passage.from_hit(hit)
     for unit in passage.units:
         if unit.kind in ("paragraph", "list") and not is_label(passage.blocks[unit.block]):
-            text = " ".join(plain_text(unit.markdown).split())
-            return escape_markdown(text) if len(text) <= _LONGEST_OPENING else ""
+            return unit.markdown
     return ""
+
+
+def _shown(opening: str) -> str:
+    """With no markup, so that the only links are those to the sections."""
+    text = " ".join(plain_text(opening).split())
+    if len(text) > _LONGEST_OPENING:
+        text = re.sub(r" [!-~]*$", "", text[:_LONGEST_OPENING]) + " …"
+    return escape_markdown(text)
 
 
 def _linked(hit: Hit) -> str:
     label, url = escape_markdown(hit.chunk.headings[-1]), hit.chunk.url
     return f"[{label}](<{quote(url, safe=_KEPT_IN_URLS)}>)" if url else f"**{label}**"
-
-
-def _cited(opening: str, n: int) -> str:
-    return f"{opening} [{n}]".lstrip()
 
 
 def _wanted(topic: str, view: View) -> set[str]:

@@ -49,8 +49,8 @@ class Chatting:
             return Said(text)
         if kind == "person":
             return await self._person(message, asking, earlier)
-        if kind in ("remember", "forget"):
-            return await asyncio.to_thread(self._change_facts, message, asking)
+        if kind in ("remember", "forget", "recall"):
+            return await asyncio.to_thread(self._about_facts, message, asking)
         if kind in ("more", "wrong") and not any(t.status in ANSWER_STATUSES for t in earlier):
             return Said(catalogue.text("smalltalk.nothing_yet", language))
         if kind in ("greeting", "thanks", "about", *_SMALLTALK):
@@ -110,13 +110,15 @@ class Chatting:
         )
         return Said(text, query, {OFFERS_PERSON: True})
 
-    def _change_facts(self, message: Message, asking: Asking) -> Said | None:
+    def _about_facts(self, message: Message, asking: Asking) -> Said | None:
         user, language = asking.address.asker, asking.language
         if message.kind == "forget":
             found = remembers(asking) and facts.fact_described(self._memory, user, message.text)
             return Said(facts.forget(self._memory, user, found, language)) if found else None
         if not remembers(asking):
             return Said(catalogue.text("memory.only_private", language))
+        if message.kind == "recall":
+            return Said(facts.listing(self._memory, user, language))
         return Said(facts.remember(self._memory, user, message.text, language))
 
 

@@ -28,6 +28,15 @@ def forget(memory: Memory, user: str, fact_id: str, language: str) -> str:
     return catalogue.markdown("memory.deleted", language, fact=text)
 
 
+def listing(memory: Memory, user: str, language: str) -> str:
+    """Blocking."""
+    if not (known := memory.facts(user)):
+        return catalogue.text("memory.none", language)
+    lines = "\n".join(f"- {catalogue.escape(fact)}" for fact in known)
+    opening, hint = (catalogue.text(key, language) for key in ("memory.some", "memory.hint"))
+    return f"{opening}\n\n{lines}\n\n{hint}"
+
+
 def fact_described(memory: Memory, user: str, words: str) -> str | None:
     """Blocking. The id of the fact that these words repeat, if there is just one."""
     wanted = content_stems(words)

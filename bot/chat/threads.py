@@ -14,10 +14,17 @@ from storage.database import Database
 Role = Literal["asked", "overheard", "ignored"]
 """An overheard message needs a higher confidence to be answered, and otherwise gets no reply."""
 
+
+def _any(name: str, language: str = "en") -> str:
+    return f"({any_of(word_list(name, language))})"
+
+
+# Stricter about verbs than `splitting.is_question`, since a mistake here interrupts people.
 _QUESTION = re.compile(
-    rf"\?(?!\w+=)|？|({any_of(word_list('question_particles', 'zh'))})\W*$"
-    rf"|{any_of(word_list('interrogatives', 'zh'))}"
-    rf"|^\W*({any_of(word_list('question_openers', 'en'))})\b",
+    rf"\?(?!\w+=)|？|{_any('question_particles', 'zh')}\W*$|{_any('interrogatives', 'zh')}"
+    rf"|^\W*{_any('question_openers')}\b"
+    rf"|^\W*({_any('question_lead_ins')}\W+){{0,3}}"
+    rf"({_any('question_words')}|{_any('question_verbs')} {_any('question_subjects')})\b",
     re.IGNORECASE,
 )
 

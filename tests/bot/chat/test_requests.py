@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.chat.threads import looks_like_question
 from storage.conversations import turns
 from tests.agent.wiki import citing
 from tests.fakes.llm import FakeLlm, prompt_of
@@ -238,3 +239,42 @@ async def test_the_api_holds_the_same_conversation(open_services):
     assert (more.status, [s.section for s in more.sources]) == ("answered", ["Flights"])
     wrong = await direct.ask(user, "that's wrong", first.session_id)
     assert wrong.status != "answered" and "EUR" not in wrong.answer
+
+
+async def test_an_outline_keeps_openings_that_have_links_or_are_long(start_chat):
+    page = (
+        "# Expenses\n\n## Receipts\n\nSend them to [the portal](https://pay.example.com/in) "
+        f"within a month.\n\n## Limits\n\nWe pay for {'paper, pens, ' * 40}and ink.\n"
+    )
+    chat = await start_chat({**WIKI, "expenses.md": page})
+    outline = await chat.say("summarize the expenses page")
+    assert "Send them to the portal within a month." in outline
+    assert "We pay for paper" in outline and " …" in outline and "ink" not in outline
+    assert "the portal" in await chat.say("which pages cover receipts?")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_heard"),
+    [
+        ("ok and whats the wifi password", True),
+        ("thanks, can i bring a dog", True),
+        ("ok will do", False),
+        ("thanks, did that", False),
+    ],
+)
+def test_a_question_may_follow_a_few_words_and_lack_its_mark(text, is_heard):
+    assert looks_like_question(text) == is_heard
+
+
+async def test_a_fact_finds_the_heading_that_has_its_adjective(start_chat):
+    page = (
+        "# Holidays\n\n## Canadian staff\n\nThe office is closed on 11 public holidays.\n\n"
+        "## Mexican staff\n\nThe office is closed on 8 public holidays.\n"
+    )
+    chat = await start_chat({**WIKI, "holidays.md": page})
+    assert "no facts" in await chat.say("what do you remember about me?", **DIRECT)
+    await chat.say("remember that I live in Canada", **DIRECT)
+    assert "- I live in Canada" in await chat.say("what do you know about me", **DIRECT)
+    assert "Canada" not in await chat.say("what do you know about me")
+    answer = await chat.say("How many public holidays are there?", **DIRECT)
+    assert "11 public holidays" in answer and "told me: “I live in Canada”" in answer

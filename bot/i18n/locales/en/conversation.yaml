@@ -42,5 +42,6 @@ memory.only_private: I remember things only in private. Tell me in a direct mess
 memory.used: "I took into account what you told me: “{text}”."
 memory.followed: "I read this as following your earlier question: “{text}”."
 memory.some: "What I remember about you:"
+memory.hint: To delete one, say “forget that” and repeat it.
 memory.exchanges: I also keep your last {count} private questions, to understand follow-up questions.
 memory.none: I remember no facts about you. `/wiki remember` adds one.

@@ -42,5 +42,6 @@ memory.only_private: 我只在私聊中记事。请私信告诉我，或使用 `
 memory.used: 我参考了你告诉我的信息：“{text}”。
 memory.followed: 我把这句话理解为接着你之前的问题：“{text}”。
 memory.some: 我记得这些关于你的信息：
+memory.hint: 要删除某一条，请说“忘掉”并重复它的内容。
 memory.exchanges: 我还保存了你最近私下问过的 {count} 个问题，用来理解之后的提问。
 memory.none: 我没有记住关于你的信息。可以用 `/wiki remember` 添加。
