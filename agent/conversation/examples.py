@@ -192,6 +192,14 @@ def tokens(text: str) -> list[Token]:
     return [Token(w, m.start(), m.end()) for w, m in zip(stems(plain), found, strict=True)]
 
 
+def without_last_fillers(text: str) -> str:
+    """Such as the "pls" that a star takes along with its subject."""
+    found = tokens(text)
+    while found[1:] and found[-1].word in _FILLER_STEMS:
+        text = text[: found.pop().start].rstrip(" ,")
+    return text
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(token.word for token in tokens(text))
 

@@ -9,6 +9,7 @@ from agent.evidence.signals import Signals
 from rag.library import View
 
 SURE = 0.6  # a message with less chance of being of some kind is searched
+_NEAR = 0.4
 _LONGEST = 300  # characters
 _LONGEST_WITHOUT_SUBJECT = 16  # words
 _LEAST_OVERLAP = 0.3  # below it, only a message of a few words is worth comparing by meaning
@@ -20,6 +21,12 @@ def recognise(text: str, examples: Examples, view: View) -> Match | None:
     """Blocking. None for a question, and in doubt."""
     best, chance = likeliest(text, examples, view)
     return best if chance >= SURE else None
+
+
+def doubt(text: str, examples: Examples, view: View) -> float:
+    """Blocking. The chance of a request that a search cannot serve, where that was a near thing."""
+    best, chance = likeliest(text, examples, view)
+    return chance if best and not best.subject and chance >= _NEAR else 0.0
 
 
 def likeliest(text: str, examples: Examples, view: View) -> tuple[Match | None, float]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent.conversation import splitting
-from agent.conversation.examples import Examples, Kind, tokens
-from agent.conversation.intents import recognise
+from agent.conversation.examples import Examples, Kind, tokens, without_last_fillers
+from agent.conversation.intents import doubt, recognise
 from agent.conversation.links import LINK, Linked, linked_page, links_in
 from rag.library import View
 from rag.text.subjects import content_words, word_count
@@ -35,6 +35,7 @@ class Message:
     instead: str = ""  # the "Lisbon" of "and for Lisbon?", which may replace an earlier word
     page: Linked | None = None  # the one that it links to
     has_other_link: bool = False
+    doubt: float = 0.0  # the chance that it is no question after all
     is_complete: bool = False  # a language model has already put the conversation into `text`
 
 
@@ -44,6 +45,8 @@ def read_message(text: str, examples: Examples, view: View) -> Message:
     message = _read(text.strip(), examples, view)
     if page and message.kind in (*PLEASANTRIES, "above", "more", "outline"):
         message = Message("outline")
+    elif message.kind in ("outline", "pages", "meant"):
+        message = replace(message, text=without_last_fillers(message.text))
     return replace(message, page=page, has_other_link=has_other_link)
 
 
@@ -64,7 +67,8 @@ def _read(written: str, examples: Examples, view: View) -> Message:
     kept = [each for each in kept if _kind(each, examples, view) != "above"] or kept
     text = "\n".join([*kept, *pasted])
     questions, background = _questions_and_background(kept, pasted)
-    return Message("question", text, questions, background, _instead(text, examples))
+    message = Message("question", text, questions, background, _instead(text, examples))
+    return replace(message, doubt=doubt(text, examples, view))
 
 
 def _questions_and_background(

@@ -23,6 +23,11 @@ _LONG = 300  # characters; the models read little more of a question
 
 def readings_of(question: Question, view: View) -> list[Reading]:
     """Blocking. One for each question in the message."""
+    trust = 1 - question.meaning.doubt
+    return [replace(each, trust=each.trust * trust) for each in _readings(question, view)]
+
+
+def _readings(question: Question, view: View) -> list[Reading]:
     message, subject = question.meaning, subject_of(question, view)
     if message.is_complete:
         return [read_alone(message.text, view)]

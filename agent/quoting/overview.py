@@ -49,7 +49,14 @@ def pages_about(topic: str, view: View) -> list[Hit]:
         for hit in hits
         if _name_fit(wanted, hit.info) or (_is_about(wanted, hit) and best - hit.match < _BEHIND)
     ]
-    return sorted(found, key=lambda hit: -_name_fit(wanted, hit.info))[:MOST_PAGES]
+    found = sorted(found, key=lambda hit: -_name_fit(wanted, hit.info))[:MOST_PAGES]
+    return [_page_start(hit, view) if _name_fit(wanted, hit.info) else hit for hit in found]
+
+
+def _page_start(hit: Hit, view: View) -> Hit:
+    """A page that is named for the topic is best described by its own first sentence."""
+    starts = (replace(hit, chunk=chunk) for chunk in view.chunks(hit.source, hit.info.path))
+    return next((each for each in starts if _opening(each)), hit)
 
 
 def page_list(hits: Sequence[Hit]) -> tuple[str, list[Source]]:

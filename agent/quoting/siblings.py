@@ -12,6 +12,7 @@ from rag.text.words import words
 
 _MOST_COMPARED = 8
 _SAME_COVERAGE = 0.8  # of the share of the question that the best answer covers
+_SAME_WORDS = 0.5
 _PARALLEL = 0.65  # the cosine of two sentences that state the same kind of thing
 
 
@@ -32,7 +33,7 @@ def differing_siblings(
     found: dict[tuple[str, tuple[str, ...]], tuple[Hit, Unit]] = {}
     for number, (hit, unit) in enumerate(rivals, 1):
         alike = _word_overlap(answer, unit) if vectors is None else vectors[0] @ vectors[number]
-        if alike >= _PARALLEL:
+        if alike >= _PARALLEL and _answers_alike(answer, unit):
             found.setdefault((hit.info.path, hit.chunk.headings), (hit, unit))
     return [(hit, unit) for hit, unit in found.values() if words(unit.text) != words(answer.text)]
 
@@ -55,6 +56,12 @@ def _siblings(asked: Asked, best: Hit, hits: Sequence[Hit], view: View) -> Itera
             different = [(a, b) for a, b in zip(own, other, strict=True) if a != b]
             if len(different) == 1 and not _names(asked, *different[0]):
                 yield hit
+
+
+def _answers_alike(answer: Unit, other: Unit) -> bool:
+    """A figure is rivalled by a figure, or by much the same sentence without one."""
+    has_figure = [any(map(str.isdigit, unit.text)) for unit in (answer, other)]
+    return has_figure != [True, False] or _word_overlap(answer, other) >= _SAME_WORDS
 
 
 def _names(asked: Asked, heading: str, other: str) -> bool:

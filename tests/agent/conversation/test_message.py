@@ -111,3 +111,15 @@ def test_a_link_names_its_page_however_it_is_written(read, link):
 )
 def test_another_link_names_none(read, link):
     assert read(f"which port? {link}").page is None
+
+
+def test_a_message_that_is_nearly_a_request_is_searched_with_doubt(read):
+    near = [
+        "can I talk to a real person about this?",
+        "could I go over this with a real person?",
+        "is there someone human that I can talk to about it?",
+        "can I talk to a person about the hotel?",
+    ]
+    searched = [message for message in map(read, near) if message.kind == "question"]
+    assert any(message.doubt >= 0.4 for message in searched)
+    assert read("Who can I talk to about my payslip?").doubt == 0

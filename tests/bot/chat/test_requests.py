@@ -278,3 +278,29 @@ async def test_a_fact_finds_the_heading_that_has_its_adjective(start_chat):
     assert "Canada" not in await chat.say("what do you know about me")
     answer = await chat.say("How many public holidays are there?", **DIRECT)
     assert "11 public holidays" in answer and "told me: “I live in Canada”" in answer
+
+
+async def test_a_page_is_named_by_a_request_that_ends_politely(start_chat):
+    chat = await start_chat(WIKI)
+    assert "Each section of the page" in await chat.say("summarize the travel page for me pls")
+
+
+async def test_a_listed_page_that_is_named_for_the_topic_shows_its_own_opening(start_chat):
+    page = (
+        "# Incident response\n\nThis plan says who does what in an outage.\n\n"
+        "## Incident response roles\n\nAt this stage of incident response, one person leads.\n"
+    )
+    chat = await start_chat({**WIKI, "incidents.md": page})
+    listed = await chat.say("link me the doc on incident response")
+    assert "This plan says who does what" in listed and "At this stage" not in listed
+
+
+async def test_a_section_without_a_figure_does_not_rival_one_that_gives_it(start_chat):
+    page = (
+        "# Training\n\n## Your training budget\n\nEach person has an annual training budget of "
+        "$1,200.\n\n## Checking your training budget\n\nYou can see how much of your annual "
+        "training budget remains by running a report in the finance portal.\n"
+    )
+    chat = await start_chat({**WIKI, "training.md": page})
+    answer = await chat.say("how much is the training budget")
+    assert "$1,200" in answer and "More than one section" not in answer

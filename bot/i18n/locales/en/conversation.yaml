@@ -4,7 +4,7 @@ smalltalk.ok: OK. Ask me whenever you need something.
 smalltalk.about: I answer from your team's wiki and link the section that each answer comes from. When the wiki doesn't say, I tell you so. `/wiki help` shows what else I do.
 smalltalk.nothing_yet: I haven't answered anything here yet. What would you like to know?
 
-form.more: "The page goes on:"
+form.more: "More from that page:"
 form.more.none: I quoted no page that I could go on with. Try asking in other words.
 form.page_ends.none: That's all that the page says.
 form.retry: "**Sorry about that.** I've noted that it was wrong. I'm not sure of these either, but they come next:"

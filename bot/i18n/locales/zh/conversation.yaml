@@ -4,7 +4,7 @@ smalltalk.ok: 好的，有需要随时问我。
 smalltalk.about: 我根据团队的知识库回答问题，并附上出处的链接。知识库里没写的，我会直说。发送 `/wiki help` 可以查看其他功能。
 smalltalk.nothing_yet: 我在这里还没有回答过问题。你想了解什么？
 
-form.more: 页面接下来的内容：
+form.more: 这个页面的更多内容：
 form.more.none: 我刚才没有引用页面，所以没有可以继续的内容。请换个说法再问。
 form.page_ends.none: 这个页面的内容就是这些了。
 form.retry: "**抱歉**。我已记下这条回答有误。下面的内容我也不确定，但它们是其次接近的："
