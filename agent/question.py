@@ -32,6 +32,7 @@ class Question:
     memories: tuple[str, ...] = ()  # about the asker; given only for private replies
     told: tuple[str, ...] = ()  # those that bear on the question, which a language model is given
     strict: bool = False  # nobody asked the bot, so answer only with more confidence
+    tentative: bool = False  # quote the best passage as if sure; the caller has the threshold
     use_model: bool = True  # false once the day's tokens are spent
     approved_calls: tuple[str, ...] = ()  # keys of the writing tool calls that an admin allowed
 

@@ -53,6 +53,8 @@ async def _serve(config: "LiveConfig") -> None:
         with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
             loop.add_signal_handler(name, stop.set)
     settings = config.current
+    for warning in settings.channel_warnings():
+        logger.warning("%s", warning)
     async with AsyncExitStack() as stack:
         services = Services(config, platforms=create_platforms(settings), serving=True)
         stack.push_async_callback(services.close)

@@ -11,9 +11,10 @@ from bot.messaging.platform import Receiver
 
 
 async def from_message(
-    message: discord.Message, channel: object, bot_id: int, receiver: Receiver
+    message: discord.Message, channel: object, bot_id: int, receiver: Receiver | None
 ) -> Incoming | None:
-    """`channel` is the message's channel, fetched if the SDK's cache lacked it."""
+    """`channel` is the message's channel, fetched if the SDK's cache lacked it. Without a
+    `receiver`, a reply to the bot starts a conversation of its own."""
     extras = reading.extras_of(message)
     attached = bool(message.attachments) or any(s.attachments for s in message.message_snapshots)
     written = reading.with_title(message.content, message, channel)
@@ -35,7 +36,7 @@ async def from_message(
         conversation = f"direct:{address.user}"
     elif replied and replied.author.id != bot_id:
         address.details["quoted"] = str(replied.id)
-    elif replied and not address.thread:
+    elif replied and receiver and not address.thread:
         # The bot could not open a thread here, so the reply chain is the conversation.
         conversation = await conversation_of_post(receiver, address, replied.id) or conversation
     kind, text = kind_and_text(reading.plain_text(message, bot_id), addressed=addressed)

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import discord
 
-from adapters.discord import admission, api, commands, rendering, sending, threads
+from adapters.discord import admission, api, commands, history, rendering, sending, threads
 from adapters.discord.listener import Listener
 from adapters.discord.rendering import Part
 from adapters.optional import OptionalCalls
 from bot.config.settings import DiscordSettings
-from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.messages import Address, Incoming, PastMessage, Reply, ThreadMessage
 from bot.messaging.platform import Platform, Receiver
 
 logger = logging.getLogger(__name__)
@@ -97,6 +97,15 @@ class DiscordPlatform:
             return []
         reading = threads.read_before(self.client, incoming)
         return await self._optional.attempt("read a thread", reading) or []
+
+    async def sender_name(self, incoming: Incoming) -> str:
+        return incoming.user_name
+
+    async def channels(self) -> Mapping[str, str]:
+        return history.channels(self.client, self._settings.allow)
+
+    async def history(self, address: Address, since: float, limit: int) -> Sequence[PastMessage]:
+        return await history.read(self.client, address, since, limit)
 
     def privately(self, address: Address) -> Address:
         return address if address.private else address.model_copy(update={"reach": "ephemeral"})

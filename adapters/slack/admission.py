@@ -51,6 +51,10 @@ class Admission:
     async def locale(self, user: str) -> str:
         return str((await self._user(user)).get("locale", ""))
 
+    async def name(self, user: str) -> str:
+        profile = (await self._user(user)).get("profile") or {}
+        return str(profile.get("display_name") or profile.get("real_name") or "")
+
     async def _user(self, name: str) -> dict[str, Any]:
         user = self._users.get(name)
         if user is None:

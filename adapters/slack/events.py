@@ -49,6 +49,7 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
         addressed=addressed,
         in_thread=thread not in (None, sent),
         to_others=any(target.startswith(("@", "!")) for target in targets - {f"@{bot_user}"}),
+        in_group_chat=event.get("channel_type") == "mpim",
         has_attachment=reading.has_files(event),
         from_bot=bool(bot),
         user_name=(event.get("user_profile") or {}).get("display_name", ""),

@@ -10,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.incoming import MAX_THREAD_MESSAGES
 from adapters.optional import OptionalCalls
-from adapters.slack import api, events, rendering, sending
+from adapters.slack import api, events, history, rendering, sending
 from adapters.slack.admission import Admission
 from adapters.slack.edit_budget import EditBudget
 from adapters.slack.home import Home
@@ -18,7 +18,7 @@ from adapters.slack.listener import Listener
 from adapters.slack.rendering import Part
 from bot.config.settings import SlackSettings
 from bot.i18n import catalogue
-from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.messages import Address, Incoming, PastMessage, Reply, ThreadMessage
 from bot.messaging.platform import Platform, Receiver
 
 _HISTORY_PAGES = 3
@@ -132,6 +132,18 @@ class SlackPlatform:
             if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
                 break
         return list(found)
+
+    async def sender_name(self, incoming: Incoming) -> str:
+        if incoming.user_name:
+            return incoming.user_name
+        look_up = self._admission.name(incoming.address.user)
+        return await self._optional.attempt("read a name", look_up) or ""
+
+    async def channels(self) -> Mapping[str, str]:
+        return await history.channels(self._client)
+
+    async def history(self, address: Address, since: float, limit: int) -> Sequence[PastMessage]:
+        return await history.read(self._client, self._identity.user, address, since, limit)
 
     def privately(self, address: Address) -> Address:
         return address if address.private else address.model_copy(update={"reach": "ephemeral"})

@@ -12,8 +12,9 @@ from adapters.telegram.listener import Listener
 from adapters.telegram.rendering import Part
 from bot.config.settings import TelegramSettings
 from bot.i18n import catalogue
-from bot.messaging.messages import Address, Incoming, Reply, ThreadMessage
+from bot.messaging.messages import Address, Incoming, PastMessage, Reply, ThreadMessage
 from bot.messaging.platform import COMMANDS, Platform, Receiver
+from storage.errors import WikiBotError
 
 
 def create(settings: TelegramSettings, secrets: Mapping[str, str]) -> Platform[Part]:
@@ -87,6 +88,15 @@ class TelegramPlatform:
         if not details.get("quoted_text"):
             return []
         return [ThreadMessage(user=details["quoted_user"], text=details["quoted_text"])]
+
+    async def sender_name(self, incoming: Incoming) -> str:
+        return incoming.user_name
+
+    async def channels(self) -> Mapping[str, str]:
+        return {}
+
+    async def history(self, address: Address, since: float, limit: int) -> Sequence[PastMessage]:
+        raise WikiBotError("Telegram lets no bot read a chat's history")
 
     def privately(self, address: Address) -> Address:
         if address.private:

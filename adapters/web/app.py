@@ -11,6 +11,7 @@ from adapters.web.measuring import Measuring
 from adapters.web.routes import (
     account,
     activity,
+    channel_usage,
     chat,
     console,
     curation,
@@ -19,8 +20,10 @@ from adapters.web.routes import (
     mcp,
     operations,
     pages,
+    pilot,
     search,
     sessions,
+    settings,
     socket,
 )
 from bot.answering.view_cache import ViewCache
@@ -49,7 +52,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     handle_errors(app)
     app.add_middleware(Guards, config=bot.services.config, loopback=loopback)
     app.add_middleware(Measuring, metrics=metrics)
-    for module in _API:
+    for module in (*_API, pilot, channel_usage, settings):
         app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))
     for module in (health, mcp, socket, console):
         app.include_router(module.router)

@@ -11,6 +11,7 @@ from bot.access.audiences import Access
 from bot.access.tokens import Tokens
 from bot.access.views import Views
 from bot.admin.audit import AuditLog
+from bot.admin.console_settings import ConsoleSettings
 from bot.admin.maintenance import Maintenance
 from bot.admin.moderation import Moderation
 from bot.admin.oversight import Oversight
@@ -27,6 +28,9 @@ from bot.curation.approvals import Approvals
 from bot.curation.drafts import Drafts
 from bot.curation.gaps import GapFinder
 from bot.curation.lint import Linter
+from bot.pilot.channels import PilotChannels
+from bot.pilot.intake import Intake
+from bot.pilot.results import PilotResults
 
 
 async def _running_bot(request: HTTPConnection) -> Bot:
@@ -63,3 +67,7 @@ OversightDep = Annotated[Oversight, _from(lambda services: services.oversight)]
 ReportsDep = Annotated[StatusReports, _from(lambda services: services.reports)]
 MaintenanceDep = Annotated[Maintenance, _from(lambda services: services.maintenance)]
 AuditDep = Annotated[AuditLog, _from(lambda services: services.audit)]
+ConsoleSettingsDep = Annotated[ConsoleSettings, _from(lambda services: services.console_settings)]
+IntakeDep = Annotated[Intake, _from(lambda services: services.intake)]
+PilotResultsDep = Annotated[PilotResults, _from(lambda services: services.pilot_results)]
+PilotChannelsDep = Annotated[PilotChannels, _from(lambda services: services.pilot_channels)]

@@ -67,12 +67,14 @@ async def retrieve(state: State) -> Update:
 
 async def grade(state: State) -> Update:
     """Choose what to quote, and decide whether it answers the question."""
+    strict, tentative = state.question.strict, state.question.tentative
     evidence = await asyncio.to_thread(
-        weigh_readings, state.readings, state.view, strict=state.question.strict
+        weigh_readings, state.readings, state.view, strict=strict, tentative=tentative
     )
+    verdict = "the channel's threshold decides" if tentative else _VERDICTS[evidence.band]
     return {
         "evidence": evidence,
-        "detail": f"Confidence {evidence.confidence:.2f}: {_VERDICTS[evidence.band]}",
+        "detail": f"Confidence {evidence.confidence:.2f}: {verdict}",
         "branch": "quotable" if evidence.quotes else "thin",
     }
 

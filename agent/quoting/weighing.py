@@ -46,13 +46,18 @@ def weigh(query: str, hits: Sequence[Hit], view: View, *, strict: bool = False) 
     return weigh_readings([Reading.of(query, hits, view)], view, strict=strict)
 
 
-def weigh_readings(readings: Sequence[Reading], view: View, *, strict: bool = False) -> Evidence:
-    """`readings` has one for each question of a message. The best of them sets the band."""
+def weigh_readings(
+    readings: Sequence[Reading], view: View, *, strict: bool = False, tentative: bool = False
+) -> Evidence:
+    """`readings` has one for each question of a message. The best of them sets the band, and
+    with `tentative` counts as sure whatever its confidence."""
     parts = []
-    for reading in readings:
-        candidates = reading.candidates(view)
+    found = [reading.candidates(view) for reading in readings]
+    highest = max(map(confidence_in, found), default=0.0)
+    for reading, candidates in zip(readings, found, strict=True):
         confidence = confidence_in(candidates)
         band = band_of(confidence, view.settings, strict=strict) if candidates else "nothing"
+        band = "sure" if tentative and confidence == highest else band
         size = _SECOND if readings[1:] else FIRST
         parts.append(choose_quotes(reading.asked, candidates, reading.hits, view, band, size))
     if len(parts) == 1:

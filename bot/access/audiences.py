@@ -7,6 +7,7 @@ from cachetools import TTLCache
 
 from bot.config.loading import LiveConfig
 from bot.config.settings import PlatformSettings
+from bot.messaging.channels import settings_at
 from bot.messaging.messages import Address
 from bot.messaging.platform import Platforms
 from bot.messaging.refusals import RefusedError
@@ -54,7 +55,7 @@ class Access:
 
     async def audience(self, address: Address) -> Audience:
         config = self._config.current
-        chosen = config.channel(address.platform, address.channel).sources
+        chosen = settings_at(config, address).sources
         visible, restricted = set(), set()
         for source in config.sources:
             if chosen is not None and source.name not in chosen:

@@ -5,6 +5,7 @@ import logging
 
 from bot.access.audiences import Access
 from bot.config.loading import LiveConfig
+from bot.messaging.channels import settings_at
 from bot.messaging.messages import Address
 from bot.messaging.refusals import RefusedError
 from rag.library import Library, View
@@ -26,8 +27,11 @@ class Views:
         self._access = access
 
     async def of(self, address: Address) -> View:
-        """The wiki as a destination may see it now."""
-        return await asyncio.to_thread(self.for_audience, await self._access.audience(address))
+        """The wiki as a destination may see it now, with the destination's own threshold."""
+        view = await asyncio.to_thread(self.for_audience, await self._access.audience(address))
+        if (least := settings_at(self._config.current, address).min_confidence) is not None:
+            view.settings = view.settings.model_copy(update={"min_confidence": least})
+        return view
 
     async def with_sources(self, address: Address) -> View:
         """Like `of`, but refuses a destination that may see no source at all."""

@@ -53,6 +53,7 @@ async def check_installation(
         if all(check.ok for check in checks if check.name in needed):
             checks.append(await try_answer())
         checks.append(await _attempt("Tools", check_tools(config.tools)))
+    checks += [Check("Channels", None, each) for each in config.channel_warnings()]
     if not config.admins:
         detail = "Nobody can use the admin commands in chat. List users under `admins`."
         checks.append(Check("Admins", None, detail))

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from bot.access.audiences import Access
 from bot.config.loading import LiveConfig
 from bot.config.settings import PLATFORMS
+from bot.messaging.channels import settings_at
 from bot.messaging.messages import Address
 from bot.messaging.platform import Connections
 from rag.indexing.history import held_version
@@ -59,7 +60,7 @@ class Sight(BaseModel):
     closed: list[str]
     admin: bool
     editor: bool
-    mode: str | None = Field(description="A channel's: off, mention or help.")
+    mode: str | None = Field(description="A channel's: off, mention, help or shadow.")
 
 
 class StatusReports:
@@ -124,9 +125,7 @@ class StatusReports:
             closed=sorted({source.name for source in config.sources} - audience.sources),
             admin=address.private and await self._access.is_admin(address.asker),
             editor=address.private and await self._access.is_editor(address.asker),
-            mode=None
-            if address.private
-            else config.channel(address.platform, address.channel).mode,
+            mode=None if address.private else settings_at(config, address).mode,
         )
 
 

@@ -27,6 +27,15 @@ class Figures(BaseModel):
     unsure: int  # last, so that the other columns of the CSV export keep their places
 
 
+class ChannelFigures(BaseModel):
+    questions: int
+    answered: int
+    unsure: int
+    abstained: int = Field(description="With those that a help channel left unanswered.")
+    helpful: int
+    not_helpful: int
+
+
 class Usage(BaseModel):
     total: Figures
     days: dict[date, Figures]
@@ -47,6 +56,21 @@ def usage(database: Database, days: int, zone: tzinfo) -> Usage:
         total=_figures(turns, [helpful for _, helpful in votes]),
         days={day: _figures(turns_of[day], votes_of[day]) for day in dates},
     )
+
+
+def usage_by_channel(database: Database, days: int, zone: tzinfo) -> dict[str, ChannelFigures]:
+    """Blocking. For the same period as `usage`, without private conversations."""
+    first = datetime.now(zone).date() - timedelta(days=days - 1)
+    counts = statistics.by_channel(database, datetime.combine(first, time(), zone).timestamp())
+    return {
+        channel: ChannelFigures(
+            questions=sum(counts[channel, status] for status in (*ANSWER_STATUSES, "blocked")),
+            helpful=counts[channel, True],
+            not_helpful=counts[channel, False],
+            **{status: counts[channel, status] for status in ANSWER_STATUSES},
+        )
+        for channel in {channel for channel, _ in counts}
+    }
 
 
 def _figures(turns: Sequence[Measured], votes: Sequence[bool]) -> Figures:

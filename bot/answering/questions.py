@@ -41,6 +41,19 @@ class _Decision:
     notes: dict[str, object] = field(default_factory=dict)  # further keys of `Turn.answer`
 
 
+@dataclass(frozen=True)
+class Overheard:
+    """The best reply to a message that did not address the bot, however unlikely it is."""
+
+    turn: Turn
+    is_invited: bool  # the message plainly goes on with the asker's own conversation
+    is_question: bool  # and not a remark
+
+    def passes(self, threshold: float) -> bool:
+        is_sure = self.turn.status == "answered" and self.turn.answer["confidence"] >= threshold
+        return is_sure or self.is_invited
+
+
 class Answerer:
     def __init__(
         self,
@@ -68,18 +81,17 @@ class Answerer:
         said, earlier = await self._read(asking)
         return await self._turn(said, await self._decide(said, earlier, listener), started)
 
-    async def overhear(self, asking: Asking) -> Turn | None:
-        """Like `take_turn`, for a message that did not address the bot. None unless the answer is
-        sure, or the message plainly goes on with the asker's own conversation."""
+    async def overhear(self, asking: Asking) -> Overheard | None:
+        """Like `take_turn`, for a message that did not address the bot. None if it is not for the
+        wiki. No threshold has a part in the reply, so a pilot can show what each would post."""
         started = time.perf_counter()
         said, earlier = await self._read(replace(asking, unprompted=True))
         is_invited = continues_conversation(said, earlier)
         if not (is_invited or said.message.kind in ("question", "outline", "pages")):
             return None
         decision = await self._decide(replace(said, is_strict=not is_invited), earlier, None)
-        if not is_invited and decision.outcome.answer.status != "answered":
-            return None
-        return await self._turn(said, decision, started)
+        turn = await self._turn(said, decision, started)
+        return Overheard(turn, is_invited, is_question=bool(said.message.questions))
 
     async def _read(self, asking: Asking) -> tuple[Understood, list[Turn]]:
         earlier = await self._database.call(turns.of_session, asking.session_id, _TURNS_OF_HISTORY)
@@ -127,6 +139,7 @@ class Answerer:
             thread=asking.thread,
             memories=recalled or (),
             strict=said.is_strict,
+            tentative=said.is_strict,
             # An unprompted question is charged only if answered, so it must use no tokens.
             use_model=asking.use_model and not (spent or asking.unprompted),
             approved_calls=asking.approved_calls,

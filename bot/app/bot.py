@@ -21,6 +21,7 @@ from bot.jobs.leadership import while_leading
 from bot.jobs.loading import IndexLoader
 from bot.jobs.reindexing import Reindexer
 from bot.messaging.messages import Address, HomeSection, Incoming
+from bot.pilot.answering import answer_waiting
 from rag.search.audience import Audience
 from storage.errors import StorageError, WikiBotError
 from storage.index import reads
@@ -50,8 +51,9 @@ class Bot:
             table,
             services.audit,
             services.observers,
+            services.intake,
         )
-        delivery = Delivery(database, views, platforms)
+        delivery = Delivery(config, database, views, platforms)
         self._inbox = Worker(database, Inbox, self._answerable_platforms, self._handle)
         self._outbox = Worker(database, Outbox, lambda: [*self._opened], delivery.deliver)
 
@@ -136,6 +138,7 @@ class Bot:
             jobs.create_task(repeat(self._reindexer.run, _RESTART_SECONDS))
             jobs.create_task(repeat(self._send_notices, 2))
             jobs.create_task(repeat(self._check_drafts, 1))
+            jobs.create_task(repeat(self._answer_pilots, 0.5))
             jobs.create_task(repeat(delete_old, 3600))
             jobs.create_task(repeat(self._send_digest, 600))
 
@@ -171,6 +174,17 @@ class Bot:
         tried = connections.opened | connections.errors.keys()
         if self._loader.loaded and tried >= connections.platforms.keys():
             await self.services.notices.send()
+
+    async def _answer_pilots(self) -> None:
+        services = self.services
+        if self._loader.warm and not self._reindexer.catching_up:
+            await answer_waiting(
+                services.config,
+                services.database,
+                services.views,
+                services.answerer,
+                services.intake,
+            )
 
     async def _send_digest(self) -> None:
         while not (self._loader.loaded and self._opened):

@@ -33,6 +33,9 @@ from bot.evaluation.run import Evaluator
 from bot.jobs.indexer import create_indexer
 from bot.jobs.judge_download import JudgeDownload
 from bot.messaging.platform import Connections, Platform
+from bot.pilot.channels import PilotChannels
+from bot.pilot.intake import Intake
+from bot.pilot.results import PilotResults
 from bot.telemetry.observers import TurnObservers
 from rag.library import Library
 from rag.models.store import Models
@@ -96,6 +99,12 @@ class Services:
         self.oversight = Oversight(config, database)
         self.reports = StatusReports(config, database, access, self.connections)
         self.maintenance = Maintenance(config, database, self.indexer)
+
+        self.intake = Intake(config, database, access, self.connections)
+        self.pilot_results = PilotResults(config, database, views)
+        self.pilot_channels = PilotChannels(
+            config, database, access, self.connections, self.console_settings
+        )
 
     async def close(self) -> None:
         self.judge_download.close()

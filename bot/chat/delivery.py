@@ -11,7 +11,9 @@ from bot.access import visibility
 from bot.access.pause import is_paused
 from bot.access.views import Views
 from bot.access.visibility import is_visible
+from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
+from bot.messaging.channels import is_shadowed
 from bot.messaging.messages import Address, Post, Reply
 from bot.messaging.platform import Platform, Platforms, UndeliverableError
 from bot.messaging.posts import NOTICE, outbox_row
@@ -28,7 +30,10 @@ _FALLBACK = "undeliverable "
 
 
 class Delivery:
-    def __init__(self, database: Database, views: Views, platforms: Platforms) -> None:
+    def __init__(
+        self, config: LiveConfig, database: Database, views: Views, platforms: Platforms
+    ) -> None:
+        self._config = config
         self._database = database
         self._views = views
         self._platforms = platforms
@@ -37,6 +42,9 @@ class Delivery:
         address = Address.model_validate(row.address)
         if row.key.startswith(NOTICE) and not row.edition and await is_paused(self._database):
             await self._database.call(leases.postpone, row, 10)
+            return
+        if await self._must_stay_unposted(row, address):
+            await self._database.call(outbox.finish, row, "the channel is in shadow")
             return
         try:
             reply = await self._allowed_reply(row, address)
@@ -59,6 +67,18 @@ class Delivery:
                 await self._database.call(leases.postpone, row, min(2 ** (row.attempts - 1), 60))
         else:
             await self._database.call(outbox.finish, row)
+
+    async def _must_stay_unposted(self, row: Outbox, address: Address) -> bool:
+        """In a shadow channel, what is there already may still be finished or retracted. A default
+        such as "*" does not silence the reports for `admin_channel`."""
+        config = self._config.current
+        if not is_shadowed(config, address):
+            return False
+        own = config.channels.get(address.place)
+        is_report = address.place == config.admin_channel and not address.user
+        if is_report and not (own and own.mode == "shadow"):
+            return False
+        return not await self._database.call(outbox.posted, row.id)
 
     async def _allowed_reply(self, row: Outbox, address: Address) -> Reply:
         turn = await self._database.call(turns.get, row.turn_id) if row.turn_id else None

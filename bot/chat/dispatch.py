@@ -16,13 +16,15 @@ from bot.commands.table import CommandTable
 from bot.config.loading import LiveConfig
 from bot.config.settings import LimitSettings
 from bot.i18n import catalogue
+from bot.messaging.channels import is_shadowed, settings_at
 from bot.messaging.messages import Address, Incoming, Post, Reply
 from bot.messaging.platform import COMMANDS, NEEDS_ARGUMENT, Platforms
 from bot.messaging.posts import outbox_row, reply_key, turn_post
 from bot.messaging.refusals import RateLimitedError, RefusedError
+from bot.pilot.intake import Intake
 from bot.telemetry.observers import TurnObservers
 from bot.telemetry.tracing import traced
-from storage.conversations.tables import Turn
+from storage.conversations.tables import IS_SILENT, Turn
 from storage.database import Database
 from storage.errors import StorageError, WikiBotError
 from storage.queues import inbox, leases
@@ -33,6 +35,7 @@ logger = logging.getLogger(__name__)
 _ADMISSION_ATTEMPTS = 3
 # A message that keeps killing the process must not be retried for ever.
 _MOST_ATTEMPTS = 10
+_POSTING_BUTTONS = ("show", "person")  # they write to the whole channel
 
 
 @dataclass
@@ -65,6 +68,7 @@ class Dispatcher:
         table: CommandTable,
         audit: AuditLog,
         observers: TurnObservers,
+        intake: Intake,
     ) -> None:
         self._config = config
         self._database = database
@@ -74,16 +78,23 @@ class Dispatcher:
         self._table = table
         self._audit = audit
         self._observers = observers
+        self._intake = intake
 
     async def handle(self, row: Inbox) -> None:
         incoming = Incoming.model_validate(row.incoming)
         language = language_of(incoming)
-        message = _Message(incoming, row.id, language, incoming.address, incoming.addressed)
+        in_shadow = is_shadowed(self._config.current, incoming.address)
+        if in_shadow and incoming.kind != "message":
+            # Commands such as `forget` must still work, and nobody else sees a private reply.
+            address = self._platforms[row.platform].privately(incoming.address)
+            incoming, in_shadow = incoming.model_copy(update={"address": address}), False
+        asked = incoming.addressed and not in_shadow
+        message = _Message(incoming, row.id, language, incoming.address, asked)
         with traced() as trace:
             try:
                 if row.attempts > _MOST_ATTEMPTS:
                     raise RuntimeError(f"Gave up after {_MOST_ATTEMPTS} attempts")
-                posts = await self._respond(message)
+                posts = await (self._observe(row) if in_shadow else self._respond(message))
             except StorageError:
                 raise
             except RefusedError as refusal:
@@ -107,6 +118,12 @@ class Dispatcher:
             if message.turn:
                 self._observers.announce(message.turn)
 
+    async def _observe(self, row: Inbox) -> list[Post]:
+        incoming = Incoming.model_validate(row.incoming)
+        await self._access.admit(incoming.address)
+        await self._intake.observe(incoming, row.created_at)
+        return []
+
     async def _respond(self, message: _Message) -> list[Post]:
         incoming, language, table = message.incoming, message.language, self._table
         role = await role_of(self._config.current, self._database, incoming)
@@ -119,7 +136,7 @@ class Dispatcher:
             return []
         await self._access.admit(incoming.address)
         name, argument = await self._command_of(incoming)
-        channel = self._config.current.channel(incoming.address.platform, incoming.address.channel)
+        channel = settings_at(self._config.current, incoming.address)
         for_admins = name in table.commands and table.commands[name].admin
         if channel.mode == "off" and not (incoming.kind == "command" and for_admins):
             raise RefusedError("off")
@@ -130,6 +147,8 @@ class Dispatcher:
         if incoming.kind == "button":
             if name not in table.buttons:
                 raise RefusedError("gone")
+            if channel.mode == "shadow" and name in _POSTING_BUTTONS:
+                raise RefusedError("shadow")
             return await self._run(message, name, table.buttons[name], argument.partition(" ")[0])
         if name == "ask" and (argument or incoming.has_attachment or _has_context(incoming)):
             return await self._with_hint(message, await self._answer(message, argument))
@@ -181,7 +200,7 @@ class Dispatcher:
             message.turn = await answers.answer_asked(incoming, message.address, text, language)
         else:
             message.turn = await answers.answer_overheard(incoming, message.inbox_id, language)
-        if message.turn is None:
+        if message.turn is None or message.turn.answer.get(IS_SILENT):
             return []
         return [turn_post(config, message.turn, unread_attachment=incoming.has_attachment)]
 

@@ -12,6 +12,7 @@ from bot.chat.parsing import is_pause_or_hide, language_of
 from bot.config.loading import LiveConfig
 from bot.config.settings import Config
 from bot.i18n import catalogue
+from bot.messaging.channels import is_shadowed, settings_at
 from bot.messaging.messages import Incoming, Post, Reply, storable
 from bot.messaging.platform import Platforms
 from bot.messaging.posts import outbox_row, reply_key
@@ -46,7 +47,8 @@ class Reception:
                 )
         except StorageError as error:
             logger.warning("%s", error)
-            if _expects_refusals(incoming) and reply_key(incoming) not in self._told_of_outage:
+            is_told = reply_key(incoming) in self._told_of_outage
+            if _expects_refusals(self._config.current, incoming) and not is_told:
                 self._told_of_outage[reply_key(incoming)] = True
                 task = asyncio.create_task(self._tell_of_outage(incoming))
                 self._outage_tasks.add(task)
@@ -78,13 +80,15 @@ class Reception:
 
 def _record(database: Database, config: Config, incoming: Incoming) -> int | None:
     address = incoming.address
-    mode = config.channel(address.platform, address.channel).mode
+    mode = settings_at(config, address).mode
     if mode == "off" and incoming.kind == "message":
         return None
     if incoming.from_bot and address.user not in config.slack.bots:
         logger.info("A bot mentioned me. To answer it, add %s to `slack.bots`.", address.user)
         return None
-    wanted = incoming.addressed or mode == "help"
+    # A default such as "slack:*" must not have the bot listen in on a private group.
+    may_listen = not incoming.in_group_chat or address.place in config.channels
+    wanted = incoming.addressed or (mode in ("help", "shadow") and may_listen)
     if not (wanted or inbox.knows(database, address.platform, incoming.conversation)):
         return None
     cleaned = {
@@ -104,15 +108,15 @@ def _record(database: Database, config: Config, incoming: Incoming) -> int | Non
     replies = []
     if leases.depth(database, Inbox) >= config.limits.queue and not is_pause_or_hide(incoming):
         row.pending, row.incoming = False, {}
-        if _expects_refusals(incoming):
+        if _expects_refusals(config, incoming):
             post = _catalogue_post(incoming, "refused.busy")
             replies.append(outbox_row(reply_key(incoming), incoming.conversation, post))
     number = inbox.record(database, row, replies)
     return number if row.pending else None
 
 
-def _expects_refusals(incoming: Incoming) -> bool:
-    return incoming.addressed and not incoming.from_bot
+def _expects_refusals(config: Config, incoming: Incoming) -> bool:
+    return incoming.addressed and not (incoming.from_bot or is_shadowed(config, incoming.address))
 
 
 def _catalogue_post(incoming: Incoming, key: str) -> Post:

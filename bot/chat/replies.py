@@ -6,16 +6,19 @@ from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TypeVar
 
+from agent.answer import Answer
 from bot.answering.asking import Asking
 from bot.answering.limits import charge
 from bot.answering.questions import Answerer
 from bot.chat.streaming import streamed
 from bot.config.loading import LiveConfig
+from bot.i18n import catalogue
+from bot.messaging.channels import settings_at, unprompted_threshold
 from bot.messaging.messages import Address, Incoming, session_key, storable
 from bot.messaging.platform import Platforms
 from bot.messaging.posts import reply_key
 from storage.conversations import sessions, turns
-from storage.conversations.tables import Turn
+from storage.conversations.tables import IS_SILENT, Turn
 from storage.database import Database
 
 logger = logging.getLogger(__name__)
@@ -56,11 +59,34 @@ class ChatAnswers:
         self, incoming: Incoming, inbox_id: int, language: str
     ) -> Turn | None:
         asking = await self._asking(incoming, incoming.address, incoming.text, language)
-        if not (turn := await self._answerer.overhear(asking)):
+        if not (heard := await self._answerer.overhear(asking)):
             return None
+        config, turn = self._config.current, heard.turn
+        if not heard.passes(unprompted_threshold(config, incoming.address)):
+            is_helping = settings_at(config, incoming.address).mode == "help"
+            is_miss = is_helping and heard.is_question and not incoming.in_thread
+            return await self._as_silent_miss(turn) if is_miss else None
         await charge(self._database, self._config.current.limits, inbox_id)
         turn.address = (await self.begin(incoming)).model_dump()
         await self._database.call(sessions.listen_to, turn.session_id, turn.user)
+        return turn
+
+    async def _as_silent_miss(self, turn: Turn) -> Turn:
+        """It counts as a gap. It gets a session of its own, since the thread never saw it."""
+        session = await self._database.call(sessions.start, turn.platform, owner=None)
+        draft = Answer.model_validate(turn.answer)
+        nearest = [each.model_copy(update={"n": None}) for each in draft.sources]
+        miss = Answer(
+            id=turn.id,
+            session_id=session.id,
+            answer=catalogue.text("silent", turn.language),
+            status="abstained",
+            confidence=draft.confidence,
+            related=nearest or draft.related,
+            trace=draft.trace,
+        )
+        turn.session_id, turn.status = session.id, miss.status
+        turn.answer = miss.model_dump() | {IS_SILENT: True}
         return turn
 
     async def _asking(

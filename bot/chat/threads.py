@@ -6,6 +6,7 @@ from typing import Literal
 
 from bot.answering.understanding import FOLLOW_UP_SECONDS
 from bot.config.settings import Config
+from bot.messaging.channels import settings_at
 from bot.messaging.messages import Incoming, session_key
 from rag.text.wordlists import any_of, word_list
 from storage.conversations import sessions, turns
@@ -40,7 +41,7 @@ async def role_of(config: Config, database: Database, incoming: Incoming) -> Rol
         return "asked"
     address = incoming.address
     session = await database.call(sessions.find, session_key(incoming))
-    helping = config.channel(address.platform, address.channel).mode == "help"
+    helping = settings_at(config, address).mode == "help"
     new_in_help_channel = helping and not (incoming.in_thread or incoming.to_others)
     if session is None or session.listening_to is None:
         return "overheard" if new_in_help_channel else "ignored"

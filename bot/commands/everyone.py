@@ -58,6 +58,7 @@ async def show_help(
         retention=call.say("help.days", days=f"{days:g}") if days else call.say("help.forever"),
         direct=call.say("help.direct_open" if open_to_admins else "help.direct_closed"),
     )
+    stored += f" {call.say('help.unasked')}"
     if settings.llm.model:
         stored += f" {call.say('help.model')}"
     return "\n\n".join([call.say("help.intro"), bullets(lines), stored])

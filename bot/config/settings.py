@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from agent.curator.settings import CuratorSettings
 from agent.settings import LlmSettings, ToolSettings
+from bot.config.channels import EVERY, unmatchable
 from rag.models.settings import ModelSettings
 from rag.parsing.limits import FileLimits
 from rag.search.settings import SearchSettings
@@ -26,6 +27,7 @@ def qualified_id(value: str) -> str:
 
 
 Id = Annotated[str, AfterValidator(qualified_id)]
+ChannelKey = Annotated[str, AfterValidator(lambda key: key if key == EVERY else qualified_id(key))]
 
 
 class ReindexSettings(Settings):
@@ -93,7 +95,9 @@ class ServerSettings(Settings):
 
 
 class ChannelSettings(Settings):
-    mode: Literal["off", "mention", "help"] = "mention"
+    mode: Literal["off", "mention", "help", "shadow"] = "mention"
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    strict_confidence: float | None = Field(default=None, ge=0, le=1)
     sources: list[str] | None = None
     helpers: list[Id] | None = None
 
@@ -135,7 +139,7 @@ class Config(Settings):
     editors: list[Id] = Field(default_factory=list)
     admin_channel: Id | None = None
     helpers: list[Id] = Field(default_factory=list)
-    channels: dict[Id, ChannelSettings] = Field(default_factory=dict)
+    channels: dict[ChannelKey, ChannelSettings] = Field(default_factory=dict)
     notices: NoticeSettings = Field(default_factory=NoticeSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
@@ -168,5 +172,18 @@ class Config(Settings):
                 raise ValueError(f"channels.{channel}.sources: no source is named '{min(unknown)}'")
         return self
 
+    def channel_warnings(self) -> list[str]:
+        warnings = unmatchable(self.channels, "`channels`", takes_defaults=True)
+        for source in self.sources:
+            if source.visible_to:
+                where = f"`visible_to` of the source {source.name}"
+                warnings += unmatchable(source.visible_to.channels, where)
+        return warnings
+
     def channel(self, platform: str, channel: str) -> ChannelSettings:
-        return self.channels.get(f"{platform}:{channel}") or ChannelSettings()
+        """Each key comes from the channel's own entry, else its platform's, else that of "*"."""
+        given: dict[str, object] = {}
+        for key in (EVERY, f"{platform}:{EVERY}", f"{platform}:{channel}"):
+            if entry := self.channels.get(key):
+                given |= entry.model_dump(exclude_unset=True)
+        return ChannelSettings.model_validate(given)

@@ -14,6 +14,7 @@ from bot.answering.agent_runner import AgentRunner
 from bot.answering.passage_changes import changed_quote
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
+from bot.messaging.channels import settings_at
 from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import Address, Post
 from bot.messaging.platform import Platforms
@@ -23,7 +24,7 @@ from bot.messaging.wording import answer_reply, button, word_cuts
 from rag.library import Library, View
 from storage.admin import controls
 from storage.conversations import turns
-from storage.conversations.tables import Turn
+from storage.conversations.tables import IS_SILENT, Turn
 from storage.database import Database
 from storage.index import versions
 from storage.locks import Lock
@@ -87,16 +88,16 @@ class Notices:
                 view = await self._reachable_view(turn) if fresh and not waits else None
                 if view and (found := await make(turn, fresh, view)):
                     answer, shown = found
-                    repeated = (turn.session_id, answer.answer) in told
+                    unsaid = (turn.session_id, answer.answer) in told or turn.answer.get(IS_SILENT)
                     told.add((turn.session_id, answer.answer))
-                    remaining -= await self._notify(turn, None if repeated else answer, shown)
+                    remaining -= await self._notify(turn, None if unsaid else answer, shown)
         await database.call(controls.set_flag, "notices", settled_at)
 
     async def _reachable_view(self, turn: Turn) -> View | None:
         """None where the bot cannot, or may no longer, post."""
         address = Address.model_validate(turn.address)
         if turn.platform != "web":
-            off = self._config.current.channel(address.platform, address.channel).mode == "off"
+            off = settings_at(self._config.current, address).mode in ("off", "shadow")
             if off or turn.platform not in self._platforms or address.reach == "ephemeral":
                 return None
             try:
@@ -159,7 +160,8 @@ class Notices:
         return answer, answer
 
     async def _notify(self, turn: Turn, answer: Answer | None, shown: Answer) -> bool:
-        """`answer` is None if the thread already got the same notice: only close the turn."""
+        """`answer` is None if the thread already got the same notice, or the bot never spoke
+        there: only close the turn."""
         if answer is None:
             await self._database.call(outbox.add_notice, turn.id, None, [])
             return False

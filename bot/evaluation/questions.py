@@ -46,15 +46,32 @@ def read_questions(path: Path) -> list[Case]:
         text = unicodedata.normalize("NFC", read_text(path))
     except WikiBotError as error:
         raise ConfigError(str(error)) from error
+    return parse_questions(text, str(path))
+
+
+def parse_questions(text: str, name: str) -> list[Case]:
+    """`name` is what an error calls the text."""
     text = _CODE_FENCE.sub("", text)  # as when copied from a chat
-    is_json = re.match(r"\{|\[\s*[{\]\"]", text[_skip(text, 0) :])
+    records = _json_records if _is_json(text) else _table_records
     try:
-        cases = [_case(*record) for record in (_json_records if is_json else _table_records)(text)]
+        cases = [_case(*record) for record in records(text)]
     except _LineError as error:
-        raise ConfigError(f"{path}, {error}") from error
+        raise ConfigError(f"{name}, {error}") from error
     if not cases:
-        raise ConfigError(f"{path} holds no questions. Add one on each line.")
+        raise ConfigError(f"{name} holds no questions. Add one on each line.")
     return cases
+
+
+def is_question_file(text: str) -> bool:
+    """Whether it is JSON or has a `question` heading, as opposed to bare lines."""
+    try:
+        return _is_json(_CODE_FENCE.sub("", text)) or bool(_find_header(text))
+    except _LineError:
+        return False
+
+
+def _is_json(text: str) -> bool:
+    return bool(re.match(r"\{|\[\s*[{\]\"]", text[_skip(text, 0) :]))
 
 
 def _skip(text: str, position: int) -> int:

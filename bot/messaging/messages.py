@@ -24,6 +24,11 @@ class Address(BaseModel, frozen=True):
         return self.reach != "channel"
 
     @property
+    def place(self) -> str:
+        """The channel as the config names it."""
+        return f"{self.platform}:{self.channel}"
+
+    @property
     def asker(self) -> str:
         """The user as the config names them."""
         return f"{self.platform}:{self.user}"
@@ -54,11 +59,20 @@ class Incoming(BaseModel, frozen=True):
     addressed: bool = True  # a mention, a direct message or a reply to the bot
     in_thread: bool = False  # something came before it in the conversation
     to_others: bool = False  # it mentions, or replies to, another person
+    in_group_chat: bool = False  # a direct conversation of several people
     has_attachment: bool = False
     from_menu: bool = False  # the command was picked from a list, so it is never a question
     from_bot: bool = False  # a workflow or another bot mentioned ours; `address.user` is its id
     user_name: str = ""
     locale: str = ""  # of the user's client, if the platform provides it
+
+
+class PastMessage(BaseModel, frozen=True):
+    """A message from a channel's history."""
+
+    incoming: Incoming
+    sent_at: float
+    has_thread: bool = False  # the thread has the message's id
 
 
 def session_key(incoming: Incoming) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from bot.messaging.messages import Address, HomeSection, Incoming, Reply, ThreadMessage
+from bot.messaging.messages import Address, HomeSection, Incoming, PastMessage, Reply, ThreadMessage
 from storage.errors import WikiBotError
 
 Part = TypeVar("Part")
@@ -98,6 +98,18 @@ class Platform(Protocol[Part]):
 
     async def earlier(self, incoming: Incoming) -> Sequence[ThreadMessage]:
         """Read a bounded amount of what people and other bots said in the thread, oldest first."""
+
+    async def sender_name(self, incoming: Incoming) -> str:
+        """Name the sender as colleagues know them. Empty if the platform does not tell."""
+
+    async def channels(self) -> Mapping[str, str]:
+        """Name each channel that the bot is in, by id, as far as the platform tells."""
+
+    async def history(self, address: Address, since: float, limit: int) -> Sequence[PastMessage]:
+        """Read people's latest messages in a channel, or the first of `address.thread`, unseen.
+
+        Raises WikiBotError, with the cause, for a direct conversation or one that is closed to it.
+        """
 
     def privately(self, address: Address) -> Address:
         """Return an address that only `address.user` can read."""

@@ -5,6 +5,7 @@ import time
 from agent.answer import Answer
 from bot.config.settings import Config
 from bot.i18n import catalogue
+from bot.messaging.channels import settings_at
 from bot.messaging.messages import Address, Incoming, Post
 from bot.messaging.wording import answer_reply, button
 from storage.conversations.tables import (
@@ -41,7 +42,7 @@ def reply_key(incoming: Incoming, position: int = 0) -> str:
 
 def helpers_of(config: Config, address: Address) -> list[str]:
     """The users and groups to mention when someone asks for a person, by the platform's ids."""
-    chosen = config.channel(address.platform, address.channel).helpers
+    chosen = settings_at(config, address).helpers
     entries = config.helpers if chosen is None else chosen
     return [each.partition(":")[2] for each in entries if each.startswith(f"{address.platform}:")]
 

@@ -23,6 +23,12 @@ Reason = Literal[
     "storage",
     "gone",
     "set_in_file",
+    "shadow",
+    "channel_off",
+    "no_channel",
+    "not_your_channel",
+    "no_history",
+    "question_count",
     "refused",  # for a cause that `message` names
 ]
 

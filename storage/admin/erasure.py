@@ -2,16 +2,20 @@
 counts, without text or user."""
 
 import time
+from hashlib import sha256
 from typing import Any
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, exists, select, update
 
+from storage.admin import controls
 from storage.admin.statistics import by_people
-from storage.admin.tables import AdminAction, ErasedTurn, ErasedVote, ToolRequest
+from storage.admin.tables import AdminAction, ErasedTurn, ErasedVote, Flag, ToolRequest
 from storage.conversations.tables import ChatSession, Citation, Feedback, Turn
 from storage.curation.tables import Approval
 from storage.database import Database
+from storage.pilot import trials
+from storage.pilot.tables import Trial, TrialReply
 from storage.queues.tables import Inbox, Outbox, Posted
 
 _DAY = 86_400
@@ -28,6 +32,9 @@ def erase_session(database: Database, session_id: str) -> None:
 def erase_user(database: Database, user: str) -> None:
     """Inbox rows stay, since they hold no text and the rate limit counts them."""
     with database.write() as session:
+        session.merge(Flag(name=_erasure_flag(user), value=time.time()))
+        trials.erase(session, col(Trial.user) == user)
+        session.exec(delete(TrialReply).where(col(TrialReply.user) == user))
         asked_in = select(Turn.session_id).where(Turn.user == user)
         threads = update(ChatSession).where(col(ChatSession.id).in_(asked_in))
         session.exec(threads.values(title="", listening_to=None))
@@ -40,8 +47,14 @@ def erase_user(database: Database, user: str) -> None:
         session.exec(delete(Approval).where(proposed))
 
 
+def erased_at(database: Database, user: str) -> float:
+    """When the user last asked to be forgotten, or 0. A replay must not bring their words back."""
+    return controls.flag(database, _erasure_flag(user))
+
+
 def erase_older(database: Database, before: float) -> None:
     with database.write() as session:
+        trials.erase(session, col(Trial.created_at) < before)
         _erase_turns(session, col(Turn.created_at) < before)
         _erase_replies(session, col(Outbox.created_at) < before)
         in_use = exists().where(col(Turn.session_id) == ChatSession.id)
@@ -60,6 +73,10 @@ def erase_older(database: Database, before: float) -> None:
         session.exec(delete(AdminAction).where(old))
         for table in (ErasedTurn, ErasedVote):
             session.exec(delete(table).where(col(table.created_at) < time.time() - _COUNTS_KEPT))
+
+
+def _erasure_flag(user: str) -> str:
+    return f"erased {sha256(user.encode()).hexdigest()}"
 
 
 def _erase_turns(session: Session, which: ColumnElement[bool]) -> None:

@@ -1,9 +1,11 @@
 """What the console's admin pages count and list. Scripts' questions and notices are left out."""
 
-from typing import NamedTuple
+from collections import Counter
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement
 from sqlmodel import col, select
+from sqlmodel.sql.expression import Select
 
 from storage.admin.tables import ErasedTurn, ErasedVote, ToolRequest
 from storage.conversations.tables import Feedback, Turn
@@ -65,3 +67,27 @@ def waiting_calls(database: Database) -> list[tuple[ToolRequest, Turn]]:
 
 def by_people() -> ColumnElement[bool]:
     return (col(Turn.platform) != "script") & ~col(Turn.notice)
+
+
+def by_channel(database: Database, since: float) -> Counter[tuple[str, str | bool]]:
+    """For each channel, how many turns have each status, and how many votes are True or False."""
+    channel = col(Turn.address)["channel"].as_string()
+    shared = (by_people(), ~col(Turn.private))
+    votes = select(Turn.platform, channel, Feedback.helpful).where(~col(Turn.private))
+    queries: list[Select[tuple[str, str, Any]]] = [
+        select(Turn.platform, channel, Turn.status).where(*shared, Turn.created_at >= since),
+        votes.join(Feedback, col(Feedback.turn_id) == Turn.id).where(Feedback.created_at >= since),
+        select(ErasedTurn.platform, ErasedTurn.channel, ErasedTurn.status).where(
+            ErasedTurn.created_at >= since
+        ),
+        select(ErasedVote.platform, ErasedVote.channel, ErasedVote.helpful).where(
+            ErasedVote.created_at >= since
+        ),
+    ]
+    with database.read() as session:
+        return Counter(
+            (f"{platform}:{name}", kind)
+            for query in queries
+            for platform, name, kind in session.exec(query)
+            if name
+        )

@@ -13,6 +13,7 @@ OFFERS_FACT = "offers_fact"  # the statement that the bot offered to remember
 OFFERS_PERSON = "offers_person"  # it offered to pass the turn's query on to the helpers
 CALLS_HELPERS = "calls_helpers"  # the reply mentions them
 OPEN_QUESTIONS = "open_questions"  # those of several questions that got no sure answer
+IS_SILENT = "is_silent"  # a help channel's question that got no reply
 IS_RETRY = "is_retry"  # a second try at an answer that the asker rejected
 
 

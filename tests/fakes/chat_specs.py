@@ -13,7 +13,9 @@ SPECS = Path(__file__).parents[3] / "shared" / "reference" / "specs"
 
 _NOT_IN_SLACKS_COPY = (
     "assistant.threads.setSuggestedPrompts",
+    "conversations.history",
     "usergroups.users.list",
+    "users.conversations",
     "views.publish",
 )
 _SCALARS = {"Integer": int, "String": str, "Boolean": bool, "Float": float}

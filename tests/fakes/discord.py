@@ -12,6 +12,7 @@ from tests.fakes.chat import FakeChat, Message
 from tests.fakes.chat_markup import read_discord
 
 MESSAGE_CONTENT, SUPPRESS_EMBEDS, EPHEMERAL = 1 << 15, 1 << 2, 1 << 6
+HAS_THREAD = 1 << 5
 _TEXT, _DIRECT, _THREAD, _FORUM = 0, 1, 11, 15
 _ROUTES = {
     "GET /users/@me": "me",
@@ -22,6 +23,8 @@ _ROUTES = {
     "PUT /applications/*/commands": "register",
     "GET /guilds/*/members/*": "get_member",
     "GET /guilds/*/roles": "get_roles",
+    "GET /guilds/*/threads/active": "active_threads",
+    "GET /channels/*/threads/archived/public": "archived_threads",
     "GET /channels/*": "get_channel",
     "PATCH /channels/*": "edit_channel",
     "POST /channels/*/typing": "typing",
@@ -316,6 +319,7 @@ class FakeDiscord(FakeChat):
             "embeds": [],
             "pinned": False,
             "tts": False,
+            "flags": HAS_THREAD if message.id in self.channels and not message.thread else 0,
             **message.payload,
         }
         if not readable:
@@ -460,7 +464,8 @@ class FakeDiscord(FakeChat):
             {"id": self.group, "name": "ops"},
             {"id": self.bot_role, "name": "wikibot", "tags": {"bot_id": self.bot}},
         ]
-        return [{"id": guild, "name": "@everyone"}, *(own if guild == self.guild else [])]
+        everyone = {"id": guild, "name": "@everyone", "permissions": str(self.permissions)}
+        return [everyone, *(own if guild == self.guild else [])]
 
     def _get_channel(self, _, channel):
         if channel not in self.channels:
@@ -501,9 +506,24 @@ class FakeDiscord(FakeChat):
         raise RefusedError(404, 10008, "Unknown Message")
 
     def _history(self, query, channel):
-        before = int(query.get("before", 2**64))
-        found = [message for message in reversed(self._in(channel)) if int(message.id) < before]
-        return [self._fetched(message) for message in found[: min(int(query["limit"]), 100)]]
+        after, before = int(query.get("after", 0)), int(query.get("before", 2**64))
+        found = [message for message in self._in(channel) if after < int(message.id) < before]
+        limit = min(int(query["limit"]), 100)
+        page = found[:limit] if "after" in query else found[-limit:]
+        return [self._fetched(message) for message in reversed(page)]
+
+    def _active_threads(self, _, guild):
+        return {"threads": self._threads("guild_id", guild, archived=False), "members": []}
+
+    def _archived_threads(self, _, channel):
+        threads = self._threads("parent_id", channel, archived=True)
+        return {"threads": threads, "members": [], "has_more": False}
+
+    def _threads(self, key, value, archived):
+        threads = (each for each in self.channels.values() if each["type"] == _THREAD)
+        return [
+            t for t in threads if (t[key], t["thread_metadata"]["archived"]) == (value, archived)
+        ]
 
     def _get_message(self, _, channel, message):
         return self._fetched(self._find(channel, message))

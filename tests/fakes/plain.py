@@ -52,6 +52,12 @@ class PlainPlatform:
     async def earlier(self, incoming):
         return self.threads.get(incoming.conversation, [])[:-1]
 
+    async def sender_name(self, incoming):
+        return incoming.user_name
+
+    async def channels(self):
+        return {"C1": "help"}
+
     def privately(self, address):
         return address.model_copy(update={"reach": "ephemeral"})
 

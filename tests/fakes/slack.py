@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import time
+from collections import Counter
 
 from aiohttp import WSMsgType, web
 
@@ -19,10 +20,12 @@ SCOPES = {
     "chat.postEphemeral": "chat:write",
     "chat.update": "chat:write",
     "chat.delete": "chat:write",
+    "conversations.history": "channels:history",
     "conversations.info": "channels:read",
     "conversations.replies": "channels:history",
     "reactions.add": "reactions:write",
     "usergroups.users.list": "usergroups:read",
+    "users.conversations": "channels:read",
     "users.info": "users:read",
 }
 
@@ -47,6 +50,7 @@ class FakeSlack(FakeChat):
         "chat.postMessage": "post",
         "chat.update": "edit",
         "chat.delete": "delete",
+        "conversations.history": "history",
         "conversations.info": "lookup",
         "conversations.replies": "history",
         "reactions.add": "indicator",
@@ -390,7 +394,8 @@ class FakeSlack(FakeChat):
         flags = {"is_restricted": user == self.stranger, "is_ultra_restricted": False}
         if arguments.get("include_locale"):
             flags["locale"] = self.locales.get(user, "en-US")
-        return {"user": {"id": user, "team_id": self._team(user), **flags}}
+        profile = {"display_name": "", "real_name": user[2:].title()}
+        return {"user": {"id": user, "team_id": self._team(user), "profile": profile, **flags}}
 
     def _usergroups_users_list(self, arguments):
         if arguments["usergroup"] != self.group:
@@ -399,7 +404,24 @@ class FakeSlack(FakeChat):
 
     def _conversations_info(self, arguments):
         channel = self._joined(arguments["channel"])
-        return {"channel": {"id": channel, "is_ext_shared": channel == self.foreign_channel}}
+        kinds = {"is_ext_shared": channel == self.foreign_channel, "is_mpim": "MPIM" in channel}
+        return {"channel": {"id": channel, **kinds}}
+
+    def _users_conversations(self, _):
+        joined = (self.channel, self.other_channel, self.foreign_channel)
+        return {"channels": [{"id": each, "name": each[2:].lower()} for each in joined]}
+
+    def _conversations_history(self, arguments):
+        channel = self._joined(arguments["channel"])
+        events = [m.payload for m in self.said if m.channel == channel and "ts" in m.payload]
+        replies = Counter(event.get("thread_ts") for event in events)
+        messages = []
+        for event in sorted(events, key=lambda event: event["ts"], reverse=True):
+            if "thread_ts" not in event:
+                count = replies[event["ts"]]
+                thread = {"thread_ts": event["ts"], "reply_count": count} if count else {}
+                messages.append({k: v for k, v in event.items() if "channel" not in k} | thread)
+        return self._page(messages, arguments)
 
     def _conversations_replies(self, arguments):
         events = [message.payload for message in self.said if "ts" in message.payload]
@@ -422,10 +444,13 @@ class FakeSlack(FakeChat):
             ),
             key=lambda event: event["ts"],
         )
+        return self._page(thread, arguments)
+
+    def _page(self, messages, arguments):
         start = int(arguments.get("cursor") or 0)
         end = start + min(int(arguments.get("limit", 1000)), 1000)
-        more = {"response_metadata": {"next_cursor": str(end)}} if end < len(thread) else {}
-        return {"messages": thread[start:end], **more}
+        more = {"response_metadata": {"next_cursor": str(end)}} if end < len(messages) else {}
+        return {"messages": messages[start:end], **more}
 
     def _reactions_add(self, arguments):
         self.indicators.append(arguments["channel"])

@@ -9,12 +9,14 @@ import { approved } from "./approved.js";
 import { drafts } from "./drafts.js";
 import { gaps } from "./gaps.js";
 import { lint } from "./lint.js";
+import { pilot } from "./pilot/index.js";
 import { questions } from "./questions.js";
+import { settings } from "./settings.js";
 import { sources } from "./sources.js";
 import { usage } from "./usage.js";
 
 // Each takes the view's context and a function that reloads it.
-const PAGES = { usage, questions, gaps, approved, lint, drafts, sources, access };
+const PAGES = { usage, pilot, questions, gaps, approved, lint, drafts, sources, settings, access };
 const FOR_EDITORS = ["gaps", "approved", "lint", "drafts"];
 
 export function adminView(context) {

@@ -3,6 +3,7 @@ import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { duration, number, percent, t } from "../lib/words.js";
 import { action, tabs } from "../parts/widgets.js";
+import { channelUsage } from "./channel-usage.js";
 import { chart } from "./chart.js";
 
 const SPANS = [7, 14, 30, 90];
@@ -51,5 +52,6 @@ export async function usage({ query, signal }) {
       ".charts",
       Object.entries(charts).map(([name, options]) => chart(t(`chart.${name}`), days, options)),
     ),
+    await channelUsage(period, signal),
   ];
 }

@@ -1,0 +1,175 @@
+// The questions, most confident first. One is open at a time, and a key marks it.
+
+import { fill, h } from "../../lib/dom.js";
+import { icon } from "../../lib/icons.js";
+import { ago, t } from "../../lib/words.js";
+import { answerCard } from "../../parts/answer.js";
+import { badge, note, toast } from "../../parts/widgets.js";
+import { hundredths } from "./channels.js";
+import { summary, toneOf } from "./plot.js";
+
+const MARKS = {
+  right: { key: "r", symbol: "check" },
+  wrong: { key: "w", symbol: "close" },
+  uncovered: { key: "n", symbol: "unknown" },
+};
+const MOVES = { j: 1, k: -1 };
+const TYPING = "textarea, select, input:not([type=range])";
+
+/** `first` is the id of the question to open. `save(question, mark)` returns a promise. */
+export function markingList(panel, signal, { first, onOpen, save }) {
+  let [questions, rows, openId, isChosen] = [[], new Map(), first, Boolean(first)];
+  const [progress, reading] = [h("span.hint"), h("span.reading")];
+  const [list, cut] = [h("ol.card.trials"), h("li.cut")];
+  const keys = [...Object.entries(MARKS).map(([name, { key }]) => [key, name]), ["j k", "move"]];
+  const element = h(
+    "section.marking",
+    h(
+      "header",
+      h("div", h("h2", t("pilot.questions")), progress),
+      reading,
+      h(
+        "p.keys",
+        keys.map(([letters, name]) => h("span", kbd(letters), t(`mark.${name}`))),
+      ),
+    ),
+    list,
+  );
+
+  function show(fresh) {
+    const hadFocus = list.contains(document.activeElement);
+    questions = fresh;
+    // Until the admin has begun, the first in line is open. After that it never moves by itself.
+    if (!isChosen || !current()) openId = (questions.find(needsMark) ?? questions[0])?.id;
+    rows = new Map(questions.map((each) => [each.id, h("li.trial")]));
+    questions.forEach(draw);
+    fill(list, [...rows.values()]);
+    if (hadFocus) rows.get(openId)?.firstChild.focus({ preventScroll: true });
+  }
+
+  function showThreshold(point) {
+    const isPosted = ({ answer }) => answer?.confidence >= point.threshold;
+    const firstSilent = questions.find((each) => !isPosted(each));
+    for (const each of questions) rows.get(each.id).classList.toggle("silent", !isPosted(each));
+    fill(cut, t("pilot.cut", { threshold: hundredths(point.threshold) }));
+    if (firstSilent) rows.get(firstSilent.id).before(cut);
+    else cut.remove();
+    const marked = questions.filter((each) => each.mark).length;
+    fill(progress, t("pilot.progress", { marked, count: questions.length }));
+    fill(reading, summary(point));
+  }
+
+  function draw(question) {
+    const isOpen = question.id === openId;
+    const row = rows.get(question.id);
+    row.classList.toggle("open", isOpen);
+    const head = h(
+      "button",
+      { type: "button", "aria-expanded": `${isOpen}`, onclick: () => open(question) },
+      confidence(question),
+      h("span.text", question.question),
+      question.mark &&
+        badge(t(`mark.${question.mark}`), toneOf(question.mark), MARKS[question.mark].symbol),
+    );
+    fill(row, head, isOpen && detail(question, panel, mark));
+  }
+
+  function open(question) {
+    const before = current();
+    [openId, isChosen] = [question.id, true];
+    onOpen(question);
+    for (const each of new Set([before, question])) draw(each);
+    const row = rows.get(openId);
+    row.firstChild.focus({ preventScroll: true });
+    row.scrollIntoView({ block: "start" });
+  }
+
+  /** The same mark again takes it away. */
+  async function mark(name) {
+    const question = current();
+    if (!question.answer && name !== "uncovered") return;
+    const before = question.mark;
+    question.mark = before === name ? null : name;
+    const later = questions.slice(questions.indexOf(question) + 1);
+    open((question.mark && [...later, ...questions].find(needsMark)) || question);
+    try {
+      await save(question, question.mark);
+    } catch (error) {
+      question.mark = before;
+      draw(question);
+      toast(error.message, "bad");
+    }
+  }
+
+  function current() {
+    return questions.find((each) => each.id === openId);
+  }
+
+  function onKey(event) {
+    const isBusy = document.querySelector("dialog") || event.target.closest(TYPING);
+    const isChord = event.ctrlKey || event.metaKey || event.altKey;
+    if (isBusy || isChord || !current() || list.closest("[inert]")) return;
+    const key = event.key.toLowerCase();
+    const name = Object.keys(MARKS).find((each) => MARKS[each].key === key);
+    const next = key in MOVES && questions[questions.indexOf(current()) + MOVES[key]];
+    if (name && !event.repeat) mark(name);
+    else if (next) open(next);
+  }
+
+  addEventListener("keydown", onKey, { signal });
+  return { element, show, showThreshold };
+}
+
+function needsMark(question) {
+  return question.answer && !question.mark;
+}
+
+function confidence({ answer }) {
+  // Rounded down, so that no figure below the line reads as the threshold itself.
+  const text = answer ? hundredths(Math.floor(answer.confidence * 100 + 1e-6) / 100) : "–";
+  return h("span.confidence", h("span.unseen", t("pilot.confidence")), text);
+}
+
+function detail(question, panel, mark) {
+  const { answer, nodes, replies, origin } = question;
+  const button = ([name, { key, symbol }]) =>
+    h(
+      `button.button.${toneOf(name)}`,
+      {
+        type: "button",
+        "aria-pressed": `${question.mark === name}`,
+        "aria-keyshortcuts": key,
+        disabled: !answer && name !== "uncovered",
+        onclick: () => mark(name),
+      },
+      icon(symbol),
+      t(`mark.${name}`),
+      kbd(key),
+    );
+  const said = (reply) =>
+    h("li", h("p.hint", `${reply.user} · ${ago(reply.created_at)}`), h("p.as-typed", reply.text));
+  return h(
+    ".trial-detail",
+    h("p.hint", [question.user, ago(question.created_at), t(`origin.${origin}`)].join(" · ")),
+    h(
+      ".compared",
+      h(
+        "section",
+        h("h3.eyebrow", t("pilot.bot")),
+        answer ? answerCard(answer, nodes, panel) : note("unknown", t("pilot.bot.nothing")),
+      ),
+      h(
+        "section",
+        h("h3.eyebrow", t("pilot.colleagues")),
+        replies.length
+          ? h("ul.replies", replies.map(said))
+          : h("p.hint", t(origin === "pasted" ? "pilot.no_thread" : "pilot.no_replies")),
+      ),
+    ),
+    h(".marking-buttons", Object.entries(MARKS).map(button)),
+  );
+}
+
+function kbd(letters) {
+  return letters.split(" ").map((key) => h("kbd", { "aria-hidden": "true" }, key.toUpperCase()));
+}

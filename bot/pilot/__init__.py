@@ -1,0 +1,1 @@
+"""Trying the bot on a channel's questions before it posts there."""

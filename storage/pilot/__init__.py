@@ -1,0 +1,1 @@
+"""The questions of a pilot, with what the bot would have said."""
