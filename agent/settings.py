@@ -46,6 +46,10 @@ class LlmSettings(Settings):
     review_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     review_with_model: bool = False  # the model checks every answer, in place of the judge
 
+    @property
+    def needs_judge(self) -> bool:
+        return bool(self.model) and not self.review_with_model
+
     @model_validator(mode="after")
     def _require_model(self) -> Self:
         if (self.provider or self.base_url) and not self.model:

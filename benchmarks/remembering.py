@@ -14,7 +14,7 @@ import numpy as np
 from rag.models.heads import Classifier, Reader, Span
 from rag.models.judge import Judge
 from rag.models.settings import ModelSettings
-from rag.models.store import Models
+from rag.models.store import JUDGES, Models
 
 
 class Outputs:
@@ -40,6 +40,7 @@ class Outputs:
 class RememberingClassifier(Classifier):
     def __init__(self, model: Classifier, name: str, outputs: Outputs) -> None:
         self._model, self._name, self._outputs = model, name, outputs
+        self.labels = model.labels
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         return np.array(self._outputs.get(self._name, pairs, self._model.logits))
@@ -71,6 +72,13 @@ class RememberingJudge(Judge):
     def valid_answer(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         return self._outputs.get((self._name, "valid answer"), pairs, self._judge.valid_answer)
 
+    def _yes_odds(self, prompt: list[str]) -> float:
+        [odds] = self._outputs.get(self._name, [prompt], lambda _: [self._judge._yes_odds(prompt)])
+        return float(odds)
+
+    def _tokens(self, text: str) -> list[str]:
+        return self._judge._tokens(text)
+
 
 class RememberingModels(Models):
     def __init__(self, work: Path, effort: str = "balanced") -> None:
@@ -78,17 +86,14 @@ class RememberingModels(Models):
         work.mkdir(parents=True, exist_ok=True)
         self._outputs = Outputs(work / "outputs.db")
 
-    def reranker(self, language: str) -> Classifier:
-        name = self.names(language)[1]
-        return RememberingClassifier(super().reranker(language), name, self._outputs)
+    def classifier(self, name: str, *, wait: bool = True) -> Classifier:
+        return RememberingClassifier(super().classifier(name, wait=wait), name, self._outputs)
 
     def reader(self, language: str) -> Reader | None:
         reader = super().reader(language)
         return reader and RememberingReader(reader, self.names(language)[2], self._outputs)
 
-    def judge(self) -> tuple[str, Judge] | None:
-        if not (name := self.judge_name):
-            return None
-        self.fetch_model(name)
-        found = super().judge()
-        return found and (found[0], RememberingJudge(found[1], name, self._outputs))
+    def _judge(self, effort: str) -> tuple[str, Judge] | None:
+        self.fetch_model(name := JUDGES[effort])
+        found = super()._judge(effort)
+        return found and (effort, RememberingJudge(found[1], name, self._outputs))

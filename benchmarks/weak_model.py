@@ -15,7 +15,6 @@ import yaml
 
 from agent.answer import Answer
 from agent.question import Question
-from benchmarks.review_cases import read_pages
 from bot.app.services import Services
 from bot.config.loading import LiveConfig
 from bot.evaluation.cases import Case
@@ -35,7 +34,9 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--limit", type=int, help="ask only a seeded sample of this size")
     options = parser.parse_args()
-    for path, text in read_pages(options.set).items():
+    for line in (options.set / "pages.jsonl").read_text("utf-8").splitlines():
+        page = json.loads(line)
+        path, text = page["path"], page["text"]
         page = options.work / "wiki" / path
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_text(text, "utf-8")

@@ -43,5 +43,6 @@ def needed_models(config: "Config", store: "Models") -> list[str]:
     """The judge is last: it is the largest, and the bot answers without it."""
     languages = ["english", "multilingual"] if config.language == "auto" else [config.language]
     searching = (name for language in languages for name in store.names(language))
-    names = dict.fromkeys([*searching, config.llm.review_model, store.judge_name])
+    judge = store.wanted_judge(for_review=config.llm.needs_judge)
+    names = dict.fromkeys([*searching, config.llm.review_model, judge])
     return [name for name in names if name]

@@ -11,6 +11,7 @@ from rag.pages.page import Block
 from rag.pages.pieces import ITEM, Piece, join, split_block
 from rag.pages.plain import plain_text
 from rag.search.hit import Hit
+from rag.text.words import content_stems
 
 TOOL = "tool:"
 """The prefix of `Source.source` for a tool's result, which is not a page of the wiki."""
@@ -29,6 +30,10 @@ class Unit:
     piece: Piece
     text: str  # its own words without markup; a row names its columns
     statement: str  # what it asserts: with its lead-in and parent items, and "No" as a negation
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return content_stems(self.statement)
 
     @property
     def kind(self) -> str:

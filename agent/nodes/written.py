@@ -86,7 +86,7 @@ async def write(writer: Writer, state: State) -> Update:
     prompt = await writer.prompt(state, tools, progress.transcript if tools else ())
     progress.sent, progress.room = dict(prompt.passages), prompt.room
     asked = " ".join(dict.fromkeys([state.question.text, state.query]))
-    draft = state.draft or Draft(writer.reviewer, asked)
+    draft = state.draft or Draft(writer.reviewer.for_wiki(state.view), asked)
     draft.begin(prompt.passages)
     try:
         async with reviewing(state, draft) as on_text:

@@ -1,13 +1,14 @@
 """Having the configured language model check the sentences that the judge does not read."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agent.evidence.passage import Passage
 from agent.llm.messages import Message, ModelUnavailable, clip, count_prompt
-from agent.review.verdict import UNCHECKED, UNSUPPORTED, Verdict
+from agent.review.verdict import UNCHECKED, UNSUPPORTED, Aside, Verdict
 
 if TYPE_CHECKING:
     from agent.llm.model import ChatModel
@@ -19,12 +20,14 @@ in any words or language. Use no knowledge of your own. Read "yes" and "no" as a
 question, and a list item with the line that introduces it.
 It is unsupported if it adds anything, changes a figure, gives a rule to the wrong person, place \
 or thing, joins separate facts, drops a condition, or is firmer or weaker than the passage.
-Reply with one line for each labelled sentence and nothing else, as "S1: supported" or \
-"S2: unsupported"."""
+A sentence that states no fact is a "gap" if it only says what the passages leave open, and a \
+"question" if it only asks which case applies.
+Reply with one line for each labelled sentence and nothing else, such as "S1: supported", \
+"S2: unsupported", "S3: gap" or "S4: question"."""
 
 _QUESTION_TOKENS = 200
 _RULING = re.compile(
-    r"^\W*S(\d+)\W+(supported\W*$|unsupported|not supported)", re.IGNORECASE | re.MULTILINE
+    r"^\W*s(\d+)\W+((?:supported|gap|question)(?=\W*$)|unsupported|not supported)", re.MULTILINE
 )
 
 
@@ -44,21 +47,23 @@ async def check_with_model(
             text, tokens = reply.text, reply.tokens
         except ModelUnavailable as error:
             tokens = error.tokens
-    rulings = _RULING.findall(text)
-    faults = {
-        place: _fault([ruling for label, ruling in rulings if label == str(number)])
-        for number, place in enumerate(asked, 1)
-    }
+    rulings: dict[str, set[str]] = defaultdict(set)
+    for label, ruling in _RULING.findall(text.lower()):
+        rulings[label].add(ruling)
+    labels = {place: str(number) for number, place in enumerate(asked, 1)}
     return [
-        replace(verdict, fault=faults.get(place, UNCHECKED)) if verdict.is_pending else verdict
+        _ruled(verdict, rulings[labels.get(place, "")]) if verdict.is_pending else verdict
         for place, verdict in enumerate(verdicts)
     ], tokens
 
 
-def _fault(rulings: Sequence[str]) -> str | None:
-    if not rulings:
-        return UNCHECKED
-    return None if all(each.lower().startswith("supported") for each in rulings) else UNSUPPORTED
+def _ruled(verdict: Verdict, rulings: set[str]) -> Verdict:
+    if rulings == {"supported"}:
+        return replace(verdict, fault=None)
+    if rulings in ({"gap"}, {"question"}):
+        aside: Aside = "gap" if "gap" in rulings else "question"
+        return replace(verdict, fault=None, aside=aside, support=(), moved=False)
+    return replace(verdict, fault=UNSUPPORTED if rulings else UNCHECKED)
 
 
 def _prompt(verdicts: Sequence[Verdict], asked: Sequence[int], question: str) -> list[Message]:

@@ -1,65 +1,78 @@
 """Deciding whether the passages support a claim. This runs the other checks in order."""
 
 import logging
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 from agent.evidence.passage import Passage, Unit
-from agent.review import alignment
+from agent.evidence.scorer import Scorers
+from agent.review.asides import PAGE_WORDS, read_asides
 from agent.review.claims import Claim, Content, read_content, split_claims
+from agent.review.figures import unknown_figures
+from agent.review.judging import Judging, fitted_scorers
 from agent.review.literals import missing_literal
-from agent.review.meaning import UNCHECKED, UNSUPPORTED, entailment_fault, new_word_fault
-from agent.review.negation import changed_negation
-from agent.review.translation import translation_fault
-from agent.review.verdict import Verdict
-from agent.review.wording import Wording, heading_wording, unit_wording
+from agent.review.names import team_names
+from agent.review.openers import check_opener, split_opener, without_opener
+from agent.review.signals import is_negative
+from agent.review.statement import Finding, Setting, check_statement, combine
+from agent.review.support import find_support
+from agent.review.verdict import PENDING, Verdict
 from agent.settings import LlmSettings
-from rag.models.heads import Classifier, Embedder
-from rag.models.store import EMBEDDERS, ModelError, Models
+from rag.library import View
+from rag.models.heads import Classifier
+from rag.models.store import ModelError, Models
+from rag.text.words import content_stems, words
 
 __all__ = ["Reviewer", "Verdict"]
 
 logger = logging.getLogger(__name__)
 
-_OTHER_PASSAGES = 2  # how many uncited passages are tried
+_CONTRAST = re.compile(r"\s*(?:[;；]|[,，]?\s*(?:but\b|while\b|whereas\b|但|而))")
+# It begins as a pointer does, or breaks off before it has said anything.
+_INTRODUCTION = re.compile(
+    r"(?i)(?:to|for|here|below|how)\b|.*(?:following|follows|steps|如下|以下)"
+    r"|.*\b(?:are|is|on|in|at|to|for|of|by|with|from|includes?)$"
+)
+_TITLE_WORDS = 3
+_VERBS = frozenset(["is", "are", "can", "may", "must", "will"])
 
 
 class Reviewer:
     """Blocking and thread-safe."""
 
-    def __init__(self, models: Models, llm: LlmSettings) -> None:
+    def __init__(
+        self,
+        models: Models,
+        llm: LlmSettings,
+        team_names: Callable[[], Sequence[str]] = tuple,
+        scorers: Scorers | None = None,
+    ) -> None:
         self._models = models
-        self._entailment_model = llm.review_model
+        self._llm = llm
+        self._team_names = team_names
+        self._scorers = scorers
+
+    def for_wiki(self, view: View) -> "Reviewer":
+        """One that lets a sentence name the company where a passage says "we"."""
+        return Reviewer(self._models, self._llm, cache(partial(team_names, view)), self._scorers)
 
     def warm_up(self) -> None:
         """Load what the first written answer would otherwise wait for."""
-        if not self._entailment_model:
+        if self._llm.review_with_model:
+            return
+        self._models.review_judge()
+        if not self._llm.review_model:
             return
         try:
-            self._models.classifier(self._entailment_model)
+            self._models.classifier(self._llm.review_model)
         except ModelError as error:
             logger.warning("%s Until then, written answers must keep to the wiki's words.", error)
         else:
-            if not self.entailment():
+            if not self._entailment():
                 logger.warning("llm.review_model has no entailment label, so it is not used.")
-
-    def entailment(self) -> Classifier | None:
-        """None while the model is unavailable. Claims may then use only the passage's words."""
-        with suppress(ModelError):
-            if self._entailment_model:
-                classifier = self._models.classifier(self._entailment_model, wait=False)
-                if "entailment" in map(str.lower, classifier.labels):
-                    return classifier
-        return None
-
-    def _multilingual_embedder(self) -> Embedder | None:
-        # Not the configured embedder: the thresholds were tuned for this one.
-        name = EMBEDDERS["multilingual"]
-        with suppress(ModelError):
-            if self._models.is_fetched(name):
-                return self._models.embedder(name, wait=False)
-        return None
 
     def review(
         self, markdown: str, passages: Mapping[int, Passage], question: str = ""
@@ -77,150 +90,121 @@ class Reviewer:
         earlier: Sequence[Verdict] = (),
         question: str = "",
     ) -> Verdict:
-        """A list item is checked with its lead-in, since "Alcohol" under "We reimburse:" is wrong
-        if the page lists it under "We do not reimburse:"."""
-        content = read_content(claim)
-        if claim.kind == "sentence" and content.text.endswith(("?", "？")):
-            return Verdict(claim, content, "it is a question")
-        verdict = self._check_all_passages(claim, content, Wording(content.text), passages)
-        lead_in = next((v for v in reversed(earlier) if not v.claim.bullet), None)
-        if not claim.bullet or not lead_in or lead_in.claim.kind != "lead-in":
-            return verdict
-        if lead_in.fault:
-            stands_alone = verdict.fault or len(Wording(content.text).content) > 2
-            return verdict if stands_alone else replace(verdict, fault=lead_in.fault)
-        joined = Wording(f"{lead_in.content.text.rstrip(':：')} {content.text}")
-        if verdict.fault:
-            together = self._check_all_passages(claim, content, joined, passages)
-            return verdict if together.fault else together
-        evidence = [unit_wording(unit) for unit in verdict.support]
-        others = [unit_wording(unit) for unit in lead_in.support]
-        # Compare with the item's own lead-in in the page, not with where the claim's was found.
-        fault = alignment.opposite_word(joined, evidence) or changed_negation(
-            joined,
-            evidence
-            if any(w.atoms & Wording(lead_in.content.text).atoms for w in evidence)
-            else evidence + others,
+        setting = Setting(
+            passages, question, self._judging(), self._llm.review_with_model, self._team_names
         )
-        return replace(verdict, fault=fault)
-
-    def _check_all_passages(
-        self, claim: Claim, content: Content, wording: Wording, passages: Mapping[int, Passage]
-    ) -> Verdict:
-        cited = [passages[mark] for mark in claim.marks if mark in passages]
-        faults = []
-        for group in _passage_groups(wording, cited, list(passages.values())):
-            fault, support = self._check_against(claim, content, wording, group)
-            if not fault:
-                uncited_sections = {unit.passage.place for unit in support} - {
-                    p.place for p in cited
-                }
-                moved = bool(claim.marks) and (
-                    bool(uncited_sections) or len(cited) < len(claim.marks)
-                )
-                return Verdict(claim, content, None, tuple(support), moved)
-            faults.append(fault)
-        return Verdict(claim, content, faults[0] if faults else UNSUPPORTED)
-
-    def _check_against(
-        self, claim: Claim, content: Content, wording: Wording, passages: Sequence[Passage]
-    ) -> tuple[str | None, list[Unit]]:
-        units = [unit for passage in passages for unit in passage.units]
-        if fault := missing_literal(content, passages):
-            return fault, []
+        content = read_content(claim)
         if claim.kind == "code":
-            containing = next((p for p in passages if not missing_literal(content, [p])), None)
-            support = alignment.find_support(wording, containing.units if containing else [])
-            return (None if support else "its code is not in the passage as written"), support
-        if not wording.content and claim.kind == "lead-in" and not content.links:
-            denies = any(token.kind == "negation" for token in wording.tokens)
-            if not denies:
-                return None, []
-        if _is_translation(wording, passages):
-            if not (embedder := self._multilingual_embedder()):
-                return UNCHECKED, []
-            fault, support = translation_fault(embedder, wording, units)
-        else:
-            support = alignment.find_support(wording, units)
-            fault = self._same_language_fault(wording, support, units)
-        # A link or command must be in a passage that ends up cited, not merely in one tried.
-        kept = list(dict.fromkeys(unit.passage for unit in support))
-        return fault or missing_literal(content, kept), support
+            return _verdict(claim, content, _check_code(claim, content, setting), setting)
+        if claim.kind == "lead-in" and (finding := _introduction(claim, content, setting)):
+            return _verdict(claim, content, finding, setting)
+        lead_in = next((v for v in reversed(earlier) if not v.claim.bullet), None)
+        if not (claim.bullet and lead_in and lead_in.claim.kind == "lead-in"):
+            return _check_sentence(claim, content, setting)
+        if lead_in.fault and not lead_in.is_pending:  # it will not be shown
+            if len(content_stems(content.text)) < _TITLE_WORDS:
+                return Verdict(claim, content, lead_in.fault)
+            return _check_sentence(claim, content, setting)
+        # "Alcohol" under "We reimburse:" is wrong if the page has it under "We do not reimburse:".
+        start = lead_in.content.text.rstrip(":： ")
+        says_something = is_negative(start) or content_stems(start) - PAGE_WORDS
+        return _check_sentence(claim, content, setting, f"{start}: " if says_something else "")
 
-    def _same_language_fault(
-        self, claim: Wording, support: list[Unit], units: list[Unit]
-    ) -> str | None:
-        if not support:
-            return UNSUPPORTED
-        headings = [heading_wording(p) for p in dict.fromkeys(unit.passage for unit in support)]
-        evidence = [*(unit_wording(unit) for unit in support), *headings]
-        if _without_spacing(claim.text) == _without_spacing(support[0].statement):
+    def _judging(self) -> Judging | None:
+        if self._llm.review_with_model or not (found := self._models.review_judge()):
             return None
-        new = alignment.unsupported_tokens(claim, evidence)
-        if vocabulary := " ".join(unit.passage.vocabulary for unit in support).strip():
-            return _computed_fault(claim, support, evidence, Wording(vocabulary))
-        if unknown_names_or_figures := [token.text for token in new if token.kind != "word"]:
-            return (
-                f"a word or figure is not in the passage: {', '.join(unknown_names_or_figures[:3])}"
-            )
-        if fault := (
-            alignment.wrong_measure(claim, evidence)
-            or alignment.opposite_word(claim, evidence)
-            or alignment.added_bound(claim, evidence)
-            or alignment.lost_condition(claim, evidence[0])
-            or alignment.misplaced_name_or_figure(
-                claim, [unit_wording(unit) for unit in units], headings
-            )
-        ):
-            return fault
-        negation_fault = changed_negation(claim, evidence)
-        is_english = {claim.language, unit_wording(support[0]).language} <= {"en", None}
-        if is_english and (classifier := self.entailment()):
-            return entailment_fault(classifier, claim, support, new, negation_fault)
-        embedder = self._multilingual_embedder() if new and claim.language == "zh" else None
-        return negation_fault or new_word_fault(claim, evidence, new, embedder)
+        effort, judge = found
+        return Judging(effort, judge, self._entailment(), self._scorers or fitted_scorers())
+
+    def _entailment(self) -> Classifier | None:
+        with suppress(ModelError):
+            if self._llm.review_model:
+                classifier = self._models.classifier(self._llm.review_model, wait=False)
+                if "entailment" in map(str.lower, classifier.labels):
+                    return classifier
+        return None
 
 
-def _passage_groups(
-    claim: Wording, cited: list[Passage], passages: list[Passage]
-) -> list[list[Passage]]:
-    """The sections to try: those cited, then those most like the claim, alone and together."""
-
-    def similarity(passage: Passage) -> int:
-        evidence = [heading_wording(passage), *(unit_wording(unit) for unit in passage.units)]
-        pairs = max(len(claim.pairs & each.pairs) for each in evidence)
-        return pairs - 2 * len(alignment.unsupported_tokens(claim, evidence))
-
-    best = sorted(passages, key=similarity, reverse=True)[:_OTHER_PASSAGES]
-    computed = [passage for passage in passages if passage.vocabulary]
-    choices = [cited, *([passage] for passage in best), (cited or best) + best[:1] + computed]
-    groups = [[p for p in passages if p.place in {c.place for c in each}] for each in choices]
-    return [group for i, group in enumerate(groups) if group and group not in groups[:i]]
-
-
-def _computed_fault(
-    claim: Wording, support: list[Unit], evidence: list[Wording], vocabulary: Wording
-) -> str | None:
-    """The entailment model cannot do arithmetic, so a claim about a computed result may use only
-    the words of that result and of its vocabulary."""
-    for unit in support:
-        if unit.passage.vocabulary and " = " in unit.statement:
-            result = Wording(unit.statement.rpartition(" = ")[2])
-            if not claim.keys & result.keys:
-                return "it does not give the calculator's result"
-    if new := alignment.unsupported_tokens(claim, [*evidence, vocabulary]):
-        return f"a word or figure is not in the passage: {new[0].text}"
-    return changed_negation(claim, evidence)
+def _check_sentence(claim: Claim, content: Content, setting: Setting, lead_in: str = "") -> Verdict:
+    says_yes, rest = split_opener(content.text) if not lead_in else (None, content.text)
+    parts = _parts(claim)
+    for text, marks in parts if len(parts) > 1 else ():
+        cited = setting.cited(marks)
+        if cited and not any(each.vocabulary for each in setting.passages.values()):
+            facts = read_asides(text, cited, setting.all, setting.question).facts
+            if unknown := unknown_figures(facts, cited, setting.question):
+                return Verdict(claim, content, f"a figure is not in its passage: {unknown[0]}")
+    if len(parts) > 1 and all(_CONTRAST.match(text) for text, _ in parts[1:]):
+        parts[0] = (split_opener(parts[0][0])[1] if not lead_in else parts[0][0], parts[0][1])
+    else:
+        parts = [(rest, claim.marks)]
+    if says_yes is not None and not content_stems(rest) and is_negative(rest) != says_yes:
+        parts = []  # "Yes, you can" says no more than "Yes"
+    findings = [_check_part(text, marks, setting, lead_in) for text, marks in parts if words(text)]
+    finding = combine(findings)
+    if says_yes is not None and finding.fault in (None, PENDING):
+        finding, is_kept = check_opener(says_yes, rest, claim.marks, finding, setting)
+        content = content if is_kept else without_opener(content)
+    return _verdict(claim, content, finding, setting)
 
 
-def _is_translation(claim: Wording, passages: Sequence[Passage]) -> bool:
-    if any(passage.vocabulary for passage in passages):
-        return False
-    languages = {unit_wording(unit).language for passage in passages for unit in passage.units}
-    if claim.language == "zh":
-        return "zh" not in languages
-    return bool(claim.language and languages - {None}) and claim.language not in languages
+def _check_part(text: str, marks: Sequence[int], setting: Setting, lead_in: str) -> Finding:
+    reading = read_asides(text, setting.cited(marks), setting.all, setting.question)
+    pointed = tuple(page.units[0] for page in reading.pages if page.units)
+    finding = Finding(reading.fault, pointed, reading.aside)
+    if reading.fault or not reading.facts:
+        return finding
+    return combine([finding, check_statement(lead_in + reading.facts, marks, setting)])
 
 
-def _without_spacing(sentence: str) -> str:
-    return "".join(sentence.split()).rstrip(".。")
+def _parts(claim: Claim) -> list[tuple[str, tuple[int, ...]]]:
+    """The text before each run of marks, with those marks. What follows the last run joins it."""
+    runs: dict[int, tuple[int, ...]] = {}
+    for place, mark in zip(claim.mark_places, claim.marks, strict=False):
+        runs[place] = (*runs.get(place, ()), mark)
+    starts = [0, *list(runs)[:-1]]
+    ends = [*starts[1:], None]
+    return [
+        (read_content(replace(claim, written=claim.written[start:end])).text, marks)
+        for start, end, marks in zip(starts, ends, runs.values(), strict=False)
+    ]
+
+
+def _check_code(claim: Claim, content: Content, setting: Setting) -> Finding:
+    for passage in [*setting.cited(claim.marks), *setting.all]:
+        if not missing_literal(content, [passage]):
+            support = find_support(content_stems(content.text), [passage])
+            return Finding(None, tuple(support or passage.units[:1]))
+    return Finding("its code is not in the passage as written")
+
+
+def _introduction(claim: Claim, content: Content, setting: Setting) -> Finding | None:
+    """A finding if the lead-in only names a subject, as "To get a laptop:" or a short title does.
+    What it says about its items is judged with each of them."""
+    text = content.text.rstrip(":： ")
+    own = content_stems(text) - PAGE_WORDS
+    passages = setting.cited(claim.marks) or setting.all
+    support = tuple(find_support(own, passages)[:1])
+    if same := [u for each in passages for u in each.units if words(u.text) == words(text)]:
+        return Finding(None, tuple(same[:1]))
+    known = " ".join([setting.question, *(f"{each.heading} {each.text}" for each in passages)])
+    if is_negative(text) or not own <= content_stems(known) or unknown_figures(text, []):
+        return None
+    is_title = len(words(text)) <= _TITLE_WORDS and _VERBS.isdisjoint(words(text))
+    is_plain = not own or is_title or _INTRODUCTION.match(text)
+    return Finding(None, support) if is_plain else None
+
+
+def _verdict(claim: Claim, content: Content, finding: Finding, setting: Setting) -> Verdict:
+    if finding.fault not in (None, PENDING):
+        return Verdict(claim, content, finding.fault, aside=finding.aside)
+    support: tuple[Unit, ...] = finding.support
+    # A link or command must be in a passage that ends up cited, not merely in one that was tried.
+    used = list(dict.fromkeys(unit.passage for unit in support))
+    if fault := missing_literal(content, used):
+        return Verdict(claim, content, fault, aside=finding.aside)
+    cited = setting.cited(claim.marks)
+    is_elsewhere = bool({each.place for each in used} - {each.place for each in cited})
+    has_unknown_mark = any(mark not in setting.passages for mark in claim.marks)
+    moved = bool(claim.marks) and (is_elsewhere or has_unknown_mark)
+    return Verdict(claim, content, finding.fault, support, moved, finding.aside)

@@ -8,9 +8,8 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from agent.evidence.screened import tool_passage
-from agent.review.figures import find_figures
-from agent.review.wording import Wording
 from agent.tools.tool import Arguments, Context, Result, Tool, ToolError, text_parameter
+from rag.text.figures import find_figures
 
 _OPERATORS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
     ast.Add: operator.add,
@@ -58,9 +57,7 @@ async def _run(arguments: Arguments, context: Context) -> Result:
     value = calculate(expression)
     _check_operands(expression, context)
     result = f"{round(value, 4).normalize():f}"
-    # Review also accepts the question's words, but not its figures: those may only be operands.
-    asked = " ".join(t.text for t in Wording(context.question.text).content if t.kind == "word")
-    vocabulary = f"{_WORDS} {_CHINESE_WORDS} {asked}"
+    vocabulary = f"{_WORDS} {_CHINESE_WORDS}"
     text = f"{expression} = {result}"
     return Result(passages=tool_passage("calculator", "Calculator", text, vocabulary=vocabulary))
 

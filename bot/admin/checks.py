@@ -104,7 +104,7 @@ def _models(config: "Config", language: str) -> str:
     models.embedder(models.embedding_model(language)).embed_queries(["a test"])
     models.reranker(language)
     models.reader(language)
-    if config.llm.model:
+    if config.llm.needs_judge and config.llm.review_model:
         models.classifier(config.llm.review_model)
     return f"{language}, in {models.folder}"
 
@@ -114,10 +114,10 @@ def _check_judge(config: "Config") -> Check:
     from rag.models.store import Models
 
     models = Models(config.models)
-    if not (name := models.judge_name):
+    if not (name := models.wanted_judge(for_review=config.llm.needs_judge)):
         return Check("Judge", True, "none, as models.effort is fast")
     if models.is_fetched(name):
-        if models.judge():
+        if models.review_judge():
             return Check("Judge", True, f"{name}, as models.effort is {config.models.effort}")
         fix = f"Delete it from {models.folder}, and run `wikibot models`."
         return Check("Judge", False, f"{name} cannot be loaded. {fix}")

@@ -70,7 +70,9 @@ class Services:
         self.access = access = Access(config, database, self.platforms)
         self.views = views = Views(config, database, library, access)
         self.tokens = Tokens(config, database)
-        self.judge_download = JudgeDownload(database, views, models)
+        self.judge_download = JudgeDownload(
+            database, views, models, for_review=settings.llm.needs_judge
+        )
 
         self.memory = memory = Memory(database)
         self.agents = agents = AgentRunner(config, database, models)

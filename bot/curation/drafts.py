@@ -196,7 +196,7 @@ class Drafts:
             if not await self._database.call(budget.has_tokens, daily_tokens):
                 raise DraftError("budget")
             await asyncio.to_thread(agent.warm_up)
-            context = RunContext(agent.model, agent.reviewer, view)
+            context = RunContext(agent.model, agent.reviewer.for_wiki(view), view)
             context.progress = partial(setattr, writing, "step")
             yield context
         finally:

@@ -18,10 +18,13 @@ logger = logging.getLogger(__name__)
 
 
 class JudgeDownload:
-    def __init__(self, database: Database, views: Views, models: Models) -> None:
+    def __init__(
+        self, database: Database, views: Views, models: Models, *, for_review: bool
+    ) -> None:
         self._database = database
         self._views = views
         self._models = models
+        self._name = models.wanted_judge(for_review=for_review)
         self._started = False
         self._stop = threading.Event()
 
@@ -39,7 +42,7 @@ class JudgeDownload:
 
     def fetch(self) -> bool:
         """Blocking. False if the judge is still missing; the log has the cause."""
-        return not self.is_missing() or self._models.fetch_judge(self._stop)
+        return not self.is_missing() or self._models.fetch_judge(self._stop, self._name)
 
     def start(self) -> None:
         """Fetch in the background, for a process that stays. Further calls do nothing."""
@@ -59,13 +62,12 @@ class JudgeDownload:
                     self.fetch()
                     pause = _RETRY_SECONDS
             if not self._is_absent():
-                logger.info("The judge %s is in use from now on.", self._models.judge_name)
+                logger.info("The judge %s is in use from now on.", self._name)
             elif self._stop.wait(pause):
                 return
 
     def _is_absent(self) -> bool:
-        name = self._models.judge_name
-        return name is not None and not self._models.is_fetched(name)
+        return self._name is not None and not self._models.is_fetched(self._name)
 
     def _has_small_models(self) -> bool:
         """They come first: the judge would slow their download, and is not used without them."""

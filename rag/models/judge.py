@@ -1,4 +1,5 @@
-"""An instruction-tuned T5 model that says whether a passage answers a question."""
+"""An instruction-tuned T5 model that says whether a passage answers a question, or supports a
+sentence."""
 
 import hashlib
 import math
@@ -26,6 +27,8 @@ _VALID_ANSWER = (
 )
 _PASSAGE_TOKENS = 320
 _QUESTION_TOKENS = 96
+_EVIDENCE_TOKENS = 480
+_OPTIONS = "OPTIONS: - Yes - No"
 
 
 class Judge:
@@ -80,6 +83,37 @@ class Judge:
         )
         yes, no = (int(self._tokens(word)[0]) for word in ("yes", "no"))
         return [float(row[yes] - row[no]) for row in (np.array(r.logits[0][0]) for r in results)]
+
+    def implies(self, evidence: str, sentence: str) -> float:
+        """The log odds that the sentence follows from the evidence."""
+        asked = f'Based on the paragraph above can we conclude that "{sentence}"? {_OPTIONS}'
+        return self._yes_odds([*self._tokens(evidence)[:_EVIDENCE_TOKENS], *self._tokens(asked)])
+
+    def affirms(self, answer: str, question: str) -> float:
+        """The log odds that the answer means yes to the question, and not no."""
+        asked = self._tokens(f"Question: {question.rstrip('?')}?")[:_QUESTION_TOKENS]
+        said = self._tokens(answer)[:_PASSAGE_TOKENS]
+        return self._yes_odds([*said, *asked, *self._tokens(_OPTIONS)])
+
+    def is_name(self, word: str) -> bool:
+        """Whether the vocabulary has this word only with a capital, as it has Madrid."""
+        capital, small = (self._tokens(each) for each in (word.title(), word.lower()))
+        return len(capital) == 1 < len(small)
+
+    def _yes_odds(self, prompt: list[str]) -> float:
+        """One step of decoding gives both words' logits, so the prompt is encoded once."""
+        key = hashlib.sha256(" ".join(prompt).encode()).digest()
+        with self._lock:
+            if key in self._known:
+                return self._known[key]
+        [result] = self._model.translate_batch(
+            [[*prompt, self._end]], beam_size=1, max_decoding_length=1, return_logits_vocab=True
+        )
+        logits = np.array(result.logits[0][0]).ravel()
+        yes, no = (float(logits[int(self._tokens(word)[0])]) for word in ("Yes", "No"))
+        with self._lock:
+            self._known[key] = yes - no
+        return yes - no
 
     def _tokens(self, text: str) -> list[str]:
         encoding = self._tokenizer.encode(clip_text(text), add_special_tokens=False)

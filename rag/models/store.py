@@ -107,26 +107,40 @@ class Models:
     def judge_name(self) -> str | None:
         return JUDGES.get(self.settings.effort)
 
+    def wanted_judge(self, *, for_review: bool) -> str | None:
+        """The one to fetch. Written answers need a judge even when quoting does without."""
+        return JUDGES[self._review_effort] if for_review else self.judge_name
+
     def judge(self) -> tuple[str, Judge] | None:
         """The configured judge and its effort, or None until it has been fetched. It is looked
         for on every call, so one that another process fetches is used at once."""
-        if not ((name := self.judge_name) and self.is_fetched(name)):
-            return None
-        try:
-            return self.settings.effort, self._load("judge", name, Judge, wait=False)
-        except ModelError:
-            return None  # logged when it failed to load
+        return self._judge(self.settings.effort) if self.judge_name else None
 
-    def fetch_judge(self, stop: threading.Event | None = None) -> bool:
+    def review_judge(self) -> tuple[str, Judge] | None:
+        return self._judge(self._review_effort)
+
+    def fetch_judge(self, stop: threading.Event | None = None, name: str | None = None) -> bool:
         """Whether the judge is there now. A failure only warns: the small models still answer."""
         try:
-            if name := self.judge_name:
+            if name := name or self.judge_name:
                 self.fetch_model(name, stop)
         except ModelError as error:
             if not (stop and stop.is_set()):
                 log.warning("%s Until then the small models answer, less accurately.", error)
             return False
         return True
+
+    @property
+    def _review_effort(self) -> str:
+        return self.settings.effort if self.judge_name else "balanced"
+
+    def _judge(self, effort: str) -> tuple[str, Judge] | None:
+        if not self.is_fetched(JUDGES[effort]):
+            return None
+        try:
+            return effort, self._load("judge", JUDGES[effort], Judge, wait=False)
+        except ModelError:
+            return None  # logged when it failed to load
 
     def _reranker_name(self, language: str) -> str:
         return self.settings.reranker or RERANKERS[language]

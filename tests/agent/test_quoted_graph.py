@@ -59,7 +59,7 @@ def test_the_model_client_is_not_imported_without_a_model():
     program = (
         "import sys; from agent.graph import *; from rag.models.settings import ModelSettings;"
         "Agent(LlmSettings(), ToolSettings(), Models(ModelSettings()));"
-        "print({'openai', 'langchain_openai', 'mcp', 'rjieba'} & set(sys.modules))"
+        "print({'openai', 'langchain_openai', 'mcp'} & set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert run.stdout.strip() == "set()", run.stderr

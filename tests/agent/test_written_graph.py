@@ -12,7 +12,7 @@ from agent.review.reviewer import Reviewer
 from agent.writing.prompts import RULES
 from tests.agent.conftest import EVERYONE
 from tests.agent.wiki import BERLIN, BERLIN_RATE, PUBLIC_PAGES, UNCOVERED, cited, citing
-from tests.fakes.llm import Say, prompt_of
+from tests.fakes.llm import Say, mark_of, prompt_of
 
 START = "contextualize retrieve grade"
 BREAKFAST = "Breakfast is not included in the allowance"
@@ -365,7 +365,8 @@ async def test_the_prompt_fits_a_small_context(asker):
 async def test_a_long_answer_arrives_whole(asker):
     def everything_sent(request):
         lines = [line for line in prompt_of(request).split("\n") if line.startswith("The backup")]
-        return "\n".join(f"- {s.rstrip('.')} [1]." for line in lines for s in line.split(". "))
+        sentences = [each.rstrip(".") for line in lines for each in line.split(". ")]
+        return "\n".join(f"- {each} {mark_of(request, each)}." for each in sentences)
 
     ask = asker(everything_sent, context_tokens=16_000)
     answer = await ask("Where is the backup of shelf 312 copied to?")

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations
 
-from agent.curator.lint.figures import Figure, figures, periods
+from agent.curator.lint.amounts import amounts, periods
 from agent.curator.lint.findings import Document, Finding
 from rag.library import View
 from rag.pages.chunking import Chunk
 from rag.pages.plain import plain_text
+from rag.text.figures import Figure
 from rag.text.sentences import sentence_ranges
 from rag.text.terms import terms
 
@@ -52,7 +53,7 @@ def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
     reported: set[object] = set()
     for similarity, pair in _similar([pair for pair in pairs if _disagree(*pair)], view):
         # The same two figures on the same page are reported once.
-        values = frozenset(claim.figure.value for claim in pair)
+        values = frozenset(claim.figure.amount for claim in pair)
         keys = {(claim.document.key, values) for claim in pair}
         if not keys & reported:
             yield Finding(
@@ -67,12 +68,12 @@ def conflicts(documents: Sequence[Document], view: View) -> Iterator[Finding]:
 def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_Claim]:
     title = document.info.title
     subject = _subject(document, title_names, view)
-    for chunk in (chunk for chunk in document.chunks if figures(chunk.text)):
+    for chunk in (chunk for chunk in document.chunks if amounts(chunk.text)):
         found = [
             (sentence, label, figure)
             for sentence, label in _sentences(chunk)
             if not _EXAMPLE.search(sentence)
-            for figure in figures(sentence)
+            for figure in amounts(sentence)
         ]
         passage_terms = frozenset(terms(chunk.embedding_text(title)))
         for sentence, label, figure in found:
@@ -82,7 +83,7 @@ def _claims(document: Document, title_names: Set[str], view: View) -> Iterator[_
                 chunk=chunk,
                 sentence=sentence,
                 figure=figure,
-                values=frozenset(each.value for _, row, each in found if row == label),
+                values=frozenset(each.amount for _, row, each in found if row == label),
                 weights=_weights(sentence, figure, view),
                 subject=subject,
                 names=frozenset(terms(" ".join([label, *names]))),
@@ -152,11 +153,11 @@ def _candidates(claims: Sequence[_Claim]) -> set[tuple[int, int]]:
 
 
 def _disagree(first: _Claim, second: _Claim) -> bool:
-    smaller, larger = sorted((first.figure.value, second.figure.value))
+    smaller, larger = sorted((first.figure.amount, second.figure.amount))
     if first.document is second.document or larger > smaller * _LARGEST_RATIO:
         return False
     # If one passage gives both figures, they are for different things.
-    if first.figure.value in second.values or second.figure.value in first.values:
+    if first.figure.amount in second.values or second.figure.amount in first.values:
         return False
     rates = periods(first.sentence), periods(second.sentence)
     return not (all(rates) and rates[0].isdisjoint(rates[1]))
@@ -182,7 +183,7 @@ def _overlap(first: _Claim, second: _Claim) -> float:
     if len(first.weights.keys() & second.weights.keys()) < 2 or _name_other_things(first, second):
         return 0
     # The more figures a sentence has, the less its words say about any one of them.
-    others = len(figures(first.sentence)) + len(figures(second.sentence)) - 2
+    others = len(amounts(first.sentence)) + len(amounts(second.sentence)) - 2
     return math.sqrt(_coverage(first, second) * _coverage(second, first)) * 0.85**others
 
 

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from adapters.cli.app import app
 from agent.curator.lint import lint
-from agent.curator.lint.figures import figures
+from agent.curator.lint.amounts import amounts
 from agent.curator.topics import topics
 from bot.curation.lint import describe
 from rag.indexing.indexer import Run
@@ -92,7 +92,7 @@ async def test_parallel_pages_do_not_conflict_but_chinese_ones_can(findings_of):
     ],
 )
 def test_figures(sentence, expected):
-    assert [(each.kind, each.value) for each in figures(sentence)] == expected
+    assert [(each.kind, each.amount) for each in amounts(sentence)] == expected
 
 
 async def test_links(findings_of):

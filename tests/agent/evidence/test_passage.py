@@ -1,8 +1,4 @@
-import gc
-import weakref
-
 from agent.evidence.passage import Passage
-from agent.review.wording import heading_wording, unit_wording
 from rag.library import Hit
 from rag.pages.chunking import chunk_page
 from rag.parsing.markdown import parse_markdown
@@ -28,13 +24,3 @@ def test_a_row_names_its_columns_and_states_no_as_a_negation():
 def test_a_quote_marks_skipped_sentences():
     passage = passage_of("Book early. Fly economy. Keep receipts.")
     assert passage.quote(passage.units[::-2]) == "Book early. … Keep receipts."
-
-
-def test_review_does_not_keep_a_passage_alive():
-    passage = passage_of("Book early.")
-    assert unit_wording(passage.units[0]) is unit_wording(passage.units[0])
-    assert heading_wording(passage).text == "Travel"
-    reference = weakref.ref(passage)
-    del passage
-    gc.collect()
-    assert reference() is None

@@ -114,7 +114,7 @@ async def test_a_gap_is_filled_only_with_facts_from_a_person(open_services):
 async def test_a_skill_keeps_the_examples_that_pass(open_services):
     def skill(request):
         return f"""## Steps
-1. Switch the client from UDP to TCP on port 443 {mark_of(request, "443")}.
+1. If the staging VPN keeps dropping, switch the client to TCP on port 443 {mark_of(request, "443")}.
 ## Use when
 - Which port do I use when the staging VPN drops?
 - Where is the parking gate?
@@ -133,7 +133,7 @@ async def test_a_skill_keeps_the_examples_that_pass(open_services):
     assert [problem.kind for problem in draft.problems] == ["misses", "fires"]
     _, front, body = as_file(draft).split("---\n")
     assert file_name(draft) == "SKILL.md" and yaml.safe_load(front)["name"] == "mend-the-vpn"
-    assert "1. Switch the client" in body and "## Do not use when" in body and "evil" not in body
+    assert "1. If the staging VPN" in body and "## Do not use when" in body and "evil" not in body
 
 
 async def test_a_draft_is_seen_only_where_all_its_pages_are(open_services, tmp_path):

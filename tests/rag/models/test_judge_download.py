@@ -154,6 +154,18 @@ def test_it_is_fetched_only_if_it_would_be_used(hub, open_services, page, effort
     assert hub.downloads == wanted
 
 
+@pytest.mark.parametrize(("by_model", "wanted"), [(False, 1), (True, 0)])
+def test_a_language_model_brings_the_base_judge_to_fast(
+    hub, open_services, tmp_path, by_model, wanted
+):
+    llm = {"base_url": hub.url, "model": "unused", "review_with_model": by_model}
+    services = open_services(models={**OWN, "effort": "fast"}, llm=llm)
+    assert services.judge_download.fetch() and hub.downloads == wanted
+    assert bool(services.models.review_judge()) == bool(wanted) and not services.models.judge()
+    listed = json.loads(wikibot(tmp_path, "models", "--json").stdout)["models"]
+    assert listed.count("google/flan-t5-base") == wanted
+
+
 def test_the_default_folder_leaves_no_weights_in_the_hubs_cache(hub, tmp_path):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     assert Models(ModelSettings()).fetch_judge()

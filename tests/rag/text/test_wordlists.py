@@ -17,7 +17,7 @@ def test_every_file_is_a_known_language_and_every_list_is_well_formed():
 
 
 def test_a_list_has_the_words_of_those_it_includes():
-    fillers = word_list("answer_fillers", "en", "zh")
+    fillers = word_list("page_words", "en", "zh")
     assert {"according", "however", "would", "the", "根据", "的"} <= fillers
 
 

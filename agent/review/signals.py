@@ -1,0 +1,70 @@
+"""What the scorers weigh about a sentence, beside the judge's opinion of it."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from agent.evidence.passage import Unit
+from agent.review.figures import has_rival
+from rag.models.heads import Classifier
+from rag.text.wordlists import word_list
+from rag.text.words import FUNCTION_WORDS, content_stems, share, stems, words
+
+_NEGATIONS = word_list("negations", "en")
+_CHINESE_NEGATIONS = word_list("negation_characters", "zh")
+_ABSOLUTES = word_list("absolutes", "en")
+_CONDITIONS = word_list("restrictions", "en")
+_MOST_SWAPPED = 2
+_CLAUSE_BREAK = re.compile(r"; |,? but |, and ")
+_HEDGES = word_list("hedges", "en")
+
+
+def is_negative(text: str) -> bool:
+    return not (_NEGATIONS | _CHINESE_NEGATIONS).isdisjoint(words(text))
+
+
+def word_signals(text: str, support: Sequence[Unit], known: str) -> dict[str, float]:
+    """`support` is best first. `known` is the passages and the question."""
+    own, own_stems = set(words(text)), content_stems(text)
+    source = support[0].statement if support else ""
+    theirs, supporting = set(words(source)), words(" ".join(unit.statement for unit in support))
+    matched = share(own_stems, content_stems(source))
+    clauses = _CLAUSE_BREAK.split(source) if not _CLAUSE_BREAK.search(text) else [source]
+    nearest = max(clauses, key=lambda clause: len(own_stems & content_stems(clause)))
+    is_reversed = is_negative(text) != is_negative(nearest)
+    return {
+        "new": 1 - share(own_stems, content_stems(known)),
+        "absolutes": min(len((own & _ABSOLUTES) - set(supporting)), 2),
+        "rival figure": float(has_rival(text, source)),
+        "lost condition": matched * bool(theirs & _CONDITIONS and not own & _CONDITIONS),
+        "lost hedge": matched * bool(theirs & _HEDGES and not own & _HEDGES),
+        "other polarity": matched**3 * is_reversed,
+        "edited copy": float(_is_edited_copy(text, source) or (matched == 1 and is_reversed)),
+    }
+
+
+def _is_edited_copy(text: str, source: str) -> bool:
+    """Whether it is the source with a word or two swapped, or with a condition or a denial cut.
+    The judge sees so much in common that it overlooks the difference."""
+    own, theirs = words(text), words(source)
+    edits = SequenceMatcher(None, stems(theirs), stems(own), autojunk=False).get_opcodes()
+    changes = [(theirs[a:b], own[c:d]) for tag, a, b, c, d in edits if tag != "equal"]
+    if sum(len(added) for _, added in changes) > min(_MOST_SWAPPED, len(own) // 3):
+        return False
+    return any(
+        (set(cut) - FUNCTION_WORDS and set(added) - FUNCTION_WORDS)
+        or not (_CONDITIONS | _NEGATIONS).isdisjoint(cut)
+        for cut, added in changes
+    )
+
+
+def contradiction(classifier: Classifier, evidence: str, text: str) -> float:
+    """The entailment model's log odds of a contradiction, or 0 if it sees none. Its opinion on
+    entailment is of no use, since it rejects most paraphrase."""
+    labels = [label.lower() for label in classifier.labels]
+    if "contradiction" not in labels:
+        return 0
+    logits, place = classifier.logits([(evidence, text)])[0], labels.index("contradiction")
+    return max(0, float(logits[place] - np.logaddexp.reduce(np.delete(logits, place))))
