@@ -9,6 +9,8 @@ from adapters.web.callers import User, unauthorized
 from adapters.web.dependencies import AccessDep, ConfigDep, FeedbackDep, MemoryDep, TokensDep
 from adapters.web.errors import HttpError
 from adapters.web.fields import Name, Text
+from bot.messaging.refusals import RefusedError
+from rag.safety.screening import is_injection
 
 router = APIRouter(prefix="/api", tags=["Account"])
 
@@ -40,6 +42,19 @@ class Memory(BaseModel):
 
 class Fact(BaseModel):
     fact: Text
+
+
+class KeptFact(BaseModel, from_attributes=True):
+    id: str
+    text: str
+
+
+class KeptFacts(BaseModel):
+    facts: list[KeptFact]
+
+
+class Displaced(BaseModel):
+    displaced: list[str] = Field(description="An older fact on its topic, or the oldest of all.")
 
 
 @router.get("/me")
@@ -93,12 +108,34 @@ async def read_memory(caller: User, memory: MemoryDep) -> Memory:
 @router.post("/memory", status_code=204)
 async def remember(body: Fact, caller: User, memory: MemoryDep) -> None:
     """Remember a fact about the caller, for private answers only."""
-    if caller.token is None:
-        raise unauthorized("Nothing is remembered of a caller without a token.")
-    await asyncio.to_thread(memory.remember, caller.user, body.fact)
+    await add_fact(body, caller, memory)
 
 
 @router.delete("/memory", status_code=204)
 async def erase_memory(caller: User, memory: MemoryDep) -> None:
     """Erase the caller's memory. Sessions stay."""
     await asyncio.to_thread(memory.forget, caller.user)
+
+
+@router.get("/memory/facts")
+async def list_facts(caller: User, memory: MemoryDep) -> KeptFacts:
+    """The caller's facts with their ids, newest first."""
+    facts = await asyncio.to_thread(memory.listed, caller.user)
+    return KeptFacts(facts=[KeptFact.model_validate(each) for each in facts])
+
+
+@router.post("/memory/facts")
+async def add_fact(body: Fact, caller: User, memory: MemoryDep) -> Displaced:
+    """Remember a fact, and say which facts are forgotten for it."""
+    if caller.token is None:
+        raise unauthorized("Nothing is remembered of a caller without a token.")
+    if await asyncio.to_thread(is_injection, body.fact):  # it would reach the model later
+        raise RefusedError("refused", message="blocked")
+    return Displaced(displaced=await asyncio.to_thread(memory.remember, caller.user, body.fact))
+
+
+@router.delete("/memory/facts/{id}", status_code=204)
+async def delete_fact(id: Name, caller: User, memory: MemoryDep) -> None:
+    """Forget one fact."""
+    if await asyncio.to_thread(memory.forget_fact, caller.user, id) is None:
+        raise RefusedError("gone", message="memory.gone")

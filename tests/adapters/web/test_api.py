@@ -79,6 +79,19 @@ async def test_no_route_shows_a_source_that_is_closed_to_the_caller(site, tmp_pa
     assert not leaks(await ok(hana.get(f"/api/sessions/{session['id']}")))
 
 
+async def test_a_fact_is_displaced_or_deleted_alone_and_only_by_its_user(site):
+    ana, facts = site.client("ana"), "/api/memory/facts"
+    older, team, newer = "I work in Berlin", "I am on the payments team", "I work in Lisbon"
+    added = [await ok(ana.post(facts, json={"fact": each})) for each in (older, team, newer)]
+    assert [each["displaced"] for each in added] == [[], [], [older]]
+    assert await refused(ana.post(facts, json={"fact": ATTACK})) == (422, "refused")
+
+    newest = f"{facts}/{(await ok(ana.get(facts)))['facts'][0]['id']}"
+    assert await refused(site.client("ben").delete(newest)) == (404, "gone")
+    await ok(ana.delete(newest))
+    assert (await ok(ana.get("/api/memory")))["facts"] == [team]
+
+
 async def test_memory_is_read_and_erased_by_its_user(site):
     ana, fact = site.client("ana"), {"fact": "I work in the Lisbon office"}
     await ok(ana.post("/api/memory", json=fact))

@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from storage.errors import WikiBotError
-from tests.adapters.web.browser import PHONE, ask, button, go, send
+from tests.adapters.web.browser import PHONE, ask, button, go, send, sign_in
 from tests.adapters.web.support import BERLIN, SOURCES, UNKNOWN, ok, scripted
 from tests.fakes.llm import FakeLlm, Say
 from tests.support import WIKI
@@ -137,6 +137,23 @@ async def test_a_proposed_answer_stays_and_is_changed_and_not_repeated(site, bro
     await expect(page.locator(".proposal")).to_contain_text("A poodle.")
     listed = (await ok(site.client("ops").get("/api/admin/approved")))["answers"]
     assert [each["text"] for each in listed] == ["A poodle."]
+
+
+async def test_a_fact_is_replaced_named_in_the_answer_that_it_shapes_and_deleted(site, browse):
+    page = await sign_in(browse, site, "ana", "account")
+    older, team, newer = "I work in Berlin", "I am on the payments team", "I work in Lisbon"
+    for fact in (older, team, newer):
+        await page.get_by_label("A fact about you").fill(fact)
+        await page.keyboard.press("Enter")
+        await expect(page.locator(".lines li").first).to_have_text(fact)
+    await expect(page.get_by_role("status")).to_contain_text(f"replaces “{older}”")
+
+    await go(page, "Ask")
+    answer = await ask(page, "What is the hotel allowance?")
+    await expect(answer.locator(".note")).to_contain_text([f"what you told me: “{newer}”"])
+    await page.goto(f"{site.url}/#/account")
+    await button(page, f"Forget “{newer}”").click()
+    await expect(page.locator(".lines").first.locator("li")).to_have_text([team])
 
 
 async def test_a_search_for_nonsense_says_that_nothing_matches(site, browse):

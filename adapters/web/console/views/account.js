@@ -1,10 +1,20 @@
 // The account view: the current user, and what the bot stores about them.
 
 import { call, get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { setPreference } from "../lib/preferences.js";
 import { t } from "../lib/words.js";
-import { action, card, dialog, form, heading, loaded, withCode } from "../parts/widgets.js";
+import {
+  action,
+  card,
+  dialog,
+  form,
+  heading,
+  iconButton,
+  loaded,
+  note,
+  withCode,
+} from "../parts/widgets.js";
 
 export function accountView({ shell, me }) {
   async function signOut() {
@@ -26,6 +36,7 @@ export function accountView({ shell, me }) {
     );
   const kept = me.retention_days ? t("data.days", { count: me.retention_days }) : t("data.forever");
   const mcp = new URL("mcp", location.href).href;
+  const news = h(".stack", { role: "status" });
   return h(
     ".sheet.narrow.stack",
     me.signed_in
@@ -42,7 +53,7 @@ export function accountView({ shell, me }) {
     card(
       t("memory.title"),
       h("p.hint", t(me.signed_in ? "memory.text" : "memory.local")),
-      me.signed_in && loaded(memory),
+      me.signed_in && [loaded((reload) => memory(news, reload)), news],
     ),
     card(
       t("data.title"),
@@ -57,11 +68,33 @@ export function accountView({ shell, me }) {
   );
 }
 
-async function memory(reload) {
-  const { facts, questions } = await get("api/memory");
-  const change = async (method, body) => {
-    await call(method, "api/memory", { body });
-    await reload();
+/** `news` says which facts the last change removed. */
+async function memory(news, reload) {
+  const [{ facts }, { questions }] = await Promise.all([
+    get("api/memory/facts"),
+    get("api/memory"),
+  ]);
+  const changed = (key, texts = []) => {
+    fill(
+      news,
+      texts.map((text) => note("trash", t(key, { text }))),
+    );
+    return reload();
+  };
+  const add = async (body) => {
+    const { displaced } = await call("POST", "api/memory/facts", { body });
+    await changed("memory.displaced", displaced);
+  };
+  const eraseAll = async () => {
+    await call("DELETE", "api/memory");
+    await changed();
+  };
+  const fact = ({ id, text }) => {
+    const forget = async () => {
+      await call("DELETE", `api/memory/facts/${id}`);
+      await changed("memory.deleted", [text]);
+    };
+    return [h("span", text), iconButton("trash", t("memory.delete", { text }), forget)];
   };
   const erasing = {
     title: t("memory.erase.title"),
@@ -72,11 +105,11 @@ async function memory(reload) {
   const list = (entries) =>
     h(
       "ul.lines",
-      entries.map((text) => h("li", text)),
+      entries.map((entry) => h("li", entry)),
     );
   return h(
     ".stack",
-    facts.length > 0 && list(facts),
+    facts.length > 0 && list(facts.map(fact)),
     questions.length > 0 &&
       h(
         "details",
@@ -85,7 +118,7 @@ async function memory(reload) {
       ),
     form(
       ".inline",
-      (values) => change("POST", values),
+      add,
       h("input", {
         name: "fact",
         required: true,
@@ -95,9 +128,6 @@ async function memory(reload) {
       h("button.button", t("memory.add")),
     ),
     facts.length + questions.length > 0 &&
-      h(
-        ".row",
-        action(".button.danger", () => dialog(erasing, () => change("DELETE")), t("memory.erase")),
-      ),
+      h(".row", action(".button.danger", () => dialog(erasing, eraseAll), t("memory.erase"))),
   );
 }
