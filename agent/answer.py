@@ -35,6 +35,7 @@ class Answer(BaseModel):
     answer: str = Field(default="", description="Markdown with [n] marks.")
     status: Status
     mode: Literal["quoted", "generated", "approved"] = "quoted"
+    partial: bool = Field(default=False, description="It leaves part of the message open.")
     confidence: float = 0.0
     review: Literal["passed", "repaired", "failed"] | None = None
     sources: list[Source] = []

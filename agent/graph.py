@@ -9,6 +9,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from agent.answer import Answer
 from agent.nodes import browsing, fallback, quoted, research, review, written
+from agent.nodes.open_questions import is_open_and_alone, is_partial, subquestions
 from agent.nodes.state import Branch, State, Update
 from agent.nodes.tracing import step
 from agent.nodes.writer import Writer
@@ -134,6 +135,7 @@ def _outcome(state: State) -> Outcome:
     missed_a_tool = state.research.missed_a_tool(has_answer=answer.status == "answered")
     warnings = [*state.warnings, *(["tool_unavailable"] if missed_a_tool else [])]
     answer.warnings = list(dict.fromkeys(warnings))
+    answer.partial = is_partial(state)
     answer.tokens = state.tokens
     answer.trace = state.trace
     pages = [*((hit.source, hit.info.path) for hit in state.hits), *sorted(state.research.pages)]
@@ -147,4 +149,6 @@ def _outcome(state: State) -> Outcome:
         state.form if answer.review != "failed" or answer.sources else None,
         state.parts,
         state.question.told if answer.mode == "generated" else memories,
+        subquestions(state),
+        is_open_and_alone(state),
     )

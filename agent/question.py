@@ -68,6 +68,14 @@ class Part:
     quotes: str = ""
 
 
+@dataclass(frozen=True)
+class Subquestion:
+    """One of several questions in a message, however the reply is laid out."""
+
+    lines: tuple[str, ...]  # the questions that it follows, and then itself
+    is_open: bool  # it got no sure answer
+
+
 Form = Literal["more", "page_ends", "retry", "outline", "pages"]
 """Of a reply that is not a plain answer. The catalogue has its opening as `form.<name>`."""
 
@@ -85,6 +93,8 @@ class Outcome:
     form: Form | None = None
     parts: tuple[Part, ...] = ()
     memories: tuple[str, ...] = ()  # those that shaped the answer
+    subquestions: tuple[Subquestion, ...] = ()
+    stands_alone: bool = False  # although `query` has earlier questions
 
 
 Listener = Callable[[Literal["progress", "token"], str], Awaitable[None]]

@@ -70,7 +70,7 @@ def read_after(subject: Subject | None, text: str, view: View, *, instead: str =
     asked, listed = follow_up.with_subject(instead, view)
     joined = _following(subject.lines, text, asked, listed, subject.memory)
     if depends * joined.chance > (1 - depends) * alone.chance:
-        return replace(joined, trust=min(1, depends / _CLEAR))
+        return replace(joined, trust=min(1, depends / _CLEAR), depends=depends)
     return replace(alone, trust=min(1, (1 - depends) / _CLEAR))
 
 

@@ -17,6 +17,7 @@ class Reading:
     hits: list[Hit]  # likeliest first
     listed: Shortlist
     trust: float = 1.0  # below 1 if another reading was nearly as likely
+    depends: float = 1.0  # the chance that the question needs the earlier ones, if it has any
     memories: tuple[str, ...] = ()  # those of the asker that went into it
     exact: Hit | None = None  # the chunk that repeats a pasted error or is headed by it
 

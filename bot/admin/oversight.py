@@ -12,7 +12,7 @@ from bot.access import visibility
 from bot.access.stored_answers import reread
 from bot.access.visibility import is_visible
 from bot.admin.statistics import Usage, usage
-from bot.answering.wordings import Wording
+from bot.answering.wordings import Wording, separate_questions, stored_id
 from bot.config.loading import LiveConfig
 from bot.messaging.refusals import RefusedError
 from rag.library import View
@@ -88,8 +88,11 @@ class Oversight:
         return Recent(questions=questions, withheld=len(batch) - len(readable), next=older)
 
     async def readable_turn(self, user: str, view: View, turn_id: str, *, as_admin: bool) -> Turn:
-        """`admins_read_direct_messages` does not extend to editors."""
-        turn = await self._database.call(turns.get, turn_id)
+        """A turn, or a separate question of one. `admins_read_direct_messages` does not extend
+        to editors."""
+        whole = await self._database.call(turns.get, stored_id(turn_id))
+        found = [whole, *separate_questions(whole)] if whole else []
+        turn = next((each for each in found if each.id == turn_id), None)
         if turn is None or not self._readable(user, view, [turn]):
             raise RefusedError("gone")
         if turn.private and not (as_admin or turn.shared or turn.user == user):

@@ -10,9 +10,10 @@ from agent.answer import Answer, Source, Step
 from agent.conversation.readings import stands_alone
 from agent.conversation.subject import subject_of
 from agent.conversation.swapping import swapped
-from agent.question import Outcome, Question
+from agent.question import Outcome, Question, Subquestion
 from bot.access import visibility
 from bot.access.visibility import is_visible
+from bot.answering.matching.exact import wording_key
 from bot.answering.matching.same_question import Matcher
 from bot.answering.matching.signals import Entry
 from bot.answering.wordings import Wording
@@ -53,8 +54,10 @@ class ApprovedAnswers:
 
     def find(self, question: Question, view: View) -> ApprovedOutcome | None:
         started = time.perf_counter()
-        stored = approvals.in_state(self._database, "approved")
-        usable = [each for each in stored if is_visible(visibility.of_approval(each), view)]
+        usable = self._usable(view)
+        if question.meaning.questions[1:]:  # a rewording of one of them would drop the others
+            key = wording_key(question.text)
+            usable = [each for each in usable if key in map(wording_key, wordings_of(each))]
         for asked, is_bare in _readings(question, view) if usable else ():
             for approval in self.answering(asked, usable, view):
                 if changed_pages(approval, view):
@@ -71,6 +74,16 @@ class ApprovedAnswers:
                 return ApprovedOutcome(answer, asked.whole, pages, needs=tuple(approval.needs))
         return None
 
+    def covering(self, questions: Sequence[Subquestion], view: View) -> list[str]:
+        """Those of a message's questions that would get an approved answer if asked alone."""
+        usable = self._usable(view)
+        return [
+            text
+            for text, *follows in (each.lines[::-1] for each in questions)
+            if not follows
+            and any(not changed_pages(a, view) for a in self.answering(Wording(text), usable, view))
+        ]
+
     def answering(self, asked: Wording, among: Sequence[Approval], view: View) -> list[Approval]:
         """Those that belong to a question: the closest wording first, then the answer for the
         narrowest audience, then the newest."""
@@ -86,6 +99,10 @@ class ApprovedAnswers:
             key=lambda each: (chances[each.id], len(each.needs), each.approved_at),
             reverse=True,
         )
+
+    def _usable(self, view: View) -> list[Approval]:
+        stored = approvals.in_state(self._database, "approved")
+        return [each for each in stored if is_visible(visibility.of_approval(each), view)]
 
 
 def wordings_of(approval: Approval) -> list[str]:
@@ -114,9 +131,12 @@ def _entries(markdown: str, *wordings: str) -> list[Entry]:
 
 
 def _readings(question: Question, view: View) -> Iterator[tuple[Wording, bool]]:
-    """Blocking. What one plain question may mean, each with whether that ignores its context."""
+    """Blocking. What a question may mean, each with whether that ignores its context."""
     message, subject = question.meaning, subject_of(question, view)
-    if message.kind not in ("question", "meant") or message.page or message.questions[1:]:
+    if message.kind not in ("question", "meant") or message.page:
+        return
+    if message.questions[1:]:
+        yield Wording(" ".join(question.text.split())), True
         return
     text = " ".join((message.questions or (message.text or question.text,))[0].split())
     new = message.text if message.kind == "meant" else message.instead

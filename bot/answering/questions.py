@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from agent.answer import Answer, Status, Step
 from agent.conversation.memory import Memory
@@ -27,7 +27,7 @@ from rag.safety.masking import mask_personal
 from storage.admin import controls
 from storage.admin.tables import ToolRequest
 from storage.conversations import turns
-from storage.conversations.tables import IS_RETRY, OPEN_QUESTIONS, Turn
+from storage.conversations.tables import IS_RETRY, STANDS_ALONE, SUBQUESTIONS, Turn
 from storage.database import Database
 
 _TURNS_OF_HISTORY = 40
@@ -116,8 +116,15 @@ class Answerer:
         answer.answer = phrasing.answer_text(outcome, language)
         answer.warnings = phrasing.warnings(outcome, language)
         notes = await self._chatting.follow_through(said.message, asking, earlier, outcome, view)
-        if unanswered := [part.question for part in outcome.parts if part.status != "answered"]:
-            notes[OPEN_QUESTIONS] = unanswered
+        if outcome.stands_alone:
+            notes[STANDS_ALONE] = True
+        if outcome.subquestions:
+            notes[SUBQUESTIONS] = [asdict(each) for each in outcome.subquestions]
+            # An approved answer is served only whole, under its own badge and audience.
+            covered = await asyncio.to_thread(self._approved.covering, outcome.subquestions, view)
+            answer.warnings += [
+                catalogue.text("approval.ask_alone", language, question=each) for each in covered
+            ]
         if isinstance(outcome, ApprovedOutcome):
             notes[visibility.APPROVAL_NEEDS] = list(outcome.needs)
         return _Decision(outcome, notes)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from agent.answer import Answer
 from bot.answering.matching.exact import wording_key
-from storage.conversations.tables import Turn
+from storage.conversations.tables import STANDS_ALONE, SUBQUESTIONS, Turn
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,10 @@ class Wording:
     @classmethod
     def of(cls, turn: Turn) -> "Wording":
         *earlier, last = turn.query.split("\n")
+        if own := {each["lines"][-1] for each in turn.answer.get(SUBQUESTIONS, ())}:
+            return cls(" ".join(turn.question.split()), tuple(e for e in earlier if e not in own))
         if earlier and turn.query != turn.question:
-            return cls(last, tuple(earlier))
+            return cls(last, () if turn.answer.get(STANDS_ALONE) else tuple(earlier))
         question, query = (" ".join(text.split()) for text in (turn.question, turn.query))
         # A rewritten query may hold words from a private conversation that were never shared.
         return cls(question if turn.private and query not in question else query or question)
@@ -27,3 +30,25 @@ class Wording:
     @property
     def key(self) -> str:
         return wording_key(self.whole)
+
+
+def separate_questions(turn: Turn) -> list[Turn]:
+    """A turn for each question of a message that has several, with an id such as `ID.0` and none
+    of the reply. They are never stored."""
+    found = []
+    for number, each in enumerate(turn.answer.get(SUBQUESTIONS, ())):
+        answer = Answer(status="abstained" if each["is_open"] else "answered")
+        own = {
+            "id": f"{turn.id}.{number}",
+            "question": each["lines"][-1],
+            "query": "\n".join(each["lines"]),
+            "answer": answer.model_dump(),
+            "status": answer.status,
+        }
+        found.append(Turn(**turn.model_dump() | own))
+    return found
+
+
+def stored_id(turn_id: str) -> str:
+    """Of the turn that a separate question comes from."""
+    return turn_id.partition(".")[0]

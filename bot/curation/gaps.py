@@ -13,7 +13,7 @@ from bot.access.visibility import is_visible
 from bot.answering.approved import ApprovedAnswers
 from bot.answering.browsing import Listed, listed
 from bot.answering.matching.exact import name_the_same
-from bot.answering.wordings import Wording
+from bot.answering.wordings import Wording, separate_questions, stored_id
 from bot.config.loading import LiveConfig
 from bot.curation.approvals import Approvals, shared_needs
 from bot.i18n import catalogue
@@ -76,9 +76,10 @@ class GapFinder:
         readable = [turn for turn in unsatisfied if is_visible(visibility.of_question(turn), view)]
         votes = await self._database.call(statistics.votes_on, [turn.id for turn in readable])
         voted_down = {turn_id for turn_id, helpful in votes if not helpful}
+        asked = [each for turn in readable for each in _unsettled(turn, turn.id in voted_down)]
 
         def gaps() -> list[Gap]:
-            groups = _grouped(self._still_open(readable, view), view)
+            groups = _grouped(self._still_open(asked, view), view)
             return [self._gap(group, voted_down, view) for group in groups]
 
         found = await asyncio.to_thread(gaps)
@@ -90,10 +91,12 @@ class GapFinder:
         readers = {each.id: set(self._approvals.readers(each)) for each in approved}
         by_wording: dict[str, Asked] = {}
         for turn in readable:
+            # One of several questions is not served an approved answer, even an earlier one.
+            since = turn.created_at if turn.id == stored_id(turn.id) else 0
             later = [
                 each
                 for each in approved
-                if (each.approved_at or 0) >= turn.created_at and readers[each.id] <= {*turn.needs}
+                if (each.approved_at or 0) >= since and readers[each.id] <= {*turn.needs}
             ]
             wording = Wording.of(turn)
             if not (later and self._served.answering(wording, later, view)):
@@ -110,7 +113,9 @@ class GapFinder:
             variants=variants[:_MOST_VARIANTS],
             people=len({turn.user for turn in every}),
             times=len(every),
-            voted_down=sum(turn.status != "abstained" and turn.id in voted_down for turn in every),
+            voted_down=sum(
+                turn.status != "abstained" and stored_id(turn.id) in voted_down for turn in every
+            ),
             last_asked_at=max(turn.created_at for turn in every),
             turn_id=wordings[0].turn_id,
             wordings=wordings,
@@ -141,6 +146,13 @@ def gaps_markdown(gaps: Sequence[Gap], language: str, heading: str = "gaps.some"
         for gap in gaps[:10]
     )
     return f"{catalogue.text(heading, language, days=_DAYS)}\n{bullets(lines)}"
+
+
+def _unsettled(turn: Turn, is_voted_down: bool) -> list[Turn]:
+    """A vote does not say which of several questions it is about."""
+    if not (separate := separate_questions(turn)):
+        return [turn]
+    return [each for each in separate if is_voted_down or each.status != "answered"]
 
 
 def _grouped(wordings: list[Asked], view: View) -> list[list[Asked]]:
@@ -178,9 +190,11 @@ def _shown(asked: Asked, view: View) -> GapWording:
 
 
 def _nearest_page(turn: Turn, view: View) -> tuple[str, PageInfo] | None:
-    """The first page that the reply quoted or named as closest, of those open to this view."""
+    """The first page that the reply quoted or named as closest, of those open to this view.
+    Else search's first."""
     answer = Answer.model_validate(turn.answer)
     for each in [*answer.sources, *answer.related]:
         if info := view.info(each.source, each.path):
             return each.source, info
-    return None
+    hits = view.retrieve(Wording.of(turn).whole, k=1, rerank=False)
+    return (hits[0].source, hits[0].info) if hits else None

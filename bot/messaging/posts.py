@@ -64,11 +64,12 @@ def turn_post(config: Config, turn: Turn, *, unread_attachment: bool = False) ->
 def _button_names(turn: Turn, *, has_helpers: bool) -> list[str]:
     names = [*VOTES] if turn.status in ("answered", "unsure") else []
     is_retry = turn.answer.get(IS_RETRY)
+    is_open = turn.status == "unsure" or (turn.private and turn.answer.get("partial"))
     if turn.superseded and not is_retry:  # its tool call waits for an admin
         names = ["allow"]
     elif turn.status == "abstained" and turn.private and not is_retry:
         names = ["share"]
-    elif turn.status == "unsure" and (turn.private or not has_helpers) and not is_retry:
+    elif is_open and (turn.private or not has_helpers) and not is_retry:
         names.append("share")
     is_settled = turn.private and turn.status == "answered"
     if has_helpers and turn.status in ANSWER_STATUSES and not is_settled:

@@ -12,8 +12,9 @@ ANSWER_STATUSES = ("answered", "unsure", "abstained")
 OFFERS_FACT = "offers_fact"  # the statement that the bot offered to remember
 OFFERS_PERSON = "offers_person"  # it offered to pass the turn's query on to the helpers
 CALLS_HELPERS = "calls_helpers"  # the reply mentions them
-OPEN_QUESTIONS = "open_questions"  # those of several questions that got no sure answer
 IS_SILENT = "is_silent"  # a help channel's question that got no reply
+STANDS_ALONE = "stands_alone"  # it is no follow-up, although `query` has earlier questions
+SUBQUESTIONS = "subquestions"  # of a message with several, each with `lines` and `is_open`
 IS_RETRY = "is_retry"  # a second try at an answer that the asker rejected
 
 

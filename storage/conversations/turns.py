@@ -73,16 +73,17 @@ def standing(database: Database, status: str, since: float, limit: int) -> list[
 
 
 def unsatisfied(database: Database, since: float, limit: int) -> list[Turn]:
-    """Turns that editors may read and that are unanswered, voted down, or unsure and not voted
-    up. Newest first."""
+    """Turns that editors may read and that are unanswered, answered in part, voted down, or
+    unsure and not voted up. Newest first."""
     voted_up = exists().where(col(Feedback.turn_id) == Turn.id, col(Feedback.helpful))
     unconfirmed = (col(Turn.status) == "unsure") & ~voted_up
     voted_down = exists().where(col(Feedback.turn_id) == Turn.id, ~col(Feedback.helpful))
+    partial = col(Turn.answer)["partial"].as_boolean()
     query = (
         select(Turn)
         .where(Turn.created_at > since, ~col(Turn.superseded))
         .where(~col(Turn.private) | col(Turn.shared))
-        .where((col(Turn.status) == "abstained") | unconfirmed | voted_down)
+        .where((col(Turn.status) == "abstained") | partial | unconfirmed | voted_down)
     )
     with database.read() as session:
         return list(session.exec(query.order_by(col(Turn.created_at).desc()).limit(limit)))

@@ -19,8 +19,9 @@ from tests.adapters.web.support import (
     ok,
     refused,
     scripted,
+    tell_editors,
 )
-from tests.fakes.llm import FakeLlm, call
+from tests.fakes.llm import FakeLlm, call, mark_of
 from tests.fakes.plain import PlainPlatform
 from tests.fakes.tools import fake_mcp
 from tests.support import WIKI, until, write_config, write_wiki
@@ -204,3 +205,22 @@ async def test_nonsense_matches_nothing_by_any_way_in(chatting):
             )
             assert [each["path"] for each in found["results"][:1]] == first
     assert await chat.command("search xqzvk wplmf") == "No page matches that."
+
+
+@pytest.mark.parametrize("before", ["", f"{BERLIN} "], ids=["alone", "second of two"])
+async def test_what_a_written_answer_leaves_open_stays_a_gap_if_voted_up(
+    start_site, models, before
+):
+    question = "Does the hotel allowance in Berlin include breakfast?"
+
+    def partly(request):
+        fact = f"The hotel allowance in Berlin is 140 EUR a night {mark_of(request, 'Berlin')}."
+        return f"{fact} The wiki doesn't say whether it includes breakfast."
+
+    with FakeLlm(partly) as llm:
+        site = await start_site(llm=scripted(llm, models))
+        answer = await tell_editors(site.local, before + question)
+    assert (answer["mode"], answer["partial"]) == ("generated", True)
+    await ok(site.local.put(f"/api/answers/{answer['id']}/vote", json={"helpful": True}))
+    [gap] = (await ok(site.client("ops").get("/api/admin/gaps")))["gaps"]
+    assert [each["text"] for each in gap["wordings"]] == [question]

@@ -83,6 +83,45 @@ async def test_an_answer_is_previewed_edited_and_given_more_wordings(site, brows
     )
 
 
+async def test_a_follow_up_is_shared_and_listed_with_its_question_and_reworded(site, browse):
+    follow_up, worded = "Who signs it off?", "Who signs off a hotel booking?"
+    asker = await browse(site.url)
+    await ask(asker, BERLIN)
+    answer = await ask(asker, follow_up)
+    await button(answer, "Tell the editors").click()
+    await expect(asker.get_by_role("dialog").locator(".follows")).to_have_text([BERLIN])
+    await approve(asker.get_by_role("dialog"), "Tell the editors")
+
+    page = await sign_in(browse, site, "ops", "admin/gaps")
+    await expect(page.locator(".line .wording p")).to_have_text([BERLIN, follow_up])
+    dialog = await answer_gap(page, follow_up, "The travel lead.")
+    await dialog.locator("textarea").last.fill(follow_up)
+    await button(dialog, "Approve").click()
+    await expect(dialog.get_by_role("alert")).to_contain_text("Word a question")
+    await dialog.locator("textarea").last.fill(worded)
+    await approve(dialog)
+    await expect(page.locator(".line")).to_have_count(0)
+    assert await served(site.local, worded) and not await served(site.local, follow_up)
+
+
+async def test_the_open_one_of_two_questions_is_a_gap_of_its_own(site, browse):
+    both, asker = f"{BERLIN} {GYM}", await browse(site.url)
+    answer = await ask(asker, both)
+    await expect(answer).to_contain_text("140 EUR")
+    await button(answer, "Tell the editors").click()
+    await expect(asker.locator(".told")).to_have_count(1)
+    page = await sign_in(browse, site, "ops", "admin/gaps")
+    await expect(page.locator(".line .wording p")).to_have_text([GYM])
+    await approve(await answer_gap(page, GYM, "Yes."))
+    assert await served(site.local, GYM)
+
+    again = await tell_editors(site.local, both)
+    assert f"approved an answer to “{GYM}”" in again["warnings"][0]
+    await ok(site.local.put(f"/api/answers/{again['id']}/vote", json={"helpful": False}))
+    await page.reload()
+    await expect(page.locator(".line .wording p")).to_have_text([BERLIN])
+
+
 async def test_an_editor_is_told_who_gets_an_answer(site, browse):
     hana, ana = site.client("hana"), site.client("ana")
     for client, question in ((hana, GYM), (hana, UNKNOWN), (ana, UNKNOWN)):

@@ -122,3 +122,35 @@ async def test_editors_work_on_answers_and_get_the_gaps_of_their_pages(start_cha
     [offer] = await chat.send("approve", thread="t", **eva)
     await chat.press(offer, "Approve", **eva)
     assert "Approved by Eva" in await chat.say(BERLIN)
+
+
+async def test_a_follow_up_is_approved_only_with_a_wording_that_stands_alone(chat):
+    follow_up = "Who signs it off?"
+    await chat.say(BERLIN, thread="t")
+    await chat.say(follow_up, thread="t")
+    [offer] = await chat.send("correction: The travel lead.", thread="t")
+    assert BERLIN in offer.markdown and "Approve" not in [each.label for each in offer.buttons]
+    accept = f"approved accept {(await chat.command('approved', **ADMIN)).split('`')[1]}"
+    for wording in ("", follow_up):
+        assert "Word a question" in await chat.command(f"{accept} {wording}", **ADMIN)
+    await chat.command(f"{accept} Who signs off a hotel booking?", **ADMIN)
+    assert "travel lead" in await chat.say("Who signs off a hotel booking?")
+    assert "travel lead" not in await chat.say(follow_up)
+    await chat.say(BERLIN, thread="again")
+    assert "travel lead" in await chat.say(follow_up, thread="again")
+
+
+async def test_an_answer_to_two_questions_is_served_for_both_together(chat):
+    both = f"{BERLIN} Where is the parking gate?"
+    await chat.say(both, thread="t")
+    [offer] = await chat.send("approve", thread="t", **ADMIN)
+    await chat.press(offer, "Approve", **ADMIN)
+    assert "Approved by" in await chat.say(both)
+    assert "Approved by" not in await chat.say(f"{BERLIN} Where is the parking garage?")
+
+
+async def test_an_unanswered_new_topic_is_not_listed_as_a_follow_up(chat):
+    await chat.say(BERLIN, thread="t")
+    await chat.say("Does the company offer a gym membership?", thread="t")
+    listed = await chat.command("gaps", **ADMIN)
+    assert "gym" in listed and "Berlin" not in listed

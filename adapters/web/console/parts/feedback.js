@@ -63,7 +63,7 @@ export function feedback({ answer, helpful = null, shared = false, proposal = nu
         !proposal.approved && action(".link", correct, t("correct.change")),
       ],
     );
-    const settled = helpful ?? answer.status === "answered";
+    const settled = !answer.partial && (helpful ?? answer.status === "answered");
     if (votable && settled) return fill(offers);
     fill(
       offers,
