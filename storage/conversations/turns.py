@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from sqlmodel import Session, col, exists, func, select, update
+from sqlmodel import Session, Text, cast, col, exists, func, select, update
 
 from storage.conversations.tables import ANSWER_STATUSES, ChatSession, Citation, Feedback, Turn
 from storage.database import Database
@@ -78,7 +78,8 @@ def unsatisfied(database: Database, since: float, limit: int) -> list[Turn]:
     voted_up = exists().where(col(Feedback.turn_id) == Turn.id, col(Feedback.helpful))
     unconfirmed = (col(Turn.status) == "unsure") & ~voted_up
     voted_down = exists().where(col(Feedback.turn_id) == Turn.id, ~col(Feedback.helpful))
-    partial = col(Turn.answer)["partial"].as_boolean()
+    # Matched as text: PostgreSQL reads no key of a JSON value that has a NUL anywhere.
+    partial = cast(Turn.answer, Text).contains('"partial": true')
     query = (
         select(Turn)
         .where(Turn.created_at > since, ~col(Turn.superseded))
