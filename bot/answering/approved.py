@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 
@@ -29,6 +29,7 @@ from storage.database import Database
 @dataclass(frozen=True)
 class ApprovedOutcome(Outcome):
     needs: tuple[str, ...] = ()  # as in `Approval`
+    may_follow: bool = False  # it answers the message alone, which may be meant as a follow-up
 
 
 class ApprovedAnswers:
@@ -62,8 +63,8 @@ class ApprovedAnswers:
             for approval in self.answering(asked, usable, view):
                 if changed_pages(approval, view):
                     continue
-                if is_bare and not stands_alone(question, view):
-                    break
+                # A question that is recalled from another conversation is too weak a context.
+                may_follow = is_bare and not stands_alone(replace(question, memories=()), view)
                 elapsed = round((time.perf_counter() - started) * 1000, 1)
                 step = Step(
                     step="approved", detail=f"approved answer {approval.id}", latency_ms=elapsed
@@ -71,7 +72,9 @@ class ApprovedAnswers:
                 answer = _as_answer(approval, question.language)
                 answer.trace = [step]
                 pages = tuple((source, path) for source, path, _ in approval.rests_on)
-                return ApprovedOutcome(answer, asked.whole, pages, needs=tuple(approval.needs))
+                return ApprovedOutcome(
+                    answer, asked.whole, pages, needs=(*approval.needs,), may_follow=may_follow
+                )
         return None
 
     def covering(self, questions: Sequence[Subquestion], view: View) -> list[str]:

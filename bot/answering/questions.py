@@ -151,11 +151,24 @@ class Answerer:
             use_model=asking.use_model and not (spent or asking.unprompted),
             approved_calls=asking.approved_calls,
         )
-        approved = await asyncio.to_thread(self._approved.find, question, view)
+        approved = await self._find_approved(question, view)
         outcome = approved or await self._agents.agent.ask(question, view, listener)
         if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
             outcome.answer.warnings.append("budget")
         return outcome
+
+    async def _find_approved(self, question: Question, view: View) -> ApprovedOutcome | None:
+        """What the wiki lacks often looks like a follow-up, and most approved answers are for
+        just that. So one gives way only where the wiki surely answers it as a follow-up."""
+        found = await asyncio.to_thread(self._approved.find, question, view)
+        if found and found.may_follow:
+            if question.strict:
+                return None
+            quoted = await self._agents.agent.ask(replace(question, use_model=False), view)
+            if quoted.answer.status == "answered" and "\n" in quoted.query:
+                return None
+            found.answer.warnings.append("read_alone")
+        return found
 
     async def _turn(self, said: Understood, decision: _Decision, started: float) -> Turn:
         asking, outcome, answer = said.asking, decision.outcome, decision.outcome.answer

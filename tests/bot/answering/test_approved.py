@@ -154,3 +154,25 @@ async def test_an_unanswered_new_topic_is_not_listed_as_a_follow_up(chat):
     await chat.say("Does the company offer a gym membership?", thread="t")
     listed = await chat.command("gaps", **ADMIN)
     assert "gym" in listed and "Berlin" not in listed
+
+
+async def correct(chat, question, text):
+    await chat.say(question, thread=question)
+    [offer] = await chat.send(f"correction: {text}", thread=question)
+    await chat.press(offer, "Approve", **ADMIN)
+
+
+async def test_an_approved_answer_is_served_again_and_in_mid_conversation(chat):
+    gym, direct = "do we get a gym membership", {"channel": "D1", "reach": "direct"}
+    await correct(chat, gym, "At Urban Fit.")
+    for question in ("Is there a gym membership?", gym):
+        assert "Urban Fit" in await chat.say(question, **direct)
+    again = await chat.say(gym, channel="D2", reach="direct")
+    assert "Urban Fit" in again and "follow-up" not in again
+
+
+async def test_an_approved_answer_gives_way_to_a_sure_answer_in_context(chat):
+    vague = "What is the allowance in Lisbon?"
+    await correct(chat, vague, "Meals are paid up to 30 EUR.")
+    await chat.say(BERLIN, thread="t")
+    assert "115 EUR" in await chat.say(vague, thread="t")

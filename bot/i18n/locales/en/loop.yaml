@@ -22,6 +22,7 @@ approval.state.withdrawn: not used, because its page is hidden or deleted
 approval.approved_for: Approved. Only those who may read {sources} will get that answer, until a page that it is based on changes.
 approval.blank: The answer is blank. Write something first.
 approval.ask_alone: An editor has approved an answer to “{question}”. Ask that by itself to get it.
+warning.read_alone: I read this as a new question, not as a follow-up.
 approval.needs_wording: Word a question that names its subject and makes sense without the ones before it.
 approval.word_it: "To approve it, word a question that stands alone: `/wiki approved accept {id} your question`"
 approval.closed_source: An answer can be limited only to a restricted source that you may read.

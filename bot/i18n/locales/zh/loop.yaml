@@ -22,6 +22,7 @@ approval.state.withdrawn: 因页面被隐藏或删除而停用
 approval.approved_for: 已批准。在它依据的页面改动之前，只有可以查看 {sources} 的人会得到这个回答。
 approval.blank: 回答是空的，请先填写内容。
 approval.ask_alone: 编辑已为“{question}”批准了答案，单独提问即可看到。
+warning.read_alone: 我把这句话当作新的问题，而不是追问。
 approval.needs_wording: 请写一个点明主题、脱离上文也能看懂的问题。
 approval.word_it: "要批准它，请写一个能独立成立的问题：`/wiki approved accept {id} 你的问题`"
 approval.closed_source: 回答只能限定于你可以查看的受限来源。
