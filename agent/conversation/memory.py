@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from agent.conversation.statements import find_statements, topic_of
@@ -61,7 +61,7 @@ class Memory:
 
     def note_exchange(self, user: str, query: str) -> None:
         """Only the question is kept: the answer's pages may change or be restricted later."""
-        query = " ".join(strip_invisible(query).split())[-LONGEST_FACT:]
+        query = _as_exchange(query)
         if topic := " ".join(sorted(content_stems(query))):
             self._save(user, "exchange", topic, query)
 
@@ -104,6 +104,12 @@ class Memory:
         """The earlier questions that are kept, newest first."""
         return [memory.text for memory in read_memories(self._database, user, "exchange")]
 
+    def forget_exchanges(self, user: str, queries: Iterable[str]) -> None:
+        texts = {mask_secrets(_as_exchange(query)) for query in queries}
+        for memory in read_memories(self._database, user, "exchange"):
+            if memory.text in texts:
+                erase_memory(self._database, memory)
+
     def forget(self, user: str) -> None:
         erase_memories(self._database, user)
 
@@ -119,6 +125,10 @@ class Memory:
             noted_at=self._clock(),
         )
         save_memory(self._database, memory, keep=_KEPT[kind])
+
+
+def _as_exchange(query: str) -> str:
+    return " ".join(strip_invisible(query).split())[-LONGEST_FACT:]
 
 
 def _id(memory: StoredMemory) -> str:

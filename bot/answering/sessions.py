@@ -1,6 +1,9 @@
 """A user's own sessions in the API and the console."""
 
+import asyncio
+
 from agent.answer import Answer
+from agent.conversation.memory import Memory
 from bot.access.pause import check_running
 from bot.access.stored_answers import reread
 from bot.access.views import Views
@@ -16,9 +19,10 @@ SCRIPT = "script"  # its sessions and turns are kept apart from the user's own
 
 
 class Sessions:
-    def __init__(self, database: Database, views: Views) -> None:
+    def __init__(self, database: Database, views: Views, memory: Memory) -> None:
         self._database = database
         self._views = views
+        self._memory = memory
 
     async def of_user(self, user: str) -> list[ChatSession]:
         return await self._database.call(sessions.of_owner, user, WEB)
@@ -48,6 +52,8 @@ class Sessions:
 
     async def delete(self, user: str, session_id: str, platform: str = WEB) -> None:
         await own_session(self._database, user, session_id, platform)
+        asked = [turn.query for turn in await self._database.call(turns.of_session, session_id)]
+        await asyncio.to_thread(self._memory.forget_exchanges, user, asked)
         await self._database.call(erasure.erase_session, session_id)
 
 

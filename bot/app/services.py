@@ -82,7 +82,7 @@ class Services:
             config, database, access, views, memory, self.handover, self.approved, agents
         )
         self.direct = DirectQuestions(config, database, views, self.answerer, self.observers)
-        self.sessions = Sessions(database, views)
+        self.sessions = Sessions(database, views, memory)
         self.feedback = Feedback(database, memory)
         self.tool_calls = ToolCalls(config, database, self.platforms, self.answerer)
         self.evaluator = Evaluator(

@@ -92,6 +92,13 @@ async def test_a_fact_is_displaced_or_deleted_alone_and_only_by_its_user(site):
     assert (await ok(ana.get("/api/memory")))["facts"] == [team]
 
 
+async def test_the_questions_of_a_deleted_session_are_not_remembered(site):
+    ana, parking = site.client("ana"), "Where is the parking gate?"
+    deleted, _ = await ask(ana, BERLIN), await ask(ana, parking)
+    await ok(ana.delete(f"/api/sessions/{deleted['session_id']}"))
+    assert (await ok(ana.get("/api/memory")))["questions"] == [parking]
+
+
 async def test_memory_is_read_and_erased_by_its_user(site):
     ana, fact = site.client("ana"), {"fact": "I work in the Lisbon office"}
     await ok(ana.post("/api/memory", json=fact))
