@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 PIN := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
 pins:
 	$(PIN) -o requirements.txt
-	$(PIN) --extra dev -c requirements.txt -o requirements-dev.txt
+	$(PIN) --extra dev --extra ocr -c requirements.txt -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("wikibot needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -9,8 +9,8 @@ from functools import partial
 
 from rag.indexing.added import AddedSource
 from rag.indexing.embedding import embed_missing
-from rag.indexing.history import held_version, index_lock, lift_hold, prune
-from rag.indexing.reading import Enrich, SourceReader
+from rag.indexing.history import held_version, index_lock, latest_receipt, lift_hold, prune
+from rag.indexing.reading import Enrich, SourceReader, is_only_reparsed
 from rag.indexing.receipt import Progress, Receipt, SourceReceipt, Trigger
 from rag.models.store import ModelError, Models, decide_language
 from rag.pages.page import Page
@@ -95,6 +95,12 @@ class Indexer:
         if run.dry_run or not (ids or active):
             return
         restored = ids & {each.id for each in revisions.known(self.database) if each.withdrawn}
+        reparsed = [
+            (name, path)
+            for name, old in before.items()
+            for path, new in pages.get(name, {}).items()
+            if path in old and is_only_reparsed(self.database, old[path], new)
+        ]
         language = self._language(active if same_wiki else None, ids)
         model = self.models.embedding_model(language)
         if receipt.held and active and active.embedding_model:
@@ -103,7 +109,9 @@ class Indexer:
         def switch(version: Version, trigger: str) -> None:
             if not lock.held():
                 raise StorageError("The database connection was lost during the reindex.")
-            versions.activate(self.database, version.id, trigger, restored=restored)
+            versions.activate(
+                self.database, version.id, trigger, restored=restored, reparsed=reparsed
+            )
             if not receipt.held:
                 lift_hold(self.database)
             run.on_switch()
@@ -132,6 +140,8 @@ class Indexer:
     def _read(
         self, run: Run, receipt: Receipt, before: Pages, stored: list[Known], enrich: Enrich | None
     ) -> Pages:
+        last = latest_receipt(self.database)
+
         def reader(name: str, settings: str) -> SourceReader:
             return SourceReader(
                 self.database,
@@ -144,6 +154,9 @@ class Indexer:
                 enrich=enrich,
                 confirmed=run.confirmed,
                 dry_run=run.dry_run,
+                last_receipt=(last and last.sources.get(name)) or SourceReceipt(),
+                # Otherwise every edit would wait for them.
+                retries_slow_files=run.trigger not in ("watch", "poll"),
             )
 
         pages: Pages = {}

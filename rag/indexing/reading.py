@@ -9,11 +9,11 @@ from rag.indexing.receipt import Progress, SourceReceipt
 from rag.pages.chunking import CHUNKER_VERSION, chunk_page
 from rag.pages.page import Page
 from rag.parsing import PARSER_VERSION
-from rag.parsing.errors import SkipPageError, UnreadablePageError
+from rag.parsing.errors import SkipPageError, TooSlowError, UnreadablePageError
 from rag.safety.masking import mask_page
 from rag.sources.base import Entry, Source, SourceError
 from storage.database import Database, batched
-from storage.index import revisions
+from storage.index import reads, revisions
 from storage.index.revisions import Known
 from storage.index.tables import Revision
 
@@ -38,6 +38,8 @@ class SourceReader:
     enrich: Enrich | None
     confirmed: bool
     dry_run: bool
+    last_receipt: SourceReceipt
+    retries_slow_files: bool
     is_unmasked: Callable[[str], bool] = lambda path: False
 
     def read(self, source: Source) -> dict[str, Known]:
@@ -51,6 +53,14 @@ class SourceReader:
         for entry in entries:
             if known := by_stamp.get((entry.path, prefix + entry.stamp)):
                 pages[entry.path] = known
+                if omitted := self.last_receipt.omitted.get(entry.path):
+                    self.receipt.omitted[entry.path] = omitted
+            elif (
+                self.last_receipt.too_slow.get(entry.path) == entry.stamp
+                and not self.retries_slow_files
+            ):
+                self.receipt.too_slow[entry.path] = entry.stamp
+                self._skip(entry.path, self.last_receipt.skipped[entry.path], unreadable=True)
             else:
                 unread.append(entry)
         done = 0
@@ -112,6 +122,8 @@ class SourceReader:
                 self.receipt.omitted[entry.path] = list(page.omitted)
             return page if self.is_unmasked(entry.path) else mask_page(page)
         except SkipPageError as reason:
+            if isinstance(reason, TooSlowError):
+                self.receipt.too_slow[entry.path] = entry.stamp
             self._skip(entry.path, str(reason), unreadable=isinstance(reason, UnreadablePageError))
         except SourceError:
             raise
@@ -155,6 +167,19 @@ class SourceReader:
         chunks = [] if same or self.dry_run else chunk_page(page, contexts)
         title = page.info.title
         return revision, [(_hash(c.embedding_text(title)), c.model_dump_json()) for c in chunks]
+
+
+def is_only_reparsed(database: Database, old: Known, new: Known) -> bool:
+    """Whether another parser made the new revision from the same file. A stamp is eight
+    characters for the settings, eight for the parser, and then the source's own."""
+    if old.id == new.id or old.withdrawn or old.stamp[8:16] == new.stamp[8:16]:
+        return False
+    if old.stamp[16:] == new.stamp[16:]:
+        return True
+    # Copying a folder for an upgrade changes its stamps, but not its dates.
+    stored = filter(None, (reads.load_page(database, each.id) for each in (old, new)))
+    dates = {Page.model_validate_json(page).info.modified_at for page in stored}
+    return len(dates) == 1 and None not in dates
 
 
 def _hash(*parts: object) -> str:

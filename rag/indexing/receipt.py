@@ -18,6 +18,7 @@ class SourceReceipt(BaseModel):
     removed: list[str] = []
     skipped: dict[str, str] = {}  # path and reason
     omitted: dict[str, list[str]] = {}  # path and the kinds of content left out of it
+    too_slow: dict[str, str] = {}  # path and stamp of the files that ran into the time limit
     error: str | None = None  # the source keeps its last good pages
     needs_confirmation: bool = False
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from typing import Literal
 
-AnchorStyle = Literal["github", "gitlab", "mkdocs", "vitepress", "obsidian", "none"]
+AnchorStyle = Literal["github", "gitlab", "mkdocs", "vitepress", "obsidian", "gitbook", "none"]
 
 
 class Anchors:
@@ -43,6 +43,10 @@ def slug(heading: str, style: AnchorStyle) -> str:
             return re.sub(r"^(?=[0-9])", "_", text.strip("-")).lower()
         case "obsidian":
             return heading.replace(" ", "+")
+        case "gitbook":
+            text = unicodedata.normalize("NFKD", heading.replace("&", " and "))
+            text = re.sub("[\u0300-\u036f'’]", "", text).lower()
+            return re.sub(r"^(?=[0-9])", "id-", re.sub(r"[^\w.]+", "-", text).strip("-."))
         case "none":
             return ""
 

@@ -12,6 +12,8 @@ from urllib.parse import quote
 
 from rag.parsing.callouts import warning_title
 from rag.parsing.front_matter import text_field
+from rag.parsing.gitbook import rewrite_block
+from rag.parsing.sites import Site
 
 _QUOTED = re.compile(r""""([^"]*+)"|'([^']*+)'""")
 _CONSTRUCT = re.compile(
@@ -84,13 +86,16 @@ class Rewriter:
         fields: Mapping[str, Any],
         *,
         is_mdx: bool,
-        is_obsidian: bool,
+        site: Site,
+        omitted: set[str],
     ) -> None:
         self._text = text
         self._code = code
         self._fields = dict(fields)
         self._is_mdx = is_mdx
-        self._is_obsidian = is_obsidian
+        self._is_obsidian = site.style == "obsidian"
+        self._is_gitbook = site.is_gitbook
+        self._omitted = omitted
         self._footnotes = set(re.findall(r"^ {0,3}\[\^([^\s\[\]]++)\]:", text, re.MULTILINE))
         self._container_ends: list[str] = []
         self._not_found: set[re.Pattern[str]] = set()
@@ -129,7 +134,17 @@ class Rewriter:
         if match["raw"]:
             closing = self._find(_RAW_END, end)
             return (self._text[end : closing.start()], closing.end()) if closing else ("", end)
+        if match["tag"] and self._is_gitbook and (block := self._gitbook_block(match)):
+            return block
         return self._simple(match), end
+
+    def _gitbook_block(self, tag: re.Match[str]) -> tuple[str, int] | None:
+        block = rewrite_block(tag["tag"], self._text, tag.end(), self._omitted)
+        if block is None:
+            return None
+        before = self._text[max(tag.start() - 40, 0) : tag.start()].rpartition("\n")[2]
+        indent = "" if before.strip(" >") else before
+        return "".join(f"\n{indent}{line}" for line in (*block[0], "")), block[1]
 
     def _simple(self, match: re.Match[str]) -> str:
         if call := match["tag"] or match["shortcode"]:

@@ -8,3 +8,7 @@ class SkipPageError(Exception):
 class UnreadablePageError(SkipPageError):
     """The page is damaged, not deliberately excluded, so it counts toward the mass-removal
     guard in rag/indexing/reading.py."""
+
+
+class TooSlowError(UnreadablePageError):
+    """Reading the page ran into the time limit."""

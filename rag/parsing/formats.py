@@ -1,11 +1,12 @@
 """Picks the parser for a file by its type, and enforces the size limits."""
 
-import logging
 import posixpath
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
+from rag.parsing.documents import read_document
 from rag.parsing.errors import SkipPageError, UnreadablePageError
+from rag.parsing.front_matter import skip_if_unpublished, split_front_matter
 from rag.parsing.html import declared_encoding, parse_html
 from rag.parsing.hyperlinks import LinkResolver, file_link_resolver
 from rag.parsing.limits import FileLimits
@@ -13,12 +14,23 @@ from rag.parsing.markdown import parse_markdown
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 from rag.parsing.spreadsheet import read_csv
 from rag.parsing.text import read_text_page
-from rag.parsing.tree import Element
+from rag.parsing.tree import Document, Element
 from rag.text.decoding import EncodingError, decode
 
 _HTML = (".html", ".htm", ".xhtml")
-_TEXT = (*MARKDOWN_SUFFIXES, *_HTML, ".txt", ".text", ".rst", ".rest", ".csv", ".tsv")
-_DOCUMENTS = (".pdf", ".docx")
+_ASCIIDOC = (".adoc", ".asciidoc")
+_TEXT = (*MARKDOWN_SUFFIXES, *_HTML, *_ASCIIDOC, ".txt", ".text", ".rst", ".rest", ".csv", ".tsv")
+_DOCUMENTS = {
+    ".pdf": "PDF",
+    **dict.fromkeys((".docx", ".docm", ".dotx"), "Word"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xltx"), "Excel"),
+    **dict.fromkeys((".pptx", ".pptm", ".ppsx", ".potx"), "PowerPoint"),
+}
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), ".docx"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
+    **dict.fromkeys((".ppt", ".pps", ".odp"), ".pptx"),
+}
 
 
 def suffix_of(path: str) -> str:
@@ -31,7 +43,9 @@ def size_limit(suffix: str, limits: FileLimits) -> int:
 
 def skip_reason(suffix: str, size: int, limits: FileLimits) -> str | None:
     """Why a file of this type and size is skipped, or None if it can be read."""
-    if suffix not in _TEXT + _DOCUMENTS:
+    if suffix in _SAVE_AS:
+        return f"its type ({suffix}) is not supported; save it as {_SAVE_AS[suffix]}"
+    if suffix not in _TEXT and suffix not in _DOCUMENTS:
         return f"its type ({suffix or 'no extension'}) is not supported"
     if size > (limit := size_limit(suffix, limits)):
         key = "text_page_bytes" if suffix in _TEXT else "file_bytes"
@@ -84,38 +98,39 @@ def parse_file(
         return parse_html(
             decode_page(data, encoding or declared_encoding(data)), info, resolve_link
         )
-    omitted: list[str] = []
     if suffix in (".csv", ".tsv"):
-        root = read_csv(decode_page(data, encoding))
-    elif suffix in (".txt", ".text"):
-        root = read_text_page(decode_page(data, encoding))
-    else:
-        root, omitted = _convert(data, suffix, limits)
-    return assemble(root, info, resolve_link, omitted=omitted)
+        return assemble(read_csv(decode_page(data, encoding)), info, resolve_link)
+    if suffix in (".txt", ".text"):
+        return assemble(read_text_page(decode_page(data, encoding)), info, resolve_link)
+    if suffix in (".rst", ".rest"):
+        return assemble(_read_restructured_text(decode_page(data, encoding)), info, resolve_link)
+    document = _read_document(data, suffix, encoding, limits)
+    page = assemble(document.root, info, resolve_link, omitted=document.omitted)
+    if not document.root.text.strip() and not page.sections:
+        lacking = f", only {', '.join(page.omitted)}" if page.omitted else ""
+        raise UnreadablePageError(f"it holds no text{lacking}")
+    return page
 
 
-def _convert(data: bytes, suffix: str, limits: FileLimits) -> tuple[Element, list[str]]:
-    """Read the formats that need a large library, importing it on first use."""
-    if data.startswith(b"version https://git-lfs") or not data:
-        decode_page(data)
+def _read_restructured_text(text: str) -> Element:
+    from rag.parsing.restructured_text import read_restructured_text
+
     try:
-        if suffix == ".pdf":
-            from rag.parsing.pdf import read_pdf
-
-            # pypdf logs a warning for every defect that it repairs, without naming the file.
-            logging.getLogger("pypdf").setLevel(logging.ERROR)
-            return read_pdf(data)
-        if suffix == ".docx":
-            from rag.parsing.word import read_word
-
-            return read_word(data, max_bytes=limits.file_bytes), []
-        from rag.parsing.restructured_text import read_restructured_text
-
-        return read_restructured_text(decode_page(data)), []
-    except (SkipPageError, ImportError):
+        return read_restructured_text(text)
+    except SkipPageError:
         raise
     except Exception as error:
-        # These libraries raise errors of every kind on a damaged file.
+        # Docutils raises errors of every kind on a damaged file.
         raise UnreadablePageError(
-            f"it is damaged, locked or not a {suffix} file ({type(error).__name__})"
+            f"it is not valid reStructuredText ({type(error).__name__})"
         ) from error
+
+
+def _read_document(data: bytes, suffix: str, encoding: str | None, limits: FileLimits) -> Document:
+    if suffix in _ASCIIDOC:
+        fields, text = split_front_matter(decode_page(data, encoding))
+        skip_if_unpublished(fields)
+        return read_document(text.encode(), "AsciiDoc", limits)
+    if data.startswith(b"version https://git-lfs") or not data:
+        decode_page(data)
+    return read_document(data, _DOCUMENTS[suffix], limits)

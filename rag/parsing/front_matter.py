@@ -62,11 +62,12 @@ def text_field(fields: dict[str, Any], key: str) -> str:
     return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
 
 
+def is_yes(fields: dict[str, Any], key: str) -> bool:
+    return text_field(fields, key).lower() in _YES
+
+
 def skip_if_unpublished(fields: dict[str, Any]) -> None:
-    if (
-        text_field(fields, "draft").lower() in _YES
-        or text_field(fields, "status").lower() == "draft"
-    ):
+    if is_yes(fields, "draft") or text_field(fields, "status").lower() == "draft":
         raise SkipPageError("it is marked as a draft")
     for key in ("publish", "published"):
         if text_field(fields, key).lower() in _NO:

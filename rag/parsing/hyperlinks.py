@@ -11,7 +11,10 @@ from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 
 _MAX_URL_LENGTH = 2000
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-_PAGE_SUFFIXES = ("", *MARKDOWN_SUFFIXES, ".html", ".htm", ".txt", ".rst", ".csv", ".pdf", ".docx")
+_PAGE_SUFFIXES = (
+    *("", *MARKDOWN_SUFFIXES, ".html", ".htm", ".txt", ".rst", ".adoc", ".csv"),
+    *(".pdf", ".docx", ".xlsx", ".pptx"),
+)
 
 
 class Destination(NamedTuple):
@@ -52,7 +55,8 @@ def file_link_resolver(path: str, url: str | None, site: Site) -> LinkResolver:
         target = posixpath.normpath(posixpath.join("/", posixpath.dirname(path), location))
         target = target.lstrip("/") or "index"
         extension = posixpath.splitext(target)[1].lower()
-        if home and (extension or location.startswith("/") or site.is_git_wiki):
+        by_path = site.is_git_wiki or site.style == "gitbook"
+        if home and (extension or location.startswith("/") or by_path):
             address = with_anchor(
                 site.page_url(_site_relative_path(home, location, target)), unquote(fragment)
             )

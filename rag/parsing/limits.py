@@ -1,4 +1,4 @@
-"""The config's size limits for files and archives."""
+"""The config's size and time limits for files and archives."""
 
 from pydantic import Field
 
@@ -8,5 +8,6 @@ from rag.settings import Settings
 class FileLimits(Settings):
     text_page_bytes: int = Field(default=10 * 2**20, gt=0)
     file_bytes: int = Field(default=100 * 2**20, gt=0)
+    file_seconds: float = Field(default=120, gt=0, le=86_400)
     archive_bytes: int = Field(default=2 * 2**30, gt=0)
     archive_depth: int = Field(default=3, gt=0)

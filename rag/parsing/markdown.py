@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from rag.pages.page import Page, PageInfo
-from rag.parsing import front_matter
+from rag.parsing import front_matter, gitbook
 from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
 from rag.parsing.callouts import warning_title
@@ -59,6 +59,8 @@ def parse_markdown(
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     fields, body = front_matter.split_front_matter(text)
     front_matter.skip_if_unpublished(fields)
+    if site.is_gitbook:
+        gitbook.skip_if_hidden(fields)
     info = PageInfo(
         path=path,
         title=with_icons(front_matter.text_field(fields, "title")),
@@ -67,7 +69,10 @@ def parse_markdown(
         aliases=front_matter.aliases(fields),
         owners=front_matter.owners(fields),
     )
-    root = MarkdownReader(body, site, fields, is_mdx=path.lower().endswith(".mdx")).read()
+    reader = MarkdownReader(body, site, fields, is_mdx=path.lower().endswith(".mdx"))
+    root = reader.read()
+    if site.is_gitbook:
+        gitbook.finish(root, fields)
     resolve_link = file_link_resolver(path, info.url, site)
     headings = [each for each in root.descendants() if each.tag in HEADINGS]
     written = [inline_text(each.children) for each in headings]
@@ -79,7 +84,7 @@ def parse_markdown(
     def name_anchor(heading: str, explicit: str) -> str:
         return anchors.name(as_written.get(heading, heading), explicit)
 
-    return assemble(root, info, resolve_link, name_anchor)
+    return assemble(root, info, resolve_link, name_anchor, omitted=reader.omitted)
 
 
 class MarkdownReader:
@@ -90,8 +95,9 @@ class MarkdownReader:
         self._site = site
         self._fields = fields
         self._is_mdx = is_mdx
-        # Rewriting a ":::" container may add <summary> tags, which must count as markup.
-        self._is_markup = markup_predicate(text + "</summary>" * (":::" in text))
+        # Rewriting a ":::" container or a tab adds <summary> tags, which must count as markup.
+        self._is_markup = markup_predicate(text + "</summary>" * (":::" in text or site.is_gitbook))
+        self.omitted: set[str] = set()
         self._environment: dict[str, Any] = {"is_markup": self._is_markup}
         self._output: list[str] = []
         self._open_tags: deque[str] = deque(maxlen=MAX_DEPTH)
@@ -110,7 +116,8 @@ class MarkdownReader:
                 self._code_blocks(text, parser),
                 self._fields,
                 is_mdx=self._is_mdx,
-                is_obsidian=self._site.style == "obsidian",
+                site=self._site,
+                omitted=self.omitted,
             ).rewrite()
         self._blocks(parser.parse(text, self._environment))
 

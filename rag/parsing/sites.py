@@ -10,7 +10,15 @@ from urllib.parse import quote
 from rag.parsing.anchors import AnchorStyle
 
 SiteStyle = Literal[
-    "plain", "files", "github-wiki", "gitlab-wiki", "obsidian", "mkdocs", "docusaurus", "vitepress"
+    "plain",
+    "files",
+    "github-wiki",
+    "gitlab-wiki",
+    "obsidian",
+    "mkdocs",
+    "docusaurus",
+    "vitepress",
+    "gitbook",
 ]
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
@@ -20,6 +28,7 @@ _ANCHORS: dict[SiteStyle, AnchorStyle] = {
     "obsidian": "obsidian",
     "mkdocs": "mkdocs",
     "vitepress": "vitepress",
+    "gitbook": "gitbook",
 }
 _SUFFIXES: dict[SiteStyle, str] = {"mkdocs": "/", "vitepress": ".html"}
 # Docusaurus leaves prefixes that look like a date or a version.
@@ -33,6 +42,7 @@ class Site:
     anchors: AnchorStyle | None = None  # None: the style's default
     suffix: str | None = None  # what replaces ".md"; None: the style's default
     content_folder: str = ""  # a path prefix that URLs omit
+    is_gitbook: bool = False  # also when its links go to the files in a repository
 
     @property
     def anchor_style(self) -> AnchorStyle:
@@ -45,7 +55,7 @@ class Site:
     def page_url(self, path: str, front_matter: Mapping[str, Any] | None = None) -> str | None:
         if self.url is None:
             return None
-        path = path.removeprefix(self.content_folder)
+        path = "" if f"{path}/" == self.content_folder else path.removeprefix(self.content_folder)
         route = quote(self._route(path, front_matter or {}), safe="/,@", errors="replace")
         if self.style == "obsidian":
             route = route.replace("%20", "+")
@@ -56,10 +66,12 @@ class Site:
 
     def _route(self, path: str, front_matter: Mapping[str, Any]) -> str:
         stem, extension = posixpath.splitext(path)
-        is_page = extension.lower() in (*MARKDOWN_SUFFIXES, ".rst")
+        is_page = extension.lower() in (*MARKDOWN_SUFFIXES, ".rst", ".adoc", ".asciidoc")
         if self.is_git_wiki:
             route = (stem if is_page else path).replace(" ", "-")
             return posixpath.basename(route) if self.style == "github-wiki" else route
+        if self.style == "gitbook" and not extension:
+            return path.lower().removesuffix("index")  # a link to a folder
         if self.style == "files" or not is_page:
             return path
         permalink = front_matter.get("permalink")
@@ -68,6 +80,8 @@ class Site:
         if self.style == "docusaurus":
             stem = _docusaurus_route(stem, front_matter)
         folder, name = posixpath.split(stem)
+        if self.style == "gitbook":
+            return re.sub(r"\s+", "-", folder if name.lower() == "readme" else stem).lower()
         is_index = name == "index" or (name == "README" and self.style == "mkdocs")
         if is_index and self.style != "obsidian":
             return f"{folder}/" if folder else ""

@@ -61,3 +61,9 @@ class Element:
 
 
 Node = Element | str
+
+
+@dataclass
+class Document:
+    root: Element
+    omitted: set[str] = field(default_factory=set)  # what could not be read, for the receipt

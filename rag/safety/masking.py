@@ -125,14 +125,19 @@ def mask_page(page: Page) -> Page:
 
 def _mask_section(section: Section) -> Section:
     headings = tuple(map(mask_secrets, section.headings))
-    url = section.url
-    if url and headings != section.headings:
-        url = url.partition("#")[0]  # an anchor repeats its heading
+    url, anchor = section.url, section.anchor
+    if headings != section.headings:
+        url, anchor = url and url.partition("#")[0], ""  # an anchor repeats its heading
     blocks = tuple(
         Block(kind=block.kind, markdown=mask_secrets(block.markdown)) for block in section.blocks
     )
-    changes = {"headings": headings, "url": _unless_secret(url), "blocks": blocks}
-    return section.model_copy(update=changes)
+    links = tuple(
+        link
+        for link in section.links
+        if all(mask_secrets(each) == each for each in (link.text, link.target, link.url or ""))
+    )
+    changes = {"headings": headings, "url": _unless_secret(url), "anchor": anchor}
+    return section.model_copy(update=changes | {"blocks": blocks, "links": links})
 
 
 def _unless_secret(url: str | None) -> str | None:

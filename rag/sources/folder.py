@@ -26,7 +26,7 @@ class FolderSource:
         self._patterns = Patterns(settings)
         root_names = {child.name for child in self._children(self._root)}
         parent_names = _names(self._root.parent) if self._root.name == "docs" else set()
-        self._site = detect_site(settings, settings.url, root_names, parent_names)
+        self._site = detect_site(settings, settings.url, root_names, parent_names, self._start_of)
         self._site_stamp = zlib.crc32(repr(self._site).encode())
         self._files: dict[str, str] = {}
 
@@ -64,6 +64,13 @@ class FolderSource:
         return parse_file(
             data, self._limits, path=entry.path, site=self._site, modified_at=status.st_mtime
         )
+
+    def _start_of(self, name: str) -> bytes:
+        file = self._root / name
+        if not file.is_file() or self._symlink_skip_reason(file) == _OUTSIDE_FOLDER:
+            return b""
+        with file.open("rb") as stream:
+            return stream.read(10_000)
 
     def _children(self, folder: str | Path) -> list[os.DirEntry[str]]:
         try:

@@ -62,7 +62,11 @@ class GitSource:
             url = _web_address(self._repository, settings.branch, self._folder)
             style = style or ("github-wiki" if url and url.endswith("/wiki/") else None)
         self._site = detect_site(
-            settings.model_copy(update={"site": style}), url, root_names, parent_names
+            settings.model_copy(update={"site": style}),
+            url,
+            root_names,
+            parent_names,
+            self._content,
         )
 
     def entries(self) -> Iterator[Entry | Skipped]:
@@ -82,12 +86,15 @@ class GitSource:
 
     def read(self, entry: Entry) -> Page:
         return parse_file(
-            self._git("cat-file", "blob", entry.stamp.partition(":")[0]),
+            self._content(entry.path),
             self._limits,
             path=entry.path,
             site=self._site,
             modified_at=self._times.get(self._folder + entry.path),
         )
+
+    def _content(self, path: str) -> bytes:
+        return self._git("cat-file", "blob", self._files[self._folder + path][1])
 
     def _update(self) -> str:
         self._clone.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,13 @@
 """Which files of a folder or repository are pages, and which site generator publishes them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from pathspec import GitIgnoreSpec
 
 from rag.parsing.sites import Site, SiteStyle
 from rag.sources.settings import SourceSettings
+from rag.text.decoding import decode_name
 
 # Hidden files, editors' lock and backup files, and build output.
 _IGNORED = re.compile(
@@ -14,6 +15,7 @@ _IGNORED = re.compile(
     r"|(?:~|Thumbs\.db)$"
 )
 _MENUS = re.compile(r"(?:^|/)_(?:sidebar|footer|header|navbar)\.\w+$", re.IGNORECASE)
+_GITBOOK_ROOT = re.compile(rb"""^root: *["']?([^\s"'#]+)""", re.MULTILINE)
 _NOT_PAGES: dict[SiteStyle, re.Pattern[str]] = {
     "gitlab-wiki": re.compile(r"^templates/"),
     "docusaurus": re.compile(r"(?:^|/)_"),
@@ -23,6 +25,7 @@ _MARKERS: dict[SiteStyle, tuple[str, ...]] = {
     "vitepress": (".vitepress",),
     "mkdocs": ("mkdocs.yml", "mkdocs.yaml"),
     "docusaurus": ("docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs"),
+    "gitbook": (".gitbook.yaml", ".gitbook.yml", ".gitbook"),
 }
 
 
@@ -55,8 +58,10 @@ def is_ignored(path: str) -> bool:
 
 
 def is_content_page(site: Site, path: str) -> bool:
-    if site.content_folder and path.startswith(("site/", "build/")):
+    if site.content_folder and not site.is_gitbook and path.startswith(("site/", "build/")):
         return False  # the same pages again, as HTML
+    if site.is_gitbook and path.rpartition("/")[2] == "SUMMARY.md":
+        return False  # the menu, which also names hidden pages
     not_pages = _NOT_PAGES.get(site.style)
     return not (is_ignored(path) or _MENUS.search(path) or (not_pages and not_pages.search(path)))
 
@@ -66,14 +71,21 @@ def detect_site(
     url: str | None,
     root_names: Collection[str],
     parent_names: Collection[str],
+    read: Callable[[str], bytes],
 ) -> Site:
-    """`root_names` lists the wiki's folder. If that is docs/, `parent_names` lists its parent."""
+    """`root_names` lists the wiki's folder. If that is docs/, `parent_names` lists its parent.
+    `read` gives a file of that folder."""
     style = settings.site or _style_of_url(url or "") or _style_of_files(root_names, parent_names)
     # A generator's project keeps its pages in docs/, which their URLs omit.
     is_project = style in ("mkdocs", "docusaurus") and any(
         name in root_names for name in _MARKERS[style]
     )
-    return Site(url, style, settings.anchors, settings.url_suffix, "docs/" if is_project else "")
+    folder = "docs/" if is_project else ""
+    for name in (".gitbook.yaml", ".gitbook.yml") if style == "gitbook" else ():
+        if name in root_names and (root := _GITBOOK_ROOT.search(read(name))):
+            folder = f"{decode_name(root[1]).rstrip('/')}/".removeprefix("./")
+    is_gitbook = "gitbook" in (style, _style_of_files(root_names, parent_names))
+    return Site(url, style, settings.anchors, settings.url_suffix, folder, is_gitbook)
 
 
 def _style_of_url(url: str) -> SiteStyle | None:
@@ -83,6 +95,8 @@ def _style_of_url(url: str) -> SiteStyle | None:
         return "github-wiki"
     if re.search(r"/-/wikis/?$", url):
         return "gitlab-wiki"
+    if re.search(r"//[^/]+\.gitbook\.io(?:/|$)", url):
+        return "gitbook"
     return "obsidian" if "//publish.obsidian.md/" in url else None
 
 

@@ -13,6 +13,7 @@ from rag.text.wordlists import word_list
 STOP_WORDS = word_list("stop_words", "en")
 _TOKEN = re.compile(rf"[\w{INDIC}]+(?:[.\-'][\w{INDIC}]+)*")
 _ACCENT = re.compile(f"[{ACCENTS}]")
+_RAISED_MARK = re.compile(r"(?:(?<=\d)|(?<=\d[.,])|(?<=[^\W\d]{3}))[⁰¹²³⁴-⁹]+")
 _SEPARATOR = re.compile(r"[._\-']+")
 _CONTRACTION = re.compile(r"'(?:s|re|ve|ll|d|m)$|n't$")
 
@@ -42,9 +43,15 @@ def search_tokens(text: str) -> list[str]:
 def fold(text: str) -> str:
     """Without case, accents or width."""
     if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("’", "'")))
+        text = separate_marks(text).replace("’", "'")
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", text)
     return text.casefold()
+
+
+def separate_marks(text: str) -> str:
+    """Unicode's normal forms would turn 400¹ into 4001. A unit such as m² stays whole."""
+    return _RAISED_MARK.sub(r" \g<0>", text)
 
 
 @lru_cache(maxsize=20_000)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from sqlmodel import Session, col, delete, func, select, update
+from sqlmodel import Session, col, delete, func, select, tuple_, update
 
 from storage.database import Database, batched
 from storage.index.tables import IndexRun, PageChange, Revision, StoredChunk, Version, VersionPage
@@ -40,14 +40,25 @@ def create(
 
 
 def activate(
-    database: Database, number: int, trigger: str, *, restored: Collection[str] = ()
+    database: Database,
+    number: int,
+    trigger: str,
+    *,
+    restored: Collection[str] = (),
+    reparsed: Collection[tuple[str, str]] = (),
 ) -> None:
-    """Switch to a version. `restored` are withdrawn revisions that their source offers again."""
+    """Switch to a version. `restored` are withdrawn revisions that their source offers again.
+    `reparsed` are pages that differ only because of a new parser, which is no news to anyone."""
     with database.write() as session:
         old = session.exec(select(Version.id).where(col(Version.active))).first()
         if old != number:
             differing = _pages(session, old) ^ _pages(session, number)
-            note_changes(database, session, {(source, path) for _, source, path in differing})
+            changed = {(source, path) for _, source, path in differing} - set(reparsed)
+            note_changes(database, session, changed)
+        # An earlier edit would have old quotes compared with the new parser's text too.
+        for some in batched(reparsed, 200):
+            pages = tuple_(col(PageChange.source), col(PageChange.path))
+            session.exec(delete(PageChange).where(pages.in_(some)))
         session.exec(update(Version).values(active=col(Version.id) == number))
         session.exec(update(Version).where(col(Version.id) == number).values(trigger=trigger))
         for batch in batched(restored):

@@ -2,11 +2,33 @@
 
 import io
 import zipfile
+from functools import partial
 
-from pypdf import PdfWriter
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
+from reportlab.pdfgen.canvas import Canvas
 
-_WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+from rag.parsing.formats import parse_file
+from rag.parsing.limits import FileLimits
+from rag.parsing.sites import Site
+
+_RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+_NAMESPACES = (
+    'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
+    f'xmlns:r="{_RELATIONSHIPS}" '
+    'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" '
+    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" '
+    'xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"'
+)
+
+
+def parse(path, content, limits=None):
+    data = content.encode() if isinstance(content, str) else content
+    return parse_file(data, limits or FileLimits(), path=path, site=Site("https://w.example/"))
+
+
+def saved(document):
+    """The bytes of a python-docx, python-pptx or openpyxl document."""
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 def zipped(files):
@@ -17,29 +39,27 @@ def zipped(files):
     return buffer.getvalue()
 
 
+def drawn_pdf(*pages, password=None):
+    """Each page is a function that draws on a ReportLab canvas of 595 by 842 points."""
+    canvas = Canvas(buffer := io.BytesIO(), (595, 842), encrypt=password, invariant=True)
+    for draw in pages:
+        canvas.setFont("Helvetica", 11)
+        draw(canvas)
+        canvas.showPage()
+    canvas.save()
+    return buffer.getvalue()
+
+
 def pdf(*pages, password=None):
     """Each page is a list of lines, and each line is text or (font size, text)."""
 
-    def dictionary(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer = PdfWriter()
-    font = dictionary(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    for lines in pages:
-        page = writer.add_blank_page(595, 842)
-        page[NameObject("/Resources")] = dictionary(Font=dictionary(F1=font))
-        commands = []
+    def draw(canvas, lines):
         for number, line in enumerate(lines):
             size, text = line if isinstance(line, tuple) else (11, line)
-            commands.append(f"BT /F1 {size} Tf 50 {800 - 24 * number} Td ({text}) Tj ET")
-        stream = StreamObject()
-        stream.set_data("\n".join(commands).encode())
-        page.replace_contents(stream)
-    if password:
-        writer.encrypt(password)
-    buffer = io.BytesIO()
-    writer.write(buffer)
-    return buffer.getvalue()
+            canvas.setFont("Helvetica", size)
+            canvas.drawString(50, 800 - 24 * number, text)
+
+    return drawn_pdf(*(partial(draw, lines=lines) for lines in pages), password=password)
 
 
 def word_paragraph(text, style=None, *, hidden=""):
@@ -53,15 +73,24 @@ def word_table(*rows):
     return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
-def word(*body):
-    styles = "".join(
+def word(*body, styles="", **parts):
+    """`parts` holds the inner XML of others, such as numbering and footnotes."""
+
+    def relationships(targets):
+        listed = (
+            f'<Relationship Id="{kind}" Type="{_RELATIONSHIPS}/{kind}" Target="{target}"/>'
+            for kind, target in targets.items()
+        )
+        return f"<Relationships>{''.join(listed)}</Relationships>"
+
+    parts["styles"] = styles + "".join(
         f'<w:style w:type="paragraph" w:styleId="{name}"><w:name w:val="{name}"/></w:style>'
-        for name in ("Title", "Heading 1", "Heading 2", "List Number")
+        for name in ("Title", "Heading 1", "Heading 2")
     )
-    text = "".join(body)
-    return zipped(
-        {
-            "word/document.xml": f"<w:document {_WORD}><w:body>{text}</w:body></w:document>",
-            "word/styles.xml": f"<w:styles {_WORD}>{styles}</w:styles>",
-        }
-    )
+    files = {
+        "_rels/.rels": relationships({"officeDocument": "word/document.xml"}),
+        "word/_rels/document.xml.rels": relationships({name: f"{name}.xml" for name in parts}),
+    }
+    for name, xml in (parts | {"document": f"<w:body>{''.join(body)}</w:body>"}).items():
+        files[f"word/{name}.xml"] = f"<w:{name} {_NAMESPACES}>{xml}</w:{name}>"
+    return zipped(files)

@@ -2,7 +2,9 @@ import pytest
 
 from agent.answer import Source
 from bot.answering.passage_changes import changed_quote
+from rag.indexing import reading
 from rag.indexing.indexer import Run
+from rag.parsing import formats
 from rag.search.audience import Audience
 from tests.support import WIKI, write_wiki
 
@@ -141,3 +143,23 @@ async def test_gaps_are_grouped_ranked_by_people_and_private_until_shared(start_
     await chat.settle()
     [digest] = [reply.markdown for to, reply in chat.messages.values() if to.channel == "OPS"]
     assert "dog" in digest
+
+
+@pytest.mark.parametrize("copied", [False, True])
+async def test_a_new_parser_brings_no_notice_but_an_edit_does(
+    start_chat, tmp_path, monkeypatch, database_url, copied
+):
+    chat = await start_chat(notices={"settle_minutes": 0}, database_url=database_url)
+    await chat.say(BERLIN, thread="hotel")
+    await chat.say("Where is the parking gate?", thread="gate")
+    assert (
+        await edit(chat, tmp_path, {"travel.md": WIKI["travel.md"] + "\n## More\n\nAsk.\n"}) == []
+    )
+    decode = formats.decode
+    monkeypatch.setattr(formats, "decode", lambda *given: decode(*given).replace("140", "1400"))
+    monkeypatch.setattr(reading, "PARSER_VERSION", reading.PARSER_VERSION + 1)
+    if copied:
+        (tmp_path / "wiki/travel.md").chmod(0o600)  # a new stamp, and the same date
+    [notice] = await edit(chat, tmp_path, {"parking.md": WIKI["parking.md"].replace("Elm", "Oak")})
+    assert "Oak" in notice
+    assert "1400" in await chat.say(BERLIN, thread="new")

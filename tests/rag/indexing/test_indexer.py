@@ -5,11 +5,13 @@ import pytest
 from rag.indexing import indexer as indexer_module
 from rag.indexing.history import roll_back
 from rag.indexing.indexer import Run
+from rag.parsing import documents
 from rag.search.audience import Audience
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
 from storage.errors import WikiBotError
 from storage.index import revisions, versions
+from tests.fakes.documents import pdf
 from tests.support import WIKI, write_config, write_wiki
 
 MANY = {f"{n}.md": f"# Room {n}\n\nRoom {n} has {n + 2} chairs.\n" for n in range(8)}
@@ -251,3 +253,24 @@ def test_an_exempt_page_keeps_its_password_until_the_exemption_goes(open_service
     services = open_services(sources=[source])
     index(services)
     assert "visitor2026" not in text(services)
+
+
+def test_a_slow_file_is_named_and_does_not_hold_up_later_edits(
+    open_services, tmp_path, monkeypatch
+):
+    services = open_services(limits={"file_seconds": 0.001})
+    (tmp_path / "wiki/slow.pdf").write_bytes(pdf(["Text"]))
+    write_wiki(tmp_path / "wiki", {"leave.md": "# Leave\n\nEveryone gets 30 days.\n"})
+    assert "file_seconds" in index(services).sources["wiki"].skipped["slow.pdf"]
+    assert "30 days" in text(services)
+    monkeypatch.setattr(documents, "_run", lambda *_: 1 / 0)
+    for _ in range(2):
+        assert (
+            "file_seconds" in index(services, trigger="watch").sources["wiki"].skipped["slow.pdf"]
+        )
+    assert "ZeroDivision" in index(services, trigger="nightly").sources["wiki"].skipped["slow.pdf"]
+
+
+def test_what_a_page_lacks_stays_in_the_receipts(open_services):
+    services = open_services({"guide.adoc": "= Guide\n\nText.\n\ninclude::more.adoc[]\n"})
+    assert index(services).sources["wiki"].omitted == {"guide.adoc": ["included file"]}

@@ -1,18 +1,11 @@
 import pytest
 
 from rag.parsing.errors import SkipPageError
-from rag.parsing.formats import parse_file
 from rag.parsing.limits import FileLimits
-from rag.parsing.sites import Site
-from tests.fakes.documents import pdf, word, word_paragraph, word_table, zipped
+from tests.fakes.documents import parse, pdf, word, word_paragraph, zipped
 from tests.rag.sources.reading import blocks
 
 RATES = "| City | Limit |\n| --- | --- |\n| Zürich, CH | 1,200 |\n| Porto | 90 |"
-
-
-def parse(path, content, limits=None):
-    data = content.encode() if isinstance(content, str) else content
-    return parse_file(data, limits or FileLimits(), path=path, site=Site("https://w.example/"))
 
 
 def test_html_loses_its_navigation_and_keeps_its_anchors():
@@ -96,6 +89,67 @@ def test_a_title_above_a_csv_header_is_not_the_header():
     assert blocks(page) == ["Hotel rates", RATES]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Forge,ext. 12,07:00\nMill,ext. 340,08:15\n",
+        "Ada Byron;ada@example.com\nBo Li;bo@example.com\n",
+        "Ada,Sales\nBo,Legal\nCy,Sales\n",
+        "Rates\n\n\nBerlin,140\nPorto,90\n",
+        "AB-12,Drill\nXYZ-7,Saw\n",
+    ],
+)
+def test_the_first_row_of_a_csv_without_a_header_labels_nothing(text):
+    header, _, *rows = blocks(parse("a.csv", text))[-1].splitlines()
+    assert not header.strip("| ")
+    assert len(rows) == sum("," in line or ";" in line for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Site,2025,2026", "Site,Q1,Q2", "Site,Staff,2026", ",Old,New", "Site,Q1 2026,Q2 2026"],
+)
+def test_a_csv_header_may_hold_numbers(header):
+    [table] = blocks(parse("a.csv", f"{header}\nNorth,1200,1300\nSouth,900,950\n"))
+    assert table.startswith(f"| {header.replace(',', ' | ')} |\n")
+
+
+def test_a_second_table_in_a_csv_has_its_own_header():
+    text = "City,Limit\nOslo,1\n\nRome,2\nBern,3\n\nMeals\nMeal,Cap\nLunch,12\n\nAll in euros.\n"
+    assert blocks(parse("a.csv", text)) == [
+        "| City | Limit |\n| --- | --- |\n| Oslo | 1 |\n| Rome | 2 |\n| Bern | 3 |",
+        "Meals",
+        "| Meal | Cap |\n| --- | --- |\n| Lunch | 12 |",
+        "All in euros.",
+    ]
+
+
+SENTENCE = "Die Gebühr für das Café in Zürich beträgt 12 €, größere Räume kosten außerdem mehr."
+TEXTS = {
+    "md": f"---\ntitle: Preise\n---\n\n## Räume\n\n{SENTENCE}\n\n- Eins\n- Zwei\n",
+    "html": f"<h1>Preise</h1>\n<p>{SENTENCE}</p>\n<pre>a\nb</pre>\n",
+    "txt": f"Preise\n======\n\n{SENTENCE}\n\n1) Eins\n2) Zwei\n",
+    "rst": f"Preise\n======\n\n{SENTENCE}\n\n* Eins\n* Zwei\n",
+    "csv": f'sep=;\nRaum;Hinweis\nSüd;"{SENTENCE}\nBitte buchen."\n',
+    "tsv": f"Raum\tHinweis\nSüd\t{SENTENCE}\n",
+    "adoc": f"= Preise\n:fee: 12\n\n{SENTENCE} {{fee}}\n\n----\na\nb\n----\n",
+}
+
+
+@pytest.mark.parametrize("suffix", TEXTS)
+def test_text_formats_in_other_encodings_and_line_ends(suffix):
+    expected = parse(f"a.{suffix}", TEXTS[suffix])
+    assert SENTENCE in expected.markdown
+    forms = [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("utf-32", "\n")]
+    for encoding, line_end in [*forms, ("cp1252", "\r\n"), ("utf-8", "\r")]:
+        data = TEXTS[suffix].replace("\n", line_end).encode(encoding)
+        assert parse(f"a.{suffix}", data) == expected, encoding
+    chinese = TEXTS[suffix].replace(
+        SENTENCE, "差旅报销必须在三十天内提交给财务部，逾期不予受理。" * 3
+    )
+    assert parse(f"a.{suffix}", chinese.encode("gb18030")) == parse(f"a.{suffix}", chinese)
+
+
 def test_restructured_text_with_sphinx(tmp_path):
     (tmp_path / "private").write_text("leaked")
     page = parse(
@@ -112,22 +166,6 @@ def test_restructured_text_with_sphinx(tmp_path):
         "Deprecated since 2.0: Use the button.",
     ]
     assert page.sections[1].url == "https://w.example/ops/deploy#roll-back"
-
-
-def test_word():
-    page = parse(
-        "policy.docx",
-        word(
-            word_paragraph("Travel policy", "Title"),
-            word_paragraph("Hotels", "Heading 1"),
-            word_paragraph("Book early.", hidden="Or never."),
-            word_table(["City", "Limit"], ["Zürich, CH", "1,200"], ["Porto", "90"]),
-            word_paragraph("Ask", "List Number"),
-            word_paragraph("Book", "List Number"),
-        ),
-    )
-    assert page.info.title == "Travel policy"
-    assert page.markdown == f"## Hotels\n\nBook early.\n\n{RATES}\n\n1. Ask\n2. Book"
 
 
 def test_pdf_sections_open_their_page():
@@ -151,10 +189,18 @@ def test_pdf_sections_open_their_page():
 @pytest.mark.parametrize(
     ("path", "content", "reason"),
     [
-        ("scan.pdf", pdf([], []), "scan.*OCR"),
+        ("blank.pdf", pdf([], []), "no text"),
         ("locked.pdf", pdf(["Text"], password="x"), "password"),
         ("cut.pdf", pdf(["Text"])[:200], "damaged"),
-        ("old.docx", b"\xd0\xcf\x11\xe0", "damaged"),
+        ("old.docx", b"\xd0\xcf\x11\xe0", "97-2003"),
+        ("locked.xlsx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        ("bomb.xlsx", zipped({"xl/sharedStrings.xml": " " * 10**6}), "file_bytes"),
+        ("deep.docx", word("<w:tbl><w:tr><w:tc>" * 500, "</w:tc></w:tr></w:tbl>" * 500), "nested"),
+        ("deep.adoc", "".join("=" * n + "\n" for n in range(4, 600)), "nested"),
+        ("growing.adoc", ":a: text\n" + ":a: {a}{a}\n" * 40, "expand"),
+        ("wordy.docx", word(word_paragraph("word " * 300)), "text_page_bytes"),
+        ("letter.pptx", word(word_paragraph("Text")), "not a PowerPoint"),
+        ("cut.pptx", b"PK", "damaged"),
         ("bomb.docx", zipped({"word/document.xml": " " * 10**6}), "file_bytes"),
         ("big.pdf", b" " * 10_001, r"9\.766 KB \(file_bytes\)"),
         ("large.pdf", "version https://git-lfs.github.com/spec/v1\n", "LFS"),
@@ -162,10 +208,11 @@ def test_pdf_sections_open_their_page():
         ("blank.md", " \n", "empty"),
         ("open.csv", 'a,b\n"c,d\ne,f\n', "quotation mark"),
         ("stars.rst", "a *b " * 1001, "unclosed"),
-        ("slides.pptx", b"PK", r"type \(\.pptx\)"),
+        ("slides.ppt", b"PK", r"type \(\.ppt\).*save it as \.pptx"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
 def test_what_cannot_be_read_is_skipped_with_the_reason(path, content, reason):
     with pytest.raises(SkipPageError, match=reason):
-        parse(path, content, FileLimits(file_bytes=10_000))
+        limits = {"wordy": {"text_page_bytes": 1000}, "deep": {}}
+        parse(path, content, FileLimits(**limits.get(path.split(".")[0], {"file_bytes": 10_000})))

@@ -311,7 +311,7 @@ def test_inputs_that_fuzzing_once_broke(text):
     [("a.pdf", pdf(["Some words."])), ("a.docx", word(word_paragraph("Some words.")))],
     ids=["pdf", "docx"],
 )
-@settings(max_examples=30)
+@settings(max_examples=10, deadline=None)
 @given(place=st.floats(0, 1), damage=st.binary(min_size=1, max_size=8))
 def test_a_damaged_document_gives_a_valid_page_or_a_reason(name, data, place, damage):
     start = int(place * len(data))

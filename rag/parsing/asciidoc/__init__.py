@@ -1,0 +1,1 @@
+"""AsciiDoc, as Asciidoctor renders it. Start at blocks.py."""

@@ -1,0 +1,1 @@
+"""Word, Excel and PowerPoint files. All three are zips of XML parts: start at package.py."""
