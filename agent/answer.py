@@ -5,6 +5,8 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from rag.pages.page import Status as PageStatus
+
 Status = Literal["answered", "unsure", "abstained", "blocked", "smalltalk"]
 
 
@@ -20,6 +22,7 @@ class Source(BaseModel):
     score: float
     n: int | None = Field(default=None, description="The number of its mark in an answer.")
     modified_at: float | None = Field(default=None, description="Seconds since the epoch.")
+    status: PageStatus | None = Field(default=None, description="If the page says so of itself.")
     omitted: int = Field(default=0, description="Items, rows or lines that were cut from a quote.")
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +14,8 @@ from rag.search.audience import Audience
 from rag.search.chroma import ChromaMirror
 from rag.search.hit import Hit
 from rag.search.scope import Scope
-from rag.search.settings import SearchSettings
 from rag.search.snapshot import Snapshot
+from rag.search.steering import Steering
 from rag.search.view import View
 from storage.database import Database
 from storage.errors import WikiBotError
@@ -32,19 +33,20 @@ log = logging.getLogger(__name__)
 
 class Library:
     """Thread-safe; every method blocks. `chroma` is a folder, a server's URL, or None to search
-    the stored vectors directly. Only one process may open a folder."""
+    the stored vectors directly. Only one process may open a folder. `steering` is asked for
+    each view, so that a change takes effect at once."""
 
     def __init__(
         self,
         database: Database,
         models: Models,
-        settings: SearchSettings,
+        steering: Callable[[], Steering] = Steering,
         *,
         chroma: Path | str | None = None,
     ) -> None:
         self._database = database
         self._models = models
-        self._settings = settings
+        self._steering = steering
         owner = database.engine.url.render_as_string(hide_password=True)
         self._mirror = ChromaMirror(chroma, owner) if chroma else None
         self._snapshot: Snapshot | None = None
@@ -97,9 +99,9 @@ class Library:
         """A view of a version that does not serve yet."""
         with self._loading:
             snapshot = Snapshot(self._database, version, self._snapshot)
-        state = reads.state(self._database)
-        scope = Scope(snapshot, audience.sources, state.hidden, state.withdrawn)
-        return View(scope, audience, self._database, self._models, self._settings, None)
+        state, steering = reads.state(self._database), self._steering()
+        scope = Scope(snapshot, audience.sources, state.hidden, state.withdrawn, steering.rules)
+        return View(scope, audience, self._database, self._models, steering.settings, None)
 
     def close(self) -> None:
         if self._mirror:
@@ -129,8 +131,9 @@ class Library:
     def _view(
         self, snapshot: Snapshot, state: IndexState, audience: Audience, mirror: ChromaMirror | None
     ) -> View:
-        key = (snapshot, audience.sources, state.hidden, state.withdrawn)
+        steering = self._steering()
+        key = (snapshot, audience.sources, state.hidden, state.withdrawn, steering.rules)
         with self._scopes_lock:
             if (scope := self._scopes.get(key)) is None:
                 scope = self._scopes[key] = Scope(*key)
-        return View(scope, audience, self._database, self._models, self._settings, mirror)
+        return View(scope, audience, self._database, self._models, steering.settings, mirror)

@@ -8,7 +8,7 @@ from rag.indexing.indexer import Indexer, Run
 from rag.library import Library
 from rag.parsing.limits import FileLimits
 from rag.search.audience import Audience
-from rag.search.settings import SearchSettings
+from rag.search.steering import Steering
 from rag.sources.settings import SourceSettings
 from storage.schema import open_database
 from tests.support import write_wiki
@@ -22,10 +22,13 @@ class Shelf:
         self.database = open_database(folder / "data")
         self.sources = {}
         self.libraries = []
+        self.steering = Steering()
         self.library = self.open_library()
 
     def open_library(self, chroma=None, models=None):
-        library = Library(self.database, models or self.models, SearchSettings(), chroma=chroma)
+        library = Library(
+            self.database, models or self.models, lambda: self.steering, chroma=chroma
+        )
         self.libraries.append(library)
         return library
 

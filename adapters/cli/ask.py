@@ -1,6 +1,7 @@
 """`search`, `ask` and `chat`."""
 
 import sys
+import time
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from agent.answer import Answer, Source
     from bot.app.services import Services
     from bot.config.settings import Config
+
+_OLD_SECONDS = 365 * 86_400  # an older page is shown with its date
 
 
 def search(
@@ -129,16 +132,23 @@ def _show_answer(answer: "Answer", question: str) -> None:
     else:
         show(answer.answer)
     if answer.sources:
-        show("\n" + "\n".join(_place(each, f"[{each.n}]") for each in answer.sources))
+        show("\n" + "\n".join(_place(each, f"[{each.n}]", language) for each in answer.sources))
     if answer.related:
         show("\n" + catalogue.text("related", language))
-        show("\n".join(_place(each, "-") for each in answer.related))
+        show("\n".join(_place(each, "-", language) for each in answer.related))
     if answer.status == "unsure":
         show("\n" + catalogue.text("unsure.ask_someone", language))
     for warning in answer.warnings:
         show(warning, err=True)
 
 
-def _place(source: "Source", label: str) -> str:
+def _place(source: "Source", label: str, language: str = "en") -> str:
+    from bot.i18n import catalogue
+    from bot.messaging.wording import day
+
     name = f"{source.title} > {source.section}" if source.section else source.title
+    if source.status:
+        name += f" · {catalogue.text(f'page.{source.status}', language)}"
+    if source.modified_at and time.time() - source.modified_at > _OLD_SECONDS:
+        name += f" · {catalogue.text('updated', language, date=day(source.modified_at))}"
     return f"{label} {name}\n{' ' * len(label)} {source.url or f'{source.source}/{source.path}'}"

@@ -82,7 +82,8 @@ class FollowUp:
         return self.shortlist(hits, instead, view)
 
     def shortlist(self, hits: Sequence[Hit], instead: str, view: View) -> tuple[Asked, Shortlist]:
-        asked = replace(self.asked, text=self._in_full(instead, view), has_subject=True)
+        in_full = view.reword(self._in_full(instead, view))
+        asked = replace(self.asked, text=in_full, has_subject=True)
         if not self.asked.has_subject:
             asked = replace(asked, weights=Asked.read(asked.text, view).weights)
         listed = Shortlist.of(asked, hits, view, most_behind=math.inf)
@@ -93,7 +94,7 @@ class FollowUp:
         for line in reversed(self.subject.lines if instead else ()):
             if len(content_words(line)) > 1 and (changed := swapped(instead, line, view)):
                 return changed
-        topic = dict.fromkeys(word.text for word in content_words(self.subject.text))
+        topic = dict.fromkeys(word.text for word in content_words(view.reword(self.subject.text)))
         return f"{' '.join(topic)}: {self.asked.text}"
 
     def _signals(self, hits: Sequence[Hit], view: View) -> list[Signals]:

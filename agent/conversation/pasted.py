@@ -35,6 +35,7 @@ def read_pasted(text: str, view: View) -> Reading:
     matches = [(_shared(pasted, hit), hit) for hit in reading.hits if hit.chunk.blocks]
     best = max((count for count, _ in matches), default=0)
     found = [hit for count, hit in matches if count == best > 0]
+    found = [hit for hit in found if hit.favour == max(each.favour for each in found)]
     # A line that several pages have, such as a log's prefix, says nothing about which one is meant.
     is_clear = len({(hit.source, hit.info.path) for hit in found}) == 1
     return replace(reading, exact=_first_in_page(found, view)) if is_clear else reading

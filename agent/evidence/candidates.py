@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from agent.evidence import scorer
+from agent.evidence import favour, scorer
 from agent.evidence.exact import is_new_to_wiki, lacks_identifier, lacks_name, names_in
 from agent.evidence.signals import (
     Asked,
@@ -12,9 +12,9 @@ from agent.evidence.signals import (
     judge_reads,
     judge_signals,
     reader_signals,
-    search_signals,
 )
 from rag.library import Hit, View
+from rag.search.steering import DEMOTED
 
 MOST_READ = 4  # chunks that the judge or the reader may read for one question
 _BEHIND = 8  # in search's log odds; a chunk further behind the best almost never answers
@@ -47,8 +47,9 @@ class Shortlist:
         ordered = sorted((hit for hit in hits if hit.chunk.blocks), key=lambda hit: -hit.match)
         if not asked.weights or lacks_identifier(asked, ordered):
             ordered = []
-        close = [hit for hit in ordered if ordered[0].match - hit.match < most_behind]
-        signals = search_signals(asked, ordered, view)[: len(close)]
+        measured = favour.measured(asked, ordered, view)
+        close = [hit for hit, each in measured if each["behind"] < most_behind]
+        signals = [each for _, each in measured if each["behind"] < most_behind]
         reranked = bool(signals) and "relevance" in signals[0]
         return cls(close, signals, view.language if reranked else "keywords")
 
@@ -101,11 +102,38 @@ class SecondOpinion:
 
 
 def rank_candidates(asked: Asked, hits: Sequence[Hit], view: View) -> list[Candidate]:
-    """Likeliest first. Empty if none of the hits can be the answer."""
+    """The one to quote first. Empty if none of the hits can be the answer."""
     return rank_shortlist(asked, Shortlist.of(asked, hits, view), view)
 
 
 def rank_shortlist(asked: Asked, listed: Shortlist, view: View) -> list[Candidate]:
+    """Pages are read in the order of their favour, until one answers."""
+    ranked: list[Candidate] = []
+    for level in sorted({hit.favour for hit in listed.hits}, reverse=True):
+        own = [hit for hit in listed.hits if hit.favour == level]
+        found = _by_chance(asked, listed.only(own.__contains__), view)
+        if level == DEMOTED and ranked and (first := ranked[0].chance) >= favour.PLAUSIBLE:
+            found = [Candidate(each.hit, min(each.chance, first)) for each in found]
+        ranked = sorted([*ranked, *found], key=lambda candidate: -candidate.chance)
+        if ranked and ranked[0].chance >= favour.ANSWERS:
+            break
+    return ranked
+
+
+def favoured(query: str, hits: Sequence[Hit], reranked: Sequence[Hit], view: View) -> list[Hit]:
+    """For a language model, which cannot be relied on to pass over a page. Demoted pages are left
+    out where the best of `reranked` is another, and a preferred page that answers comes first."""
+    if not any(hit.favour for hit in hits):
+        return list(hits)
+    ranked = rank_candidates(Asked.read(query, view), reranked, view)
+    if not ranked or ranked[0].chance < favour.ANSWERS:
+        return list(hits)
+    best = ranked[0].hit
+    rest = [hit for hit in hits if hit != best and hit.favour >= min(best.favour, 0)]
+    return [best, *rest]
+
+
+def _by_chance(asked: Asked, listed: Shortlist, view: View) -> list[Candidate]:
     chances = {n: listed.chance(n) for n in range(len(listed.hits))}
     if opinion := SecondOpinion.available(asked, listed, view):
         readable = [n for n in chances if opinion.can_read(listed.hits[n])]

@@ -78,7 +78,10 @@ class Passage:
 
     @property
     def dated_heading(self) -> str:
-        return f"{self.heading} (updated {self.updated})" if self.updated else self.heading
+        notes = ", ".join(
+            filter(None, [self.source.status, self.updated and f"updated {self.updated}"])
+        )
+        return f"{self.heading} ({notes})" if notes else self.heading
 
     @property
     def updated(self) -> date | None:
@@ -129,6 +132,7 @@ def as_source(hit: Hit) -> Source:
         snippet=hit.snippet,
         score=hit.score,
         modified_at=hit.info.modified_at,
+        status=hit.info.status,
     )
 
 

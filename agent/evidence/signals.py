@@ -27,7 +27,7 @@ _STOPS = ".:?!,;。：？！，；"
 class Asked:
     """A question as it is measured against chunks."""
 
-    text: str  # with its typos mended
+    text: str  # with its typos mended, and in the wiki's own words
     own: str  # the asker's words alone, where `text` has the conversation's subject too
     weights: dict[str, float]  # of the terms of `own`, by how rare each is in the wiki
     has_subject: bool  # "how much is it?" has none

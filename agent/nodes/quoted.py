@@ -16,9 +16,11 @@ from agent.question import ASKED_EARLIER, Part, PartStatus
 from agent.quoting.compose import quoted_answer
 from agent.quoting.weighing import Band, Evidence, weigh_readings
 from rag.library import Hit, View
+from rag.search.steering import DEMOTED, PREFERRED
 from rag.text.words import words
 
 _STATUSES: dict[Band, PartStatus] = {"sure": "answered", "unsure": "unsure", "nothing": "abstained"}
+_FAVOURS = {PREFERRED: ", preferred", 0: "", DEMOTED: ", demoted"}
 _VERDICTS = {
     "sure": "enough to answer",
     "unsure": "close, but not sure",
@@ -53,6 +55,8 @@ async def retrieve(state: State) -> Update:
     ranks = zip_longest(*(reading.hits for reading in readings))
     hits = list({(h.source, h.info.path, h.chunk): h for rank in ranks for h in rank if h}.values())
     followed = [f"Read after: {' / '.join(r.lines[:-1])}" for r in readings if r.lines[1:]]
+    if view.synonyms.of(question.text):
+        followed += [f"In the wiki's words: {reading.asked.text}" for reading in readings]
     memories = [*(m for r in readings for m in r.memories), *bearing_on(question.text, facts)]
     return {
         "question": replace(question, told=tuple(dict.fromkeys(memories))),
@@ -142,7 +146,7 @@ def _parts(readings: Sequence[Reading], evidence: Evidence) -> Iterator[Part]:
 
 def _describe_hit(hit: Hit) -> str:
     place = " > ".join([hit.info.title, *hit.chunk.headings])
-    return f"{hit.score:.2f} {place} ({hit.source}/{hit.info.path})"
+    return f"{hit.score:.2f} {place} ({hit.source}/{hit.info.path}){_FAVOURS[hit.favour]}"
 
 
 def _is_in_page(source: Source, view: View) -> bool:

@@ -107,6 +107,7 @@ def outline(source: str, page: Page) -> tuple[str, list[Source]]:
         score=1,
         n=1,
         modified_at=page.info.modified_at,
+        status=page.info.status,
     )
     return "\n\n".join([f"### {title}", *parts, "[1]"]), [cited]
 

@@ -48,6 +48,7 @@ def _siblings(asked: Asked, best: Hit, hits: Sequence[Hit], view: View) -> Itera
         for hit in hits
         if (hit.source, posixpath.dirname(hit.info.path)) == (best.source, folder)
         and hit.info != best.info
+        and hit.favour >= best.favour
     ]
     own = (best.info.title, *best.chunk.headings)
     for hit in nearby:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent.evidence.candidates import favoured
 from agent.evidence.passage import Passage
 from agent.quoting.quote import Quote
 from agent.quoting.units import as_passage, whole_and_bare
@@ -24,7 +25,8 @@ def candidates(query: str, hits: Sequence[Hit], view: View) -> list[Hit]:
     distinct: dict[object, Hit] = {}
     for hit in [*hits[:_LEADING], *_named_page(query, hits, view), *hits, *further]:
         distinct.setdefault((hit.source, hit.info.path, hit.chunk), hit)
-    return [hit for hit in distinct.values() if hit.chunk.blocks][:_CANDIDATES]
+    found = [hit for hit in distinct.values() if hit.chunk.blocks][:_CANDIDATES]
+    return favoured(query, found, hits, view)
 
 
 def _named_page(query: str, hits: Sequence[Hit], view: View) -> list[Hit]:

@@ -136,7 +136,7 @@ def _could_use_judge(config: "Config", models: "Models") -> bool:
     everything = Audience(frozenset(source.name for source in config.sources))
     try:
         with closing(open_database(config.data_dir, config.database_url)) as database:
-            return judge_can_read(Library(database, models, config.search).view(everything))
+            return judge_can_read(Library(database, models).view(everything))
     except WikiBotError:  # there is no index or no database, which other checks report
         return True
 

@@ -44,6 +44,7 @@ class Overview(BaseModel):
     reindexing: bool = Field(description="A reindex that an admin asked for has yet to end.")
     held_version: int | None = Field(description="The one that a rollback holds the wiki at.")
     config_error: str | None
+    needs_restart: list[str] = Field(description="Edited config keys that are not in use yet.")
     model: str | None
     sources: list[SourceState]
     connections: list[Connection]
@@ -101,6 +102,7 @@ class StatusReports:
             ),
             held_version=held_version(database),
             config_error=self._config.error and mask_secrets(self._config.error),
+            needs_restart=self._config.needs_restart(),
             model=config.llm.model,
             sources=sources,
             connections=[

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from bot.messaging.refusals import RefusedError
 from rag.library import View
-from rag.pages.page import Page, PageInfo
+from rag.pages.page import Page, PageInfo, Status
 
 _MOST_ON_MAP = 500
 
@@ -17,6 +17,7 @@ class Listed(BaseModel):
     title: str
     url: str | None
     modified_at: float | None
+    status: Status | None = Field(default=None, description="If the page says so of itself.")
 
 
 class Listing(BaseModel):
@@ -43,6 +44,7 @@ def listed(pages: Sequence[tuple[str, PageInfo]]) -> list[Listed]:
             title=info.title,
             url=info.url,
             modified_at=info.modified_at,
+            status=info.status,
         )
         for source, info in pages
     ]

@@ -87,6 +87,7 @@ def changed_quote(source: Source, view: View) -> Change | None:
         "section": " > ".join(section.headings),
         "url": section.url,
         "modified_at": info and info.modified_at,
+        "status": info and info.status,
     }
     return Change(_joined(new), source.model_copy(update=updated))
 

@@ -9,7 +9,8 @@ from bot.messaging.wording import excerpt, with_doubt, word_cuts
 _LONGEST_LABEL = 150
 
 
-def answer_text(outcome: Outcome, language: str) -> str:
+def answer_text(outcome: Outcome, language: str, no_answer: str) -> str:
+    """`no_answer` is the team's own advice for when the wiki has none."""
     answer = outcome.answer
     if call := outcome.pending_call:
         return catalogue.markdown("call.waiting", language, call=call.description)
@@ -22,11 +23,16 @@ def answer_text(outcome: Outcome, language: str) -> str:
         text = with_doubt(answer.answer, language)
     else:
         text = answer.answer or catalogue.text(answer.status, language)
-    return word_cuts(text, language)
+    statuses = [answer.status, *(part.status for part in outcome.parts if answer.mode == "quoted")]
+    advice = no_answer.strip() if "abstained" in statuses else ""
+    return "\n\n".join(filter(None, [word_cuts(text, language), advice]))
 
 
 def warnings(outcome: Outcome, language: str) -> list[str]:
     found = [catalogue.text(f"warning.{key}", language) for key in outcome.answer.warnings]
+    for title, status in dict.fromkeys((s.title, s.status) for s in outcome.answer.sources):
+        if status:
+            found.append(catalogue.text(f"warning.{status}", language, title=title))
     for memory in outcome.memories if outcome.answer.sources else ():
         key = "memory.followed" if memory.startswith(ASKED_EARLIER) else "memory.used"
         text = excerpt(memory.removeprefix(ASKED_EARLIER), _LONGEST_LABEL)

@@ -113,7 +113,9 @@ class Answerer:
             view = await self._views.with_sources(asking.address)
             outcome = await self._ask(said, earlier, view, listener)
         answer = outcome.answer
-        answer.answer = phrasing.answer_text(outcome, language)
+        answer.answer = phrasing.answer_text(
+            outcome, language, self._config.current.messages.no_answer
+        )
         answer.warnings = phrasing.warnings(outcome, language)
         notes = await self._chatting.follow_through(said.message, asking, earlier, outcome, view)
         if outcome.stands_alone:

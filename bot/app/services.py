@@ -23,6 +23,7 @@ from bot.answering.questions import Answerer
 from bot.answering.sessions import Sessions
 from bot.answering.tool_calls import ToolCalls
 from bot.config.loading import LiveConfig
+from bot.config.steering import steering_of
 from bot.curation.approvals import Approvals
 from bot.curation.digest import Digest
 from bot.curation.drafts import Drafts
@@ -61,7 +62,8 @@ class Services:
         config.refresh(database)
         self.console_settings = ConsoleSettings(config, database)
         self.models = models = models or Models(settings.models)
-        self.library = library = Library(database, models, settings.search, chroma=chroma)
+        steering = partial(steering_of, config)
+        self.library = library = Library(database, models, steering, chroma=chroma)
         self.indexer = partial(create_indexer, config, database, models)
         self.platforms = {platform.name: platform for platform in platforms}
         self.connections = Connections(self.platforms)

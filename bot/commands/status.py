@@ -41,6 +41,8 @@ async def status(
             lines.append(call.say("status.drafts_out", count=count))
     if await is_paused(database):
         lines.append(call.say("status.paused"))
+    if keys := await asyncio.to_thread(config.needs_restart):
+        lines.append(call.say("status.restart", keys=", ".join(keys)))
     # Errors name paths and hosts, which are for admins.
     admin = call.address.private and await access.is_admin(call.user)
     if receipt := await database.call(latest_receipt):

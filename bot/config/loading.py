@@ -17,6 +17,7 @@ from dotenv import dotenv_values
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from bot.config.restart import waiting_for_restart
 from bot.config.saved import Saved, filled_in, is_set, read_saved
 from bot.config.settings import Config
 from rag.text.decoding import read_text
@@ -54,7 +55,8 @@ class LiveConfig:
         self._stamp = self._file_stamp()
         self._data = _read(self.file)
         self._saved: tuple[Saved, ...] = ()
-        self._config = _build(self._data, self.file, wiki)
+        self._config = self._started = _build(self._data, self.file, wiki)
+        self._dotenv = _dotenv(_folder(self.file))
         self._building = threading.Lock()
         self._refreshing = threading.Lock()  # so that an older read cannot replace a newer one
         self.error: str | None = None
@@ -63,6 +65,15 @@ class LiveConfig:
     def current(self) -> Config:
         self._reload_if_changed()
         return self._config
+
+    def needs_restart(self) -> list[str]:
+        """Blocking. The keys that were edited and are not in use yet, and `.env` if that was."""
+        keys = list(waiting_for_restart(self._started, self.current))
+        try:
+            is_same = _dotenv(_folder(self.file)) == self._dotenv
+        except ConfigError:
+            is_same = False
+        return keys if is_same else [*keys, ".env"]
 
     def saved(self, key: str | None = None) -> list[Saved]:
         """The console's settings, or those with one key, oldest first."""
@@ -171,13 +182,17 @@ def _without_blanks(value: Any) -> Any:
     return [_without_blanks(each) for each in value] if isinstance(value, list) else value
 
 
-def _environment(folder: Path) -> Mapping[str, str]:
-    """Return the overrides. The rest of `.env` joins the environment, where the SDKs look."""
+def _dotenv(folder: Path) -> dict[str, str]:
     try:
         text = read_text(folder / ".env") if (folder / ".env").is_file() else ""
     except (WikiBotError, OSError) as error:
         raise ConfigError(f"Cannot read {folder / '.env'}: {error}") from None
-    values = {k: v for k, v in dotenv_values(stream=StringIO(text), interpolate=False).items() if v}
+    return {k: v for k, v in dotenv_values(stream=StringIO(text), interpolate=False).items() if v}
+
+
+def _environment(folder: Path) -> Mapping[str, str]:
+    """Return the overrides. The rest of `.env` joins the environment, where the SDKs look."""
+    values = _dotenv(folder)
     overrides = {name: v for name, v in {**values, **os.environ}.items() if _is_override(name)}
     for name in values.keys() - overrides.keys():
         os.environ.setdefault(name, values[name])

@@ -74,6 +74,10 @@ class NoticeSettings(Settings):
     weekly_digest: bool = False
 
 
+class MessageSettings(Settings):
+    no_answer: str = Field(default="", max_length=1000)  # Markdown, added when nothing is found
+
+
 class PrivacySettings(Settings):
     retention_days: float = Field(default=90, ge=0)
     admins_read_direct_messages: bool = False
@@ -141,6 +145,7 @@ class Config(Settings):
     helpers: list[Id] = Field(default_factory=list)
     channels: dict[ChannelKey, ChannelSettings] = Field(default_factory=dict)
     notices: NoticeSettings = Field(default_factory=NoticeSettings)
+    messages: MessageSettings = Field(default_factory=MessageSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)

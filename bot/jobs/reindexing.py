@@ -19,6 +19,7 @@ from bot.config.settings import Config
 from bot.jobs.index_checks import IndexChecks
 from rag.indexing.indexer import Indexer, Run
 from rag.indexing.receipt import Receipt, Trigger
+from rag.sources.settings import NOT_FOR_READING
 from storage.admin import controls
 from storage.database import Database
 from storage.errors import StorageError, WikiBotError
@@ -193,7 +194,7 @@ class Reindexer:
 
 
 def _indexing_settings(config: Config) -> object:
-    sources = [each.model_dump(exclude={"visible_to", "owner"}) for each in config.sources]
+    sources = [each.model_dump(exclude=NOT_FOR_READING) for each in config.sources]
     return sources, config.reindex, config.language
 
 

@@ -29,7 +29,7 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
         ]
         parts.append(("\n\n" if quoting else "\n").join(lines))
     if answer.related:
-        pages = bullets(link(each) for each in answer.related)
+        pages = bullets(link(each) + _status(each, language) for each in answer.related)
         parts.append(f"{catalogue.text('related', language)}\n{pages}")
     parts.extend(f"*{escape(warning)}*" for warning in answer.warnings)
     shows = _show_buttons(answer.sources or answer.related, language)
@@ -77,10 +77,14 @@ def results_reply(results: Sequence[Source], language: str) -> Reply:
 
 
 def source_line(source: Source, language: str, quote: str = "") -> str:
-    line = f"\\[{source.n}\\] {link(source)}"
+    line = f"\\[{source.n}\\] {link(source)}{_status(source, language)}"
     if source.modified_at:
         line += f" · {catalogue.text('updated', language, date=day(source.modified_at))}"
     return f"{line}\n> {escape(excerpt(quote))}" if quote else line
+
+
+def _status(source: Source, language: str) -> str:
+    return f" · **{catalogue.text(f'page.{source.status}', language)}**" if source.status else ""
 
 
 def _place(source: Source) -> str:

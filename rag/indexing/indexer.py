@@ -18,7 +18,7 @@ from rag.parsing.limits import FileLimits
 from rag.sources.base import SourceError
 from rag.sources.registry import open_source
 from rag.sources.selection import Patterns
-from rag.sources.settings import SourceSettings
+from rag.sources.settings import NOT_FOR_READING, SourceSettings
 from storage.database import Database
 from storage.errors import ConfigError, StorageError, WikiBotError
 from storage.index import added_pages, reads, revisions, versions
@@ -166,7 +166,7 @@ class Indexer:
             }
             if run.only is None or source.name in run.only:
                 settings = source.model_dump_json(
-                    exclude={"visible_to", "poll_minutes", "owner"}, exclude_defaults=True
+                    exclude={*NOT_FOR_READING, "poll_minutes"}, exclude_defaults=True
                 )
                 read = self._read_source(source, reader(source.name, settings), kept)
                 if receipt.held:  # reading has withdrawn what was removed or restricted

@@ -8,6 +8,7 @@ from hashlib import sha256
 from rag.indexing.receipt import Progress, SourceReceipt
 from rag.pages.chunking import CHUNKER_VERSION, chunk_page
 from rag.pages.page import Page
+from rag.pages.status import declared_status
 from rag.parsing import PARSER_VERSION
 from rag.parsing.errors import SkipPageError, TooSlowError, UnreadablePageError
 from rag.safety.masking import mask_page
@@ -120,6 +121,8 @@ class SourceReader:
             page = source.read(entry)
             if page.omitted:
                 self.receipt.omitted[entry.path] = list(page.omitted)
+            info = page.info.model_copy(update={"status": declared_status(page)})
+            page = page.model_copy(update={"info": info})
             return page if self.is_unmasked(entry.path) else mask_page(page)
         except SkipPageError as reason:
             if isinstance(reason, TooSlowError):

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+Status = Literal["deprecated", "archived", "outdated"]
+
 
 class Block(BaseModel, frozen=True):
     """One top-level piece of a page as clean Markdown, fit to be quoted as it stands.
@@ -47,6 +49,7 @@ class PageInfo(BaseModel, frozen=True):
     title: str
     url: str | None = None
     modified_at: float | None = None  # seconds since the epoch, where the source knows
+    status: Status | None = None  # what the page says of itself
     aliases: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     owners: tuple[str, ...] = ()  # as its front matter names them

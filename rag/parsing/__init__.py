@@ -2,4 +2,4 @@
 Start at formats.py. Nothing here fetches anything."""
 
 # Raise this when the same file would give a different page, so that pages are parsed again.
-PARSER_VERSION = 5
+PARSER_VERSION = 6

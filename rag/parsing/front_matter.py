@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from rag.pages.page import Status
+from rag.pages.status import named_status
 from rag.parsing.errors import SkipPageError
 
 _FENCED = re.compile(
@@ -91,6 +93,12 @@ def _names(fields: dict[str, Any], *keys: str) -> tuple[str, ...]:
         )
         found += [name.strip(" \"'") for name in listed if isinstance(name, str)]
     return tuple(name.encode(errors="replace").decode() for name in found if name)
+
+
+def status(fields: dict[str, Any]) -> Status | None:
+    """As in `status: deprecated` or `archived: true`. A tag may name the page's topic instead."""
+    flags = [key for key in fields if text_field(fields, key).lower() in _YES]
+    return next(filter(None, map(named_status, [text_field(fields, "status"), *flags])), None)
 
 
 def modified_at(fields: dict[str, Any]) -> float | None:

@@ -65,6 +65,7 @@ def parse_markdown(
         path=path,
         title=with_icons(front_matter.text_field(fields, "title")),
         url=url or site.page_url(path, fields),
+        status=front_matter.status(fields),
         modified_at=front_matter.modified_at(fields) or modified_at,
         aliases=front_matter.aliases(fields),
         owners=front_matter.owners(fields),

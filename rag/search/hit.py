@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rag.pages.chunking import Chunk
 from rag.pages.page import PageInfo
+from rag.search.steering import Favour
 
 
 @dataclass(frozen=True)
@@ -13,9 +14,10 @@ class Hit:
     chunk: Chunk
     score: float = 0.0  # from 0 to 1; it orders the hits of one query
     snippet: str = ""  # one line of plain text, where the chunk best matches the query
-    match: float = 0.0  # log odds that the chunk answers, without the page graph's boost
+    match: float = 0.0  # log odds that the chunk answers, without the graph's boost or `favour`
     relevance: float | None = None  # the reranker's log odds, if it read this chunk
     similarity: float = 0.0  # of the vectors: 0 for unrelated texts and 1 for the same
+    favour: Favour = 0  # whether its page is preferred or demoted
 
     @property
     def text(self) -> str:

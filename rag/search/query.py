@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz import process
@@ -20,16 +20,19 @@ SYNONYM_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Query:
-    text: str  # with its typos corrected
+    text: str  # with its typos corrected, and in the wiki's own words
     weights: dict[str, float]  # by term
 
 
-def read_query(text: str, scope: Scope, is_word: Callable[[str], bool]) -> Query:
+def without_typos(text: str, scope: Scope, is_word: Callable[[str], bool]) -> str:
     """`is_word` knows ordinary words, which are not typos even if the wiki never uses them."""
-    text = PLAIN_WORD.sub(lambda word: _corrected(word[0], scope.keywords, is_word), text)
+    return PLAIN_WORD.sub(lambda word: _corrected(word[0], scope.keywords, is_word), text)
+
+
+def parse_query(text: str, scope: Scope, synonyms: Sequence[str] = ()) -> Query:
     counts = Counter(terms(text))
     weights = {term: count**0.5 for term, count in list(counts.items())[:MOST_TERMS]}
-    for synonym in _synonyms(text, scope.acronyms):
+    for synonym in [*_acronym_forms(text, scope.acronyms), *synonyms]:
         added = terms(synonym)
         for term in added:
             weights.setdefault(term, SYNONYM_WEIGHT / len(added) ** 0.5)
@@ -53,7 +56,7 @@ def _corrected(word: str, keywords: Keywords, is_word: Callable[[str], bool]) ->
     return min(seen)[2] if seen else word
 
 
-def _synonyms(text: str, acronyms: dict[str, str]) -> list[str]:
+def _acronym_forms(text: str, acronyms: dict[str, str]) -> list[str]:
     words = re.findall(r"[a-z0-9'&]+", fold(text))
     phrase = f" {' '.join(words)} "
     spelt_out = [acronyms[word] for word in words if word in acronyms and word not in STOP_WORDS]

@@ -12,11 +12,14 @@ import numpy as np
 from rag.models.heads import Classifier
 from rag.search.query import Query
 from rag.search.scope import Scope
+from rag.search.steering import DEMOTED, PREFERRED
 
 CHUNK_WEIGHT = 2.9
 PAGE_WEIGHT = 1.1
 VECTOR_WEIGHT = 1.7
 RERANKER_WEIGHT = 1.3
+# Chosen, not fitted. They order the results; agent/evidence/favour.py decides what answers.
+FAVOUR_LIFTS = {PREFERRED: 4.0, 0: 0.0, DEMOTED: -6.0}
 CANDIDATES = 50
 # Fewer for English, where the reader model needs the time.
 RERANKED = {"english": 10, "multilingual": 16}
@@ -32,8 +35,8 @@ class Candidate:
     page: int
     score: float
     cosine: float
+    lift: float = 0.0  # the part of the score that the graph and the page's favour gave
     relevance: float | None = None
-    lift: float = 0.0  # the part of the score that the graph gave
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,16 @@ class Fusion:
         cosines = np.zeros(len(rows))
         if self.vector is not None and snapshot.vectors is not None:
             cosines = _dot_products(snapshot.vectors[rows], self.vector)
+        pages = snapshot.page_of[rows]
+        lifts = np.array([FAVOUR_LIFTS[self.scope.favours[page]] for page in pages.tolist()])
         scores = (
             self.lexical[rows]
+            + lifts
             + VECTOR_WEIGHT * (cosines - self.mean_cosine) / self.cosine_deviation
         )
         order = np.argsort(-scores, kind="stable")
-        columns = rows[order], snapshot.page_of[rows[order]], scores[order], cosines[order]
-        return list(map(Candidate, *(column.tolist() for column in columns)))
+        columns = (column[order].tolist() for column in (rows, pages, scores, cosines, lifts))
+        return list(map(Candidate, *columns))
 
     def _nearest(self, count: int, nearest: Nearest) -> np.ndarray:
         vectors = self.scope.snapshot.vectors

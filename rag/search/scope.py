@@ -5,12 +5,15 @@ alone: term weights, spellings, acronyms, titles and links.
 """
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from rag.search.graph import Graph
 from rag.search.snapshot import Snapshot
+from rag.search.steering import Rule, favour_of
+from rag.search.synonyms import has_phrase, phrase_key
+from rag.text.terms import terms
 
 
 class Scope:
@@ -20,6 +23,7 @@ class Scope:
         sources: frozenset[str],
         hidden: frozenset[tuple[str, str]],
         withdrawn: frozenset[str],
+        rules: tuple[Rule, ...],
     ) -> None:
         self.snapshot = snapshot
         self.numbers = {
@@ -33,6 +37,8 @@ class Scope:
         self.pages = {number: snapshot.pages[number] for number in self.numbers.values()}
         self.visible = np.isin(snapshot.page_of, list(self.pages))
         self.keywords = snapshot.keywords.within(self.visible)
+        self.favours = {n: favour_of(p.source, p.info, rules) for n, p in self.pages.items()}
+        self._used: dict[object, bool] = {}
 
     @cached_property
     def graph(self) -> Graph:
@@ -52,3 +58,15 @@ class Scope:
         """Rows spread over the wiki, to tell how close a chunk usually is to a query."""
         rows = np.flatnonzero(self.visible)
         return rows[:: max(1, len(rows) // 256)]
+
+    def uses(self, phrase: str) -> bool:
+        """Whether a page has the words of a synonym in a row."""
+        if (key := (phrase_key(phrase), *terms(phrase))) not in self._used:
+            self._used[key] = self._find(phrase)
+        return self._used[key]
+
+    def _find(self, phrase: str) -> bool:
+        postings = [self.keywords.postings(term)[0] for term in terms(phrase)]
+        rows = reduce(np.intersect1d, postings) if postings else np.flatnonzero(self.visible)
+        located = map(self.snapshot.locate, rows)
+        return any(has_phrase(c.embedding_text(page.info.title), phrase) for page, c in located)

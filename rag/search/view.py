@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -17,11 +18,12 @@ from rag.search.audience import Audience
 from rag.search.chroma import ChromaMirror
 from rag.search.hit import Hit
 from rag.search.hops import follow_graph
-from rag.search.query import Query, read_query
+from rag.search.query import Query, parse_query, without_typos
 from rag.search.ranking import Candidate
 from rag.search.scope import Scope
 from rag.search.settings import SearchSettings
 from rag.search.snippets import snippet
+from rag.search.synonyms import synonyms_of
 from rag.text.language import is_foreign
 from storage.database import Database
 from storage.index import reads
@@ -29,6 +31,8 @@ from storage.index import reads
 Result = TypeVar("Result")
 
 SCORE_MIDPOINT = 15
+_TRIED_CHUNKS = 4  # for each wording of a question
+_CLEARLY_BETTER = 1.0  # log odds by which another wording must beat the asker's own
 
 
 class View:
@@ -46,6 +50,7 @@ class View:
     ) -> None:
         self.audience = audience
         self.settings = settings
+        self.synonyms = synonyms_of(tuple(settings.synonyms))
         self.version = scope.snapshot.version
         self.language = self.version.language
         self._scope = scope
@@ -54,6 +59,7 @@ class View:
         self._models = models
         self._mirror = mirror
         self._model_failed = False
+        self._fits: dict[str, float] = {}
 
     @property
     def keywords_only(self) -> bool:
@@ -162,8 +168,19 @@ class View:
         return self._attempt(lambda: embedder.embed_queries(texts)) if embedder else None
 
     def read_query(self, text: str) -> Query:
-        embedder = self._embedder
-        return read_query(text, self._scope, embedder.knows if embedder else lambda word: False)
+        def is_meant(word: str) -> bool:
+            return self.synonyms.has_word(word) or self.is_word(word)
+
+        text = self.reword(without_typos(text, self._scope, is_meant))
+        synonyms = list(filter(self._scope.uses, self.synonyms.of(text)))
+        return parse_query(text, self._scope, synonyms)
+
+    def reword(self, text: str) -> str:
+        """With the synonyms that the wiki uses. Where it uses several, those that find most."""
+        first, *others = self.synonyms.wordings(text, self._scope.uses)
+        best = max(others, key=self._fit, default=None)
+        margin = _CLEARLY_BETTER if first == text else 0
+        return best if best and self._fit(best) > self._fit(first) + margin else first
 
     def rarity(self, term: str) -> float:
         """The inverse document frequency of one of `rag.text.terms.terms`."""
@@ -205,6 +222,19 @@ class View:
         except ModelError:
             self._model_failed = True
             return None
+
+    def _fit(self, text: str) -> float:
+        """How well the wiki matches one wording: by the reranker, or else by keywords."""
+        if text not in self._fits:
+            query = parse_query(text, self._scope)
+            found = self._rank(query, _TRIED_CHUNKS, False, self._scope.visible, None)
+            hits = self._hits(query, found[:_TRIED_CHUNKS])
+            has_models = hits and not self.keywords_only and self.understands(text)
+            odds = self.rerank(text, [hit.text for hit in hits]) if has_models else None
+            lifts = (ranking.FAVOUR_LIFTS[hit.favour] for hit in hits)
+            scores = map(add, odds or [hit.match for hit in hits], lifts)
+            self._fits[text] = max(scores, default=-math.inf)
+        return self._fits[text]
 
     def _rank(
         self,
@@ -283,6 +313,7 @@ class View:
                 match=candidate.score - candidate.lift,
                 relevance=candidate.relevance,
                 similarity=(candidate.cosine - floor) / (1 - floor),
+                favour=self._scope.favours[candidate.page],
             )
             hits.append(hit)
         return hits

@@ -19,6 +19,9 @@ from rag.parsing.sites import SiteStyle
 from rag.settings import ConfigPath, Settings
 from rag.sources.base import SourceError
 
+# An edit of these reads no page again.
+NOT_FOR_READING = {"visible_to", "owner", "prefer", "demote"}
+
 _FILE_KEYS = {"path", "include", "exclude", "site", "anchors", "url_suffix"}
 _LOGIN_KEYS = {"username", "token_env"}
 _KEYS_OF_TYPE = {
@@ -58,6 +61,8 @@ class SourceSettings(Settings):
     owner: str | None = None  # of the pages that name none
     poll_minutes: float | None = Field(default=None, gt=0)
     unmasked: list[str] = Field(default_factory=list)
+    prefer: list[str] = Field(default_factory=list)
+    demote: list[str] = Field(default_factory=list)
 
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
@@ -82,7 +87,12 @@ class SourceSettings(Settings):
     pages: list[str] = Field(default_factory=list)
     sitemap: str | None = None
 
-    @field_validator("include", "exclude", "unmasked")
+    @field_validator("prefer", "demote", mode="before")
+    @classmethod
+    def _true_is_every_page(cls, value: object) -> object:
+        return ["*"] * value if isinstance(value, bool) else value
+
+    @field_validator("include", "exclude", "unmasked", "prefer", "demote")
     @classmethod
     def _check_patterns(cls, patterns: list[str]) -> list[str]:
         cleaned = [

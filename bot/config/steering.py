@@ -1,0 +1,18 @@
+"""What the config file and the console say about search, as the library takes it."""
+
+from bot.config.loading import LiveConfig
+from rag.search.steering import DEMOTED, PREFERRED, PathRule, PatternRule, Rule, Steering
+
+FAVOURS = "favours"  # the key of the console's rules, each stored as the fields of a `PathRule`
+
+
+def steering_of(config: LiveConfig) -> Steering:
+    current = config.current
+    rules: list[Rule] = [
+        PatternRule(source.name, favour, tuple(patterns))
+        for source in current.sources
+        for favour, patterns in ((DEMOTED, source.demote), (PREFERRED, source.prefer))
+        if patterns
+    ]
+    rules += [PathRule(**each.value) for each in config.saved(FAVOURS)]
+    return Steering(current.search, tuple(rules))
