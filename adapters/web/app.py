@@ -25,6 +25,7 @@ from adapters.web.routes import (
     sessions,
     settings,
     socket,
+    steering,
 )
 from bot.answering.view_cache import ViewCache
 from bot.app.bot import Bot
@@ -52,7 +53,7 @@ def create_app(bot: Bot, metrics: Metrics, *, loopback: bool) -> FastAPI:
     handle_errors(app)
     app.add_middleware(Guards, config=bot.services.config, loopback=loopback)
     app.add_middleware(Measuring, metrics=metrics)
-    for module in (*_API, pilot, channel_usage, settings):
+    for module in (*_API, pilot, channel_usage, settings, steering):
         app.include_router(module.router, responses=documented(401, 403, 404, 413, 422, 503))
     for module in (health, mcp, socket, console):
         app.include_router(module.router)

@@ -16,6 +16,7 @@ from bot.admin.maintenance import Maintenance
 from bot.admin.moderation import Moderation
 from bot.admin.oversight import Oversight
 from bot.admin.overview import StatusReports
+from bot.admin.steering import SteeringControls
 from bot.answering.approved import ApprovedAnswers
 from bot.answering.direct import DirectQuestions
 from bot.answering.feedback import Feedback
@@ -63,6 +64,7 @@ GapsDep = Annotated[GapFinder, _from(lambda services: services.gaps)]
 LinterDep = Annotated[Linter, _from(lambda services: services.linter)]
 DraftsDep = Annotated[Drafts, _from(lambda services: services.drafts)]
 ModerationDep = Annotated[Moderation, _from(lambda services: services.moderation)]
+SteeringDep = Annotated[SteeringControls, _from(lambda services: services.steering)]
 OversightDep = Annotated[Oversight, _from(lambda services: services.oversight)]
 ReportsDep = Annotated[StatusReports, _from(lambda services: services.reports)]
 MaintenanceDep = Annotated[Maintenance, _from(lambda services: services.maintenance)]

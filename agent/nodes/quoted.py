@@ -20,7 +20,7 @@ from rag.search.steering import DEMOTED, PREFERRED
 from rag.text.words import words
 
 _STATUSES: dict[Band, PartStatus] = {"sure": "answered", "unsure": "unsure", "nothing": "abstained"}
-_FAVOURS = {PREFERRED: ", preferred", 0: "", DEMOTED: ", demoted"}
+_FAVOURS = {PREFERRED: " · preferred", 0: "", DEMOTED: " · demoted"}
 _VERDICTS = {
     "sure": "enough to answer",
     "unsure": "close, but not sure",
@@ -146,7 +146,7 @@ def _parts(readings: Sequence[Reading], evidence: Evidence) -> Iterator[Part]:
 
 def _describe_hit(hit: Hit) -> str:
     place = " > ".join([hit.info.title, *hit.chunk.headings])
-    return f"{hit.score:.2f} {place} ({hit.source}/{hit.info.path}){_FAVOURS[hit.favour]}"
+    return f"{hit.score:.2f} {place}{_FAVOURS[hit.favour]} ({hit.source}/{hit.info.path})"
 
 
 def _is_in_page(source: Source, view: View) -> bool:

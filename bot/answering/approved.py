@@ -27,9 +27,16 @@ from storage.database import Database
 
 
 @dataclass(frozen=True)
-class ApprovedOutcome(Outcome):
-    needs: tuple[str, ...] = ()  # as in `Approval`
+class ChosenOutcome(Outcome):
+    """An answer that a person chose: an approved one, or a pin."""
+
     may_follow: bool = False  # it answers the message alone, which may be meant as a follow-up
+    chosen_at: float = 0
+
+
+@dataclass(frozen=True)
+class ApprovedOutcome(ChosenOutcome):
+    needs: tuple[str, ...] = ()  # as in `Approval`
 
 
 class ApprovedAnswers:
@@ -59,7 +66,7 @@ class ApprovedAnswers:
         if question.meaning.questions[1:]:  # a rewording of one of them would drop the others
             key = wording_key(question.text)
             usable = [each for each in usable if key in map(wording_key, wordings_of(each))]
-        for asked, is_bare in _readings(question, view) if usable else ():
+        for asked, is_bare in possible_readings(question, view) if usable else ():
             for approval in self.answering(asked, usable, view):
                 if changed_pages(approval, view):
                     continue
@@ -73,7 +80,7 @@ class ApprovedAnswers:
                 answer.trace = [step]
                 pages = tuple((source, path) for source, path, _ in approval.rests_on)
                 return ApprovedOutcome(
-                    answer, asked.whole, pages, needs=(*approval.needs,), may_follow=may_follow
+                    answer, asked.whole, pages, may_follow=may_follow, chosen_at=approval.approved_at or 0, needs=(*approval.needs,)
                 )
         return None
 
@@ -133,7 +140,7 @@ def _entries(markdown: str, *wordings: str) -> list[Entry]:
     return [Entry(wording, answer) for wording in wordings]
 
 
-def _readings(question: Question, view: View) -> Iterator[tuple[Wording, bool]]:
+def possible_readings(question: Question, view: View) -> Iterator[tuple[Wording, bool]]:
     """Blocking. What a question may mean, each with whether that ignores its context."""
     message, subject = question.meaning, subject_of(question, view)
     if message.kind not in ("question", "meant") or message.page:

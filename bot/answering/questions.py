@@ -14,10 +14,11 @@ from bot.access.stored_answers import as_history
 from bot.access.views import Views
 from bot.answering import budget, phrasing
 from bot.answering.agent_runner import AgentRunner
-from bot.answering.approved import ApprovedAnswers, ApprovedOutcome
+from bot.answering.approved import ApprovedAnswers, ApprovedOutcome, ChosenOutcome
 from bot.answering.asking import Asking
 from bot.answering.chatting import Chatting, remembers
 from bot.answering.handover import Handover
+from bot.answering.pins import Pins
 from bot.answering.understanding import Understood, continues_conversation, understand
 from bot.config.loading import LiveConfig
 from bot.i18n import catalogue
@@ -64,6 +65,7 @@ class Answerer:
         memory: Memory,
         handover: Handover,
         approved: ApprovedAnswers,
+        pins: Pins,
         agents: AgentRunner,
     ) -> None:
         self._config = config
@@ -73,6 +75,7 @@ class Answerer:
         self._memory = memory
         self._chatting = Chatting(memory, handover, database)
         self._approved = approved
+        self._pins = pins
         self._agents = agents
 
     async def take_turn(self, asking: Asking, listener: Listener | None = None) -> Turn:
@@ -153,16 +156,20 @@ class Answerer:
             use_model=asking.use_model and not (spent or asking.unprompted),
             approved_calls=asking.approved_calls,
         )
-        approved = await self._find_approved(question, view)
-        outcome = approved or await self._agents.agent.ask(question, view, listener)
-        if spent and outcome.answer.sources and outcome.answer.mode == "quoted":
+        chosen = await self._find_chosen(question, view)
+        outcome = chosen or await self._agents.agent.ask(question, view, listener)
+        if spent and not chosen and outcome.answer.sources and outcome.answer.mode == "quoted":
             outcome.answer.warnings.append("budget")
         return outcome
 
-    async def _find_approved(self, question: Question, view: View) -> ApprovedOutcome | None:
-        """What the wiki lacks often looks like a follow-up, and most approved answers are for
+    async def _find_chosen(self, question: Question, view: View) -> ChosenOutcome | None:
+        """An approved answer or a pin, whichever is newer.
+
+        What the wiki lacks often looks like a follow-up, and most approved answers are for
         just that. So one gives way only where the wiki surely answers it as a follow-up."""
-        found = await asyncio.to_thread(self._approved.find, question, view)
+        approved = await asyncio.to_thread(self._approved.find, question, view)
+        since = approved.chosen_at if approved else 0
+        found = await asyncio.to_thread(self._pins.find, question, view, since) or approved
         if found and found.may_follow:
             if question.strict:
                 return None

@@ -14,11 +14,13 @@ from bot.admin.maintenance import Maintenance
 from bot.admin.moderation import Moderation
 from bot.admin.oversight import Oversight
 from bot.admin.overview import StatusReports
+from bot.admin.steering import SteeringControls
 from bot.answering.agent_runner import AgentRunner
 from bot.answering.approved import ApprovedAnswers
 from bot.answering.direct import DirectQuestions
 from bot.answering.feedback import Feedback
 from bot.answering.handover import Handover
+from bot.answering.pins import Pins
 from bot.answering.questions import Answerer
 from bot.answering.sessions import Sessions
 from bot.answering.tool_calls import ToolCalls
@@ -79,9 +81,10 @@ class Services:
         self.memory = memory = Memory(database)
         self.agents = agents = AgentRunner(config, database, models)
         self.approved = ApprovedAnswers(database)
+        pins = Pins(config)
         self.handover = Handover(config, database, self.platforms)
         self.answerer = Answerer(
-            config, database, access, views, memory, self.handover, self.approved, agents
+            config, database, access, views, memory, self.handover, self.approved, pins, agents
         )
         self.direct = DirectQuestions(config, database, views, self.answerer, self.observers)
         self.sessions = Sessions(database, views, memory)
@@ -92,7 +95,7 @@ class Services:
         )
 
         self.approvals = Approvals(config, database)
-        self.gaps = GapFinder(config, database, self.approved, self.approvals)
+        self.gaps = GapFinder(config, database, self.approved, self.approvals, pins)
         self.linter = Linter(config, database)
         self.drafts = Drafts(config, database, views, agents)
         self.notices = Notices(config, database, library, access, views, self.platforms, agents)
@@ -100,6 +103,7 @@ class Services:
 
         self.audit = AuditLog(config, database, access)
         self.moderation = Moderation(config, database, views)
+        self.steering = SteeringControls(config, self.console_settings)
         self.oversight = Oversight(config, database)
         self.reports = StatusReports(config, database, access, self.connections)
         self.maintenance = Maintenance(config, database, self.indexer)

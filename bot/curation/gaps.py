@@ -13,6 +13,7 @@ from bot.access.visibility import is_visible
 from bot.answering.approved import ApprovedAnswers
 from bot.answering.browsing import Listed, listed
 from bot.answering.matching.exact import name_the_same
+from bot.answering.pins import Pins
 from bot.answering.wordings import Wording, separate_questions, stored_id
 from bot.config.loading import LiveConfig
 from bot.curation.approvals import Approvals, shared_needs
@@ -61,12 +62,18 @@ class Gap(BaseModel):
 
 class GapFinder:
     def __init__(
-        self, config: LiveConfig, database: Database, served: ApprovedAnswers, approvals: Approvals
+        self,
+        config: LiveConfig,
+        database: Database,
+        served: ApprovedAnswers,
+        approvals: Approvals,
+        pins: Pins,
     ) -> None:
         self._config = config
         self._database = database
         self._served = served
         self._approvals = approvals
+        self._pins = pins
 
     async def find(self, view: View) -> list[Gap]:
         """Sorted by how many people asked. A channel's questions are shown only to an audience
@@ -86,7 +93,7 @@ class GapFinder:
         return sorted(found, key=lambda gap: (-gap.people, -gap.times, -gap.last_asked_at))
 
     def _still_open(self, readable: list[Turn], view: View) -> list[Asked]:
-        """A question is closed by a later approved answer that its asker would get for it."""
+        """A question is closed by a later approved answer or pin that its asker would get."""
         approved = stored.in_state(self._database, "approved")
         readers = {each.id: set(self._approvals.readers(each)) for each in approved}
         by_wording: dict[str, Asked] = {}
@@ -99,9 +106,15 @@ class GapFinder:
                 if (each.approved_at or 0) >= since and readers[each.id] <= {*turn.needs}
             ]
             wording = Wording.of(turn)
-            if not (later and self._served.answering(wording, later, view)):
+            is_answered = later and self._served.answering(wording, later, view)
+            if not (is_answered or self._is_pinned(turn, wording, view)):
                 by_wording.setdefault(wording.key, []).append(turn)
         return sorted(by_wording.values(), key=len, reverse=True)
+
+    def _is_pinned(self, turn: Turn, wording: Wording, view: View) -> bool:
+        closed = view.audience.restricted.difference(turn.needs)
+        pins = self._pins.answering(wording, view, turn.created_at)
+        return any(each.source not in closed for each in pins)
 
     def _gap(self, group: list[Asked], voted_down: Collection[str], view: View) -> Gap:
         wordings = [_shown(asked, view) for asked in group]

@@ -20,6 +20,7 @@ VECTOR_WEIGHT = 1.7
 RERANKER_WEIGHT = 1.3
 # Chosen, not fitted. They order the results; agent/evidence/favour.py decides what answers.
 FAVOUR_LIFTS = {PREFERRED: 4.0, 0: 0.0, DEMOTED: -6.0}
+RELEVANT = 0  # the reranker's log odds from which favour goes before any score
 CANDIDATES = 50
 # Fewer for English, where the reader model needs the time.
 RERANKED = {"english": 10, "multilingual": 16}
@@ -113,6 +114,18 @@ def rerank(
         for each, logit in zip(head, logits, strict=True)
     ]
     return [*sorted(rescored, key=lambda each: -each.score), *candidates[len(head) :]]
+
+
+def by_favour(candidates: Sequence[Candidate], scope: Scope) -> list[Candidate]:
+    """Those that the reranker finds relevant swap places and scores, to stand in the order of
+    their favour. No fixed lift could do that, since a page may match any amount better."""
+    places = [n for n, c in enumerate(candidates) if c.relevance and c.relevance >= RELEVANT]
+    favoured = sorted((candidates[n] for n in places), key=lambda c: -scope.favours[c.page])
+    ordered = list(candidates)
+    for n, each in zip(places, favoured, strict=True):
+        score = candidates[n].score
+        ordered[n] = replace(each, score=score, lift=each.lift + (score - each.score))
+    return ordered
 
 
 def relevance(query: str, texts: Sequence[str], reranker: Classifier) -> list[float]:

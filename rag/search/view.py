@@ -111,15 +111,25 @@ class View:
         return self._hits(parsed, [*best, *others])
 
     def retrieve_within(
-        self, query: str, source: str, path: str, *, k: int = 8, url: str | None = None
+        self,
+        query: str,
+        source: str,
+        path: str,
+        *,
+        k: int = 8,
+        url: str | None = None,
+        among: Sequence[Chunk] | None = None,
     ) -> list[Hit]:
-        """The best chunks of one page, or of its section at `url` with the subsections."""
+        """The best chunks of one page, of its section at `url` with the subsections, or of those
+        `among` its chunks."""
         if (number := self._scope.numbers.get((source, path))) is None:
             return []
         chunks, allowed = self.chunks(source, path), np.zeros_like(self._scope.visible)
         above = next((chunk.headings for chunk in chunks if url and chunk.url == url), ())
         for row, chunk in zip(self._snapshot.rows(number), chunks, strict=True):
-            allowed[row] = chunk.headings[: len(above)] == above
+            allowed[row] = chunk.headings[: len(above)] == above and (
+                among is None or chunk in among
+            )
         parsed = self.read_query(query)
         return self._hits(parsed, self._rank(parsed, k, True, allowed, [source])[:k])
 
@@ -188,6 +198,9 @@ class View:
 
     def has_term(self, term: str) -> bool:
         return self._scope.keywords.frequency(term) > 0
+
+    def has_phrase(self, phrase: str) -> bool:
+        return self._scope.uses(phrase)
 
     def is_word(self, word: str) -> bool:
         """Whether this is an ordinary word, as far as the embedding model can tell."""
@@ -266,7 +279,7 @@ class View:
             candidates = ranking.rerank(
                 query, candidates, count + len(added), self._scope, reranker
             )
-        return follow_graph(query, candidates, fusion)
+        return ranking.by_favour(follow_graph(query, candidates, fusion), self._scope)
 
     def _rows(self, hits: Sequence[Hit]) -> list[int]:
         """Of hits that this view found."""

@@ -51,6 +51,15 @@ class Matcher:
 
     def matches(self, question: str, entries: Sequence[Entry], view: View) -> dict[Entry, float]:
         """Those that ask the same as the question, each with its chance."""
+        by_asked: dict[str, list[Entry]] = {}
+        for entry in entries:
+            by_asked.setdefault(view.synonyms.in_words_of(question, entry.wording), []).append(
+                entry
+            )
+        found = (self._matches(asked, own, view) for asked, own in by_asked.items())
+        return {entry: chance for each in found for entry, chance in each.items()}
+
+    def _matches(self, question: str, entries: Sequence[Entry], view: View) -> dict[Entry, float]:
         key = wording_key(question)
         if found := {each: 1.0 for each in entries if wording_key(each.wording) == key}:
             return found

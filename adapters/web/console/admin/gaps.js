@@ -2,6 +2,7 @@ import { download, get, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { ago, list, t } from "../lib/words.js";
+import { steerButton } from "../parts/steering/dialog.js";
 import { action, badge, empty, tabs, wording } from "../parts/widgets.js";
 import { answerEditor } from "./answer-editor.js";
 import { writing } from "./draft-progress.js";
@@ -30,12 +31,12 @@ export async function gaps({ me, shell, query, signal }, reload) {
     ),
     h(
       ".card.entries",
-      of(chosen).map((gap) => entry(gap, me, shell.panel, reload)),
+      of(chosen).map((gap) => entry(gap, me, shell, reload)),
     ),
   ];
 }
 
-function entry(gap, me, panel, reload) {
+function entry(gap, me, shell, reload) {
   const [first, ...others] = gap.wordings;
   const facts = [
     t("gaps.times", { count: gap.times }),
@@ -48,7 +49,8 @@ function entry(gap, me, panel, reload) {
     location.hash = "#/admin/drafts";
     return writing("api/admin/drafts", { kind: "gap", subject });
   };
-  const nearest = () => panel.showPage(gap.page);
+  const asked = { question: first.text, follows: first.follows };
+  const nearest = () => shell.panel.showPage(gap.page);
   return h(
     ".line",
     h(".tally", h("strong", gap.people), t("gaps.people", { count: gap.people })),
@@ -66,6 +68,7 @@ function entry(gap, me, panel, reload) {
           gap.owners.length > 0 && badge(list(gap.owners), "cool", "user"),
         ),
     ),
+    steerButton(shell, asked, { selector: ".button", done: reload }),
     me.writes_answers && action(".button", draft, t("gaps.draft")),
     action(
       ".button",

@@ -1,8 +1,9 @@
 // The admin pages, one per tab.
 
-import { h } from "../lib/dom.js";
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import { t } from "../lib/words.js";
-import { empty, heading, loaded, tabs } from "../parts/widgets.js";
+import { empty, heading, loaded, note, tabs } from "../parts/widgets.js";
 import { signInView } from "../views/signin.js";
 import { access } from "./access.js";
 import { approved } from "./approved.js";
@@ -13,10 +14,23 @@ import { pilot } from "./pilot/index.js";
 import { questions } from "./questions.js";
 import { settings } from "./settings.js";
 import { sources } from "./sources.js";
+import { steering } from "./steering.js";
 import { usage } from "./usage.js";
 
 // Each takes the view's context and a function that reloads it.
-const PAGES = { usage, pilot, questions, gaps, approved, lint, drafts, sources, settings, access };
+const PAGES = {
+  usage,
+  pilot,
+  questions,
+  gaps,
+  approved,
+  steering,
+  lint,
+  drafts,
+  sources,
+  settings,
+  access,
+};
 const FOR_EDITORS = ["gaps", "approved", "lint", "drafts"];
 
 export function adminView(context) {
@@ -39,7 +53,17 @@ export function adminView(context) {
   return h(
     ".sheet.admin",
     row,
+    me.admin && restartNotice(context.signal),
     heading(t(`admin.${name}`), t(`admin.${name}.text`)),
     loaded((reload) => PAGES[name](context, reload)),
   );
+}
+
+/** If this fails, so does the page below it, which says why. */
+function restartNotice(signal) {
+  const place = h(".obstacle.restart", { role: "status" });
+  const show = ({ needs_restart: keys }) =>
+    keys.length && fill(place, note("warning", t("admin.restart", { keys: keys.join(", ") })));
+  get("api/admin/overview", {}, signal).then(show, () => {});
+  return place;
 }

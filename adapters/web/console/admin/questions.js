@@ -3,6 +3,7 @@ import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { ago, duration, label, t } from "../lib/words.js";
 import { answerCard } from "../parts/answer.js";
+import { steerButton } from "../parts/steering/dialog.js";
 import { action, badge, card, empty, loaded, note, tabs, wording } from "../parts/widgets.js";
 import { answerEditor } from "./answer-editor.js";
 
@@ -21,7 +22,7 @@ export async function questions({ shell, query, signal }, reload) {
 
   async function loadMore(again) {
     const found = await get("api/admin/questions", { status, before }, signal);
-    shown.push(...found.questions.map((asked) => entry(asked, shell.panel)));
+    shown.push(...found.questions.map((asked) => entry(asked, shell)));
     [before, withheld] = [found.next, withheld + found.withheld];
     return [
       withheld > 0 && note("lock", t("questions.withheld", { count: withheld })),
@@ -50,7 +51,7 @@ export async function questions({ shell, query, signal }, reload) {
   ];
 }
 
-function entry({ question, follows, answer, nodes, ...asked }, panel) {
+function entry({ question, follows, answer, nodes, ...asked }, shell) {
   const approve = () => {
     const own = { text: question, follows, turn_id: answer.id, needs: [], some_need: [] };
     answerEditor({ asked: [own], writes: false }, () => {});
@@ -77,8 +78,9 @@ function entry({ question, follows, answer, nodes, ...asked }, panel) {
     answerCard(
       answer,
       nodes,
-      panel,
+      shell.panel,
       approvable && action(".quiet", approve, icon("shield"), t("approved.approve")),
+      steerButton(shell, { question, follows, answer }),
     ),
   );
 }

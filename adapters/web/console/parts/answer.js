@@ -3,10 +3,11 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { fromNodes } from "../lib/nodes.js";
-import { duration, label, t } from "../lib/words.js";
+import { date, duration, label, t } from "../lib/words.js";
 import { totalTime } from "./trace.js";
 import { action, badge, note } from "./widgets.js";
 
+const OLD_SECONDS = 365 * 86400; // an older page is shown with its date
 const BADGES = {
   quoted: ["good", "check"],
   generated: ["good", "check"],
@@ -20,10 +21,26 @@ export function placeName({ title, section }) {
   return [...new Set([title, ...(section ? section.split(" > ") : [])])].join(" › ");
 }
 
+/** For a page that calls itself deprecated, archived or outdated. */
+export function statusBadge({ status }) {
+  return status && badge(label("page", status), "warn");
+}
+
+/** That, and the date of an old page. */
+export function ageNotes(source) {
+  const isOld = source.modified_at && Date.now() / 1000 - source.modified_at > OLD_SECONDS;
+  const edited = isOld ? h("span.hint", t("page.edited", { date: date(source.modified_at) })) : null;
+  return [statusBadge(source), edited];
+}
+
+export function kindBadge({ status, mode }) {
+  const kind = status === "answered" ? mode : status;
+  return kind in BADGES && badge(label("kind", kind), ...BADGES[kind]);
+}
+
 /** `actions` go in the row beneath. */
 export function answerCard(answer, nodes, panel, ...actions) {
   panel.register(answer);
-  const kind = answer.status === "answered" ? answer.mode : answer.status;
   const open = (source) => () => panel.showPage(source, answer);
   const cite = (n) => {
     const source = answer.sources.find((each) => each.n === n);
@@ -36,6 +53,7 @@ export function answerCard(answer, nodes, panel, ...actions) {
       open(source),
       source.n ? h("span.mark", source.n) : icon("page"),
       h("span.name", placeName(source)),
+      ageNotes(source),
       icon("arrow"),
     );
   const trace = action(
@@ -50,7 +68,7 @@ export function answerCard(answer, nodes, panel, ...actions) {
     { "data-status": answer.status },
     h(
       ".answer-body",
-      kind in BADGES && badge(label("kind", kind), ...BADGES[kind]),
+      kindBadge(answer),
       h(".prose", fromNodes(nodes, cite)),
       answer.warnings.map((text) => note("warning", text)),
       answer.status === "unsure" && h("p.hint", t("answer.unsure")),

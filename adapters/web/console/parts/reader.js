@@ -6,6 +6,7 @@ import { highlightQuote } from "../lib/highlight.js";
 import { icon } from "../lib/icons.js";
 import { fromNodes, isWebAddress, outsideLink } from "../lib/nodes.js";
 import { date, t } from "../lib/words.js";
+import { statusBadge } from "./answer.js";
 import { action, loaded, note } from "./widgets.js";
 
 export function pageAddress({ source, path, anchor }) {
@@ -80,6 +81,7 @@ function header(page, url, actions) {
     h(
       ".row",
       isWebAddress(url) && outsideLink(url, ".link", t("page.original"), icon("outside")),
+      statusBadge(page),
       page.modified_at && h("span.hint", t("page.edited", { date: date(page.modified_at) })),
       actions,
     ),

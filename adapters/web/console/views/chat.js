@@ -8,6 +8,7 @@ import { fromNodes } from "../lib/nodes.js";
 import { label, t } from "../lib/words.js";
 import { answerCard } from "../parts/answer.js";
 import { feedback } from "../parts/feedback.js";
+import { steerButton } from "../parts/steering/dialog.js";
 import { failure, note, waiting } from "../parts/widgets.js";
 import { welcome } from "./welcome.js";
 
@@ -36,7 +37,8 @@ export async function chatView({ shell, me, part, query, signal }) {
     : welcome(me, signal, (text) => ask(text, { showSource: true }));
   const title = h("h1.unseen", t("chat.thread"));
   const view = h(".chat", greeting ?? title, thread, h(".dock", composer), suggested);
-  const card = (turn) => answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn));
+  const card = (turn) =>
+    answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn), steerButton(shell, turn));
   const opening = (turn) =>
     turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question);
   const stored = (turn) => h(".turn", opening(turn), card(turn));
@@ -96,7 +98,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     turn.scrollIntoView();
     try {
       const answer = await stream(text, reply);
-      fill(reply, card({ answer, nodes: answer.nodes }));
+      fill(reply, card({ question: text, answer, nodes: answer.nodes }));
       if (showSource && answer.sources.length && shell.panel.fitsBeside && !signal.aborted) {
         shell.panel.showPage(answer.sources[0], answer, { quietly: true });
       }

@@ -6,7 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { withMatches } from "../lib/highlight.js";
 import { icon } from "../lib/icons.js";
 import { t } from "../lib/words.js";
-import { placeName } from "../parts/answer.js";
+import { ageNotes, placeName } from "../parts/answer.js";
 import { action, empty, failure } from "../parts/widgets.js";
 
 const QUICK_MS = 90;
@@ -70,7 +70,7 @@ export function searchView({ shell, query }) {
         () => shell.panel.showPage(source),
         h("span.name", withMatches(placeName(source), text)),
         h("span.snippet", withMatches(source.snippet, text)),
-        h("span.path", `${source.source} / ${source.path}`),
+        h("span.row", h("span.path", `${source.source} / ${source.path}`), ageNotes(source)),
       );
     fill(
       results,

@@ -5,3 +5,6 @@ warning.deprecated: “{title}”自称已弃用，以上内容可能不再适�
 warning.archived: “{title}”自称已归档，以上内容可能不再适用。
 warning.outdated: “{title}”自称已过时，以上内容可能不再适用。
 status.restart: 以下配置修改需要重启后才会生效：{keys}
+refused.no_section: 该页面没有这一章节，可能刚被修改过。
+refused.unpinnable: 该章节没有正文，或页面中另有标题和正文都相同的章节。请改选其他章节。
+refused.no_pages: 该路径下没有你可以阅读的页面。文件夹路径请以斜杠结尾。

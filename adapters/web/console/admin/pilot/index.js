@@ -32,7 +32,7 @@ export async function pilot({ query, shell, signal }) {
     noteAddress({ threshold });
     showThreshold();
   });
-  const list = markingList(shell.panel, signal, {
+  const list = markingList(shell, signal, {
     first: query.get("question"),
     onOpen: (question) => noteAddress({ question: question.id }),
     save: mark,

@@ -4,6 +4,7 @@ import { fill, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
 import { ago, t } from "../../lib/words.js";
 import { answerCard } from "../../parts/answer.js";
+import { steerButton } from "../../parts/steering/dialog.js";
 import { badge, note, toast } from "../../parts/widgets.js";
 import { hundredths } from "./channels.js";
 import { summary, toneOf } from "./plot.js";
@@ -17,7 +18,7 @@ const MOVES = { j: 1, k: -1 };
 const TYPING = "textarea, select, input:not([type=range])";
 
 /** `first` is the id of the question to open. `save(question, mark)` returns a promise. */
-export function markingList(panel, signal, { first, onOpen, save }) {
+export function markingList(shell, signal, { first, onOpen, save }) {
   let [questions, rows, openId, isChosen] = [[], new Map(), first, Boolean(first)];
   const [progress, reading] = [h("span.hint"), h("span.reading")];
   const [list, cut] = [h("ol.card.trials"), h("li.cut")];
@@ -71,7 +72,7 @@ export function markingList(panel, signal, { first, onOpen, save }) {
       question.mark &&
         badge(t(`mark.${question.mark}`), toneOf(question.mark), MARKS[question.mark].symbol),
     );
-    fill(row, head, isOpen && detail(question, panel, mark));
+    fill(row, head, isOpen && detail(question, shell, mark));
   }
 
   function open(question) {
@@ -130,7 +131,7 @@ function confidence({ answer }) {
   return h("span.confidence", h("span.unseen", t("pilot.confidence")), text);
 }
 
-function detail(question, panel, mark) {
+function detail(question, shell, mark) {
   const { answer, nodes, replies, origin } = question;
   const button = ([name, { key, symbol }]) =>
     h(
@@ -146,6 +147,7 @@ function detail(question, panel, mark) {
       t(`mark.${name}`),
       kbd(key),
     );
+  const steer = steerButton(shell, question);
   const said = (reply) =>
     h("li", h("p.hint", `${reply.user} · ${ago(reply.created_at)}`), h("p.as-typed", reply.text));
   return h(
@@ -156,7 +158,9 @@ function detail(question, panel, mark) {
       h(
         "section",
         h("h3.eyebrow", t("pilot.bot")),
-        answer ? answerCard(answer, nodes, panel) : note("unknown", t("pilot.bot.nothing")),
+        answer
+          ? answerCard(answer, nodes, shell.panel, steer)
+          : [note("unknown", t("pilot.bot.nothing")), h(".row", steer)],
       ),
       h(
         "section",
