@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 MOST_WORDINGS = 6  # each costs a search
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:\++|#)?")  # C++ is not C#
 # Not a stemmer, to which "training" is "train".
-_PLURAL = re.compile(r"(?:(?<=ss|sh|ch)e|(?<=x)e|(?<=\w\w[^s]))s$")
+_PLURAL = re.compile(r"(?:(?<=ss|sh|ch|\wx)es?|(?<=\w\w)(?:y|ies?)|(?<=\w\w[^s])s)$")
 
 
 class _Mention(NamedTuple):
@@ -93,7 +93,7 @@ def _word_key(word: str) -> str:
         return word  # "IT" is not "it"
     if word[-1] == "s" and word[1:-1].isupper():
         return fold(word[:-1])  # PRs
-    return _PLURAL.sub("", re.sub(r"(?<=\w\w)ies$", "y", fold(word)))
+    return _PLURAL.sub(lambda ending: "y" * (ending[0][0] in "iy"), fold(word))
 
 
 def _replaced(text: str, mentions: Sequence[_Mention], phrases: dict[Key, str]) -> str:

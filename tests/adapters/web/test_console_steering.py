@@ -33,6 +33,11 @@ async def test_each_kind_is_offered_from_the_answer_and_listed(start_site, brows
     await dialog.get_by_label("Applies to").select_option(label="The folder old/")
     await apply(dialog, "Apply", "140 EUR")
 
+    dialog = await steer(page, await ask(page, "and in Lisbon?"), "Pin a section")
+    await button(dialog, "Pin it").click()
+    await expect(dialog.get_by_role("alert")).to_contain_text("stands alone")
+    await button(dialog, "Close").click()
+
     dialog = await steer(page, await ask(page, "How much PTO does everyone get?"), "Synonyms")
     await dialog.get_by_label("People say").fill("PTO")
     await dialog.get_by_label("The wiki says").fill("pto")

@@ -39,7 +39,7 @@ async def pinned(client, question=GYM):
 
 
 async def test_a_pin_answers_rewordings_and_follows_its_section(start_site, tmp_path, database_url):
-    pages = WIKI | {"perks.md": PERKS.format("You get 30 EUR a month.")}
+    pages = WIKI | {"perks.md": PERKS.format("We pay 30 EUR a month for any gym.")}
     site = await start_site(pages, database_url=database_url)
     ops, ana = site.client("ops"), site.client("ana")
 
@@ -52,7 +52,10 @@ async def test_a_pin_answers_rewordings_and_follows_its_section(start_site, tmp_
     await ok(pin(ops))
     await ok(pin(ops))
     assert (await ok(ops.get("/api/admin/gaps")))["gaps"] == []
-    assert await pinned(ana) == "### Perks › Germany › Wellbeing\n\nYou get 30 EUR a month. [1]"
+    assert (
+        await pinned(ana)
+        == "### Perks › Germany › Wellbeing\n\nWe pay 30 EUR a month for any gym. [1]"
+    )
     assert await pinned(ana, "Is there a gym membership?")
     assert not await pinned(ana, "Does the company offer a gym membership in Lisbon?")
     synonyms = {"phrases": ["gym membership", "FitPass"]}
@@ -61,7 +64,7 @@ async def test_a_pin_answers_rewordings_and_follows_its_section(start_site, tmp_
 
     await edit(PERKS.format("You get 45 EUR a month."))
     assert "45 EUR" in await pinned(ana)
-    await edit(PERKS.format("You get 30 EUR a month.").replace("Wellbeing", "Health", 1))
+    await edit(PERKS.format("We pay 30 EUR a month for any gym.").replace("Wellbeing", "Health", 1))
     assert "Germany › Health" in await pinned(ana)
     await edit("# Perks\n\n## Portugal\n\n### Wellbeing\n\nNone yet.\n")
     assert not await pinned(ana)

@@ -27,6 +27,14 @@ def test_a_phrase_gives_way_to_the_synonym_that_is_used(text, expected):
     assert Synonyms([*GROUPS, *more]).in_words_of(text, WIKI) == expected
 
 
+def test_a_plural_is_its_singular():
+    plurals, singulars = (
+        "policies cookies caches boxes passes days",
+        "policy cookie cache box pass day",
+    )
+    assert has_phrase(plurals, singulars) and not has_phrase("party", "part")
+
+
 def test_groups_that_share_a_phrase_stay_apart():
     synonyms = Synonyms([["PM", "product manager"], ["PM", "project manager"]])
     assert synonyms.of("the product manager") == ["PM"]

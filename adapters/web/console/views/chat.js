@@ -37,8 +37,10 @@ export async function chatView({ shell, me, part, query, signal }) {
     : welcome(me, signal, (text) => ask(text, { showSource: true }));
   const title = h("h1.unseen", t("chat.thread"));
   const view = h(".chat", greeting ?? title, thread, h(".dock", composer), suggested);
+  const steer = ({ answer }) =>
+    steerButton(shell, { answer }, { load: () => get(`api/answers/${answer.id}/share`) });
   const card = (turn) =>
-    answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn), steerButton(shell, turn));
+    answerCard(turn.answer, turn.nodes, shell.panel, feedback(turn), steer(turn));
   const opening = (turn) =>
     turn.notice ? note("again", t("chat.notice")) : h("p.question", turn.question);
   const stored = (turn) => h(".turn", opening(turn), card(turn));
@@ -98,7 +100,7 @@ export async function chatView({ shell, me, part, query, signal }) {
     turn.scrollIntoView();
     try {
       const answer = await stream(text, reply);
-      fill(reply, card({ question: text, answer, nodes: answer.nodes }));
+      fill(reply, card({ answer, nodes: answer.nodes }));
       if (showSource && answer.sources.length && shell.panel.fitsBeside && !signal.aborted) {
         shell.panel.showPage(answer.sources[0], answer, { quietly: true });
       }

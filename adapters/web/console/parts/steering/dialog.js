@@ -1,6 +1,6 @@
 // The dialog in which an admin mends an answer. After each change it asks the question again.
 
-import { call } from "../../lib/api.js";
+import { ApiError, call } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
 import { fromNodes } from "../../lib/nodes.js";
@@ -13,11 +13,15 @@ import { synonymsPane, wordingPane } from "./words.js";
 // Each returns its `content`, and `save`, which is given the question.
 const PANES = { pin: pinPane, favour: favourPane, synonyms: synonymsPane, wording: wordingPane };
 
-/** `asked` has the `question`, and may have its `answer` and the questions that it `follows`. */
-export function steerButton(shell, asked, { selector = ".quiet", done } = {}) {
+/**
+ * `asked` may have an `answer`, its `question`, and the questions that it `follows`. What it lacks
+ * of those comes from `load`.
+ */
+export function steerButton(shell, asked, { selector = ".quiet", load, done } = {}) {
   const isSteerable = !["blocked", "smalltalk"].includes(asked.answer?.status);
   if (!shell.me.admin || !isSteerable) return null;
-  return action(selector, () => steer(shell, asked, done), icon("steer"), t("steer.offer"));
+  const open = async () => steer(shell, { ...asked, ...(await load?.()) }, done);
+  return action(selector, open, icon("steer"), t("steer.offer"));
 }
 
 /** `done` is called on closing, if anything was changed. */
@@ -44,6 +48,9 @@ export function steer(shell, { question = "", follows = [], answer, pane = "pin"
   async function save() {
     fill(problem);
     try {
+      // Such a pin would answer everyone who used these words, whatever they meant.
+      if (pane === "pin" && follows.length && context.question() === question.trim())
+        throw new ApiError(t("steer.follows"), "invalid");
       await panes[pane].save(context.question());
     } catch (error) {
       return fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
