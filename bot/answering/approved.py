@@ -31,12 +31,12 @@ class ChosenOutcome(Outcome):
     """An answer that a person chose: an approved one, or a pin."""
 
     may_follow: bool = False  # it answers the message alone, which may be meant as a follow-up
-    chosen_at: float = 0
 
 
 @dataclass(frozen=True)
 class ApprovedOutcome(ChosenOutcome):
     needs: tuple[str, ...] = ()  # as in `Approval`
+    approved_at: float = 0
 
 
 class ApprovedAnswers:
@@ -70,8 +70,7 @@ class ApprovedAnswers:
             for approval in self.answering(asked, usable, view):
                 if changed_pages(approval, view):
                     continue
-                # A question that is recalled from another conversation is too weak a context.
-                may_follow = is_bare and not stands_alone(replace(question, memories=()), view)
+                may_follow = is_bare and seems_to_follow(question, view)
                 elapsed = round((time.perf_counter() - started) * 1000, 1)
                 step = Step(
                     step="approved", detail=f"approved answer {approval.id}", latency_ms=elapsed
@@ -80,7 +79,12 @@ class ApprovedAnswers:
                 answer.trace = [step]
                 pages = tuple((source, path) for source, path, _ in approval.rests_on)
                 return ApprovedOutcome(
-                    answer, asked.whole, pages, may_follow=may_follow, chosen_at=approval.approved_at or 0, needs=(*approval.needs,)
+                    answer,
+                    asked.whole,
+                    pages,
+                    may_follow=may_follow,
+                    approved_at=approval.approved_at or 0,
+                    needs=(*approval.needs,),
                 )
         return None
 
@@ -138,6 +142,11 @@ def fingerprint(view: View, source: str, path: str) -> str:
 def _entries(markdown: str, *wordings: str) -> list[Entry]:
     answer = " ".join(plain_text(markdown).split())
     return [Entry(wording, answer) for wording in wordings]
+
+
+def seems_to_follow(question: Question, view: View) -> bool:
+    """Blocking. A question that is recalled from another conversation is too weak a context."""
+    return not stands_alone(replace(question, memories=()), view)
 
 
 def possible_readings(question: Question, view: View) -> Iterator[tuple[Wording, bool]]:

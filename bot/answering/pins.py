@@ -10,11 +10,11 @@ from cachetools import LRUCache
 from pydantic import BaseModel
 
 from agent.answer import Answer, Step
-from agent.conversation.readings import stands_alone
-from agent.question import Outcome, Question
+from agent.question import Question
 from agent.quoting.compose import quoted_answer
 from agent.quoting.section import section_quotes, with_subsections
-from bot.answering.approved import possible_readings
+from bot.answering.approved import ChosenOutcome, possible_readings, seems_to_follow
+from bot.answering.matching.exact import wording_key
 from bot.answering.matching.same_question import Matcher
 from bot.answering.matching.signals import Entry
 from bot.answering.wordings import Wording
@@ -81,11 +81,13 @@ class Pins:
         matching = [each for each, entry in entries.items() if entry in chances]
         return sorted(matching, key=lambda each: -chances[entries[each]])
 
-    def find(self, question: Question, view: View, since: float) -> Outcome | None:
+    def find(self, question: Question, view: View, since: float) -> ChosenOutcome | None:
         started = time.perf_counter()
         for asked, is_bare in possible_readings(question, view) if self._config.saved(PINS) else ():
             pins = self.answering(asked, view, since)
-            if not pins or (is_bare and not stands_alone(question, view)):
+            if question.meaning.questions[1:]:  # a rewording of one of them would drop the others
+                pins = [pin for pin in pins if wording_key(pin.question) == asked.key]
+            if not pins:
                 continue
             pin, page = pins[0], view.page(pins[0].source, pins[0].path)
             if page and (number := pin.number_in(page)) is not None:
@@ -96,7 +98,11 @@ class Pins:
                 answer = Answer(
                     status="answered", answer=text, confidence=1, sources=sources, trace=[step]
                 )
-                return Outcome(answer, asked.text, ((pin.source, pin.path),))
+                may_follow, pages = (
+                    is_bare and seems_to_follow(question, view),
+                    ((pin.source, pin.path),),
+                )
+                return ChosenOutcome(answer, asked.text, pages, may_follow=may_follow)
         return None
 
     def _opening(self, pin: Pin, view: View) -> str:
@@ -108,18 +114,20 @@ class Pins:
             if key not in self._openings:
                 page = view.page(pin.source, pin.path)
                 number = pin.number_in(page) if page else None
-                found = page and number is not None and section_text(page, number)
+                found = page and number is not None and _section_text(page, number)
                 self._openings[key] = (found or "")[:_OPENING]
             return self._openings[key]
 
 
-def section_text(page: Page, number: int) -> str:
+def _section_text(page: Page, number: int) -> str:
     """With its subsections, on one line."""
     return _plain(b.markdown for each in with_subsections(page, number) for b in each.blocks)
 
 
 def _digests(page: Page) -> list[str]:
-    return [short_hash(section_text(page, number)) for number in range(len(page.sections))]
+    """Of each section's own text, or for one that has none, of its subsections'."""
+    own = [_plain(block.markdown for block in each.blocks) for each in page.sections]
+    return [short_hash(text, "" if text else _section_text(page, n)) for n, text in enumerate(own)]
 
 
 def _plain(blocks: Iterable[str]) -> str:

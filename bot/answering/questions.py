@@ -168,7 +168,7 @@ class Answerer:
         What the wiki lacks often looks like a follow-up, and most approved answers are for
         just that. So one gives way only where the wiki surely answers it as a follow-up."""
         approved = await asyncio.to_thread(self._approved.find, question, view)
-        since = approved.chosen_at if approved else 0
+        since = approved.approved_at if approved else 0
         found = await asyncio.to_thread(self._pins.find, question, view, since) or approved
         if found and found.may_follow:
             if question.strict:

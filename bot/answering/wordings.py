@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from agent.answer import Answer
-from bot.answering.matching.exact import wording_key
+from bot.answering.matching.exact import content_words, wording_key
+from rag.text.wordlists import word_list
+from rag.text.words import words
 from storage.conversations.tables import STANDS_ALONE, SUBQUESTIONS, Turn
+
+_REFERENCES = word_list("references", "en", "zh")  # such as "it"
 
 
 @dataclass(frozen=True)
@@ -52,3 +56,7 @@ def separate_questions(turn: Turn) -> list[Turn]:
 def stored_id(turn_id: str) -> str:
     """Of the turn that a separate question comes from."""
     return turn_id.partition(".")[0]
+
+
+def may_stand_alone(question: str) -> bool:
+    return len(content_words(question)) > 1 and _REFERENCES.isdisjoint(words(question))

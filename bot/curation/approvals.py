@@ -12,7 +12,7 @@ from bot.access.visibility import is_visible
 from bot.answering.approved import fingerprint, wordings_of
 from bot.answering.matching.exact import content_words, wording_key
 from bot.answering.passage_changes import changed_quote
-from bot.answering.wordings import Wording
+from bot.answering.wordings import Wording, may_stand_alone
 from bot.config.loading import LiveConfig
 from bot.config.settings import Config
 from bot.curation.answer_text import check_not_blank, from_markdown, from_plain_text
@@ -21,8 +21,6 @@ from bot.messaging.refusals import RefusedError
 from bot.messaging.wording import without_doubt
 from rag.library import View
 from rag.safety.masking import mask_secrets
-from rag.text.wordlists import word_list
-from rag.text.words import words
 from storage.conversations.tables import Turn
 from storage.curation import approvals as stored
 from storage.curation.tables import Approval
@@ -30,8 +28,6 @@ from storage.database import Database
 from storage.index.added_pages import ADDED
 
 __all__ = ["Approval", "Approvals", "Edit", "from_turn", "is_outdated", "shared_needs"]
-
-_REFERENCES = word_list("references", "en", "zh")  # such as "it"
 
 
 @dataclass(frozen=True)
@@ -193,17 +189,13 @@ def _set_wordings(approval: Approval, edit: Edit) -> None:
         by_key.setdefault(wording_key(text), text)
     # The bot may have taken a whole question for a follow-up, so an editor can type it again.
     repeated = [text for text in typed if wording_key(text) in bare]
-    if not (by_key and all(map(content_words, typed)) and all(map(_may_stand_alone, repeated))):
+    if not (by_key and all(map(content_words, typed)) and all(map(may_stand_alone, repeated))):
         raise RefusedError("refused", message="approval.needs_wording")
     approval.question, *approval.wordings = by_key.values()
     approval.follows = []
     approval.covers = sorted({*approval.covers, *(each.key for each in ticked if each.follows)})
     unticked = {*approval.excludes, *(Wording.of(turn).key for turn in edit.unticked)}
     approval.excludes = sorted(unticked - by_key.keys() - set(approval.covers))
-
-
-def _may_stand_alone(question: str) -> bool:
-    return len(content_words(question)) > 1 and _REFERENCES.isdisjoint(words(question))
 
 
 def _drop_stale_citations(approval: Approval, view: View) -> None:

@@ -107,13 +107,13 @@ class GapFinder:
             ]
             wording = Wording.of(turn)
             is_answered = later and self._served.answering(wording, later, view)
-            if not (is_answered or self._is_pinned(turn, wording, view)):
+            if not (is_answered or self._is_pinned(turn, wording, since, view)):
                 by_wording.setdefault(wording.key, []).append(turn)
         return sorted(by_wording.values(), key=len, reverse=True)
 
-    def _is_pinned(self, turn: Turn, wording: Wording, view: View) -> bool:
+    def _is_pinned(self, turn: Turn, wording: Wording, since: float, view: View) -> bool:
         closed = view.audience.restricted.difference(turn.needs)
-        pins = self._pins.answering(wording, view, turn.created_at)
+        pins = self._pins.answering(wording, view, since)
         return any(each.source not in closed for each in pins)
 
     def _gap(self, group: list[Asked], voted_down: Collection[str], view: View) -> Gap:

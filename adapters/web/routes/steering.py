@@ -12,6 +12,8 @@ from adapters.web.rendering import Nodes, render_answer
 from agent.answer import Answer
 from bot.admin.steering import Direction, Pinnable, SteeringList, WordingKey, pinnable
 from bot.answering.sessions import SCRIPT
+from bot.answering.wordings import may_stand_alone
+from bot.messaging.refusals import RefusedError
 
 router = APIRouter(prefix="/api/admin/steering", tags=["Admin: steering"])
 
@@ -22,6 +24,7 @@ class NewPin(BaseModel):
     path: Name
     section: TextOrBlank = Field(description="As in a source.")
     occurrence: int = Field(default=0, ge=0, description="If several have these headings.")
+    follow_up: bool = Field(default=False, description="The question is worded as after another.")
 
 
 class NewFavour(BaseModel):
@@ -71,6 +74,9 @@ async def pin_section(
     body: NewPin, caller: Admin, view: AdminView, steering: SteeringDep, audit: AuditDep
 ) -> None:
     """Make a section the answer to a question, and to its rewordings."""
+    # Such a pin would answer everyone who used these words, whatever they meant.
+    if body.follow_up and not may_stand_alone(body.question):
+        raise RefusedError("refused", message="refused.pin_follow_up")
     page = (body.source, body.path)
     await steering.pin(caller.user, view, body.question, page, body.section, body.occurrence)
     await audit.record(caller.user, "pin", "/".join(page))

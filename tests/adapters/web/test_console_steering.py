@@ -34,6 +34,7 @@ async def test_each_kind_is_offered_from_the_answer_and_listed(start_site, brows
     await apply(dialog, "Apply", "140 EUR")
 
     dialog = await steer(page, await ask(page, "and in Lisbon?"), "Pin a section")
+    await dialog.get_by_role("combobox").wait_for()
     await button(dialog, "Pin it").click()
     await expect(dialog.get_by_role("alert")).to_contain_text("stands alone")
     await button(dialog, "Close").click()

@@ -33,8 +33,8 @@ def favour(client, direction, path, source="wiki"):
     return client.put(f"{STEERING}/favours", json=body)
 
 
-async def pinned(client, question=GYM):
-    answer = await ask(client, question)
+async def pinned(client, question=GYM, **fields):
+    answer = await ask(client, question, **fields)
     return answer["answer"] if answer["trace"][0]["step"] == "pinned" else ""
 
 
@@ -58,6 +58,11 @@ async def test_a_pin_answers_rewordings_and_follows_its_section(start_site, tmp_
     )
     assert await pinned(ana, "Is there a gym membership?")
     assert not await pinned(ana, "Does the company offer a gym membership in Lisbon?")
+    assert not await pinned(ana, f"{GYM} {BERLIN}")
+    await ok(pin(ops, "What about Lisbon?"))
+    session = (await ask(ana, BERLIN))["session_id"]
+    assert not await pinned(ana, "What about Lisbon?", session_id=session)
+    assert await pinned(ana, session_id=session)
     synonyms = {"phrases": ["gym membership", "FitPass"]}
     await ok(ops.put(f"{STEERING}/synonyms", json=synonyms))
     assert await pinned(ana, "Does the company offer a FitPass?")
@@ -68,7 +73,7 @@ async def test_a_pin_answers_rewordings_and_follows_its_section(start_site, tmp_
     assert "Germany › Health" in await pinned(ana)
     await edit("# Perks\n\n## Portugal\n\n### Wellbeing\n\nNone yet.\n")
     assert not await pinned(ana)
-    [listed] = (await ok(ops.get(STEERING)))["pins"]
+    listed, _ = (await ok(ops.get(STEERING)))["pins"]
     assert (listed["title"], listed["section"], listed["made"]["author"]) == (
         "Perks",
         None,

@@ -8,3 +8,4 @@ status.restart: 以下配置修改需要重启后才会生效：{keys}
 refused.no_section: 该页面没有这一章节，可能刚被修改过。
 refused.unpinnable: 该章节没有正文，或页面中另有标题和正文都相同的章节。请改选其他章节。
 refused.no_pages: 该路径下没有你可以阅读的页面。文件夹路径请以斜杠结尾。
+refused.pin_follow_up: 这是一个追问。请把问题改写成可以独立理解的说法。

@@ -1,6 +1,6 @@
 // The dialog in which an admin mends an answer. After each change it asks the question again.
 
-import { ApiError, call } from "../../lib/api.js";
+import { call } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
 import { fromNodes } from "../../lib/nodes.js";
@@ -10,7 +10,7 @@ import { action, failure, form, loaded, note, waiting, wording } from "../widget
 import { favourPane, pinPane } from "./pages.js";
 import { synonymsPane, wordingPane } from "./words.js";
 
-// Each returns its `content`, and `save`, which is given the question.
+// Each returns its `content`, and a function `save`.
 const PANES = { pin: pinPane, favour: favourPane, synonyms: synonymsPane, wording: wordingPane };
 
 /**
@@ -27,7 +27,7 @@ export function steerButton(shell, asked, { selector = ".quiet", load, done } = 
 /** `done` is called on closing, if anything was changed. */
 export function steer(shell, { question = "", follows = [], answer, pane = "pin" }, done) {
   const input = h("input", { value: question, maxlength: 2000, autocomplete: "off" });
-  const context = { me: shell.me, answer, question: () => input.value.trim() };
+  const context = { me: shell.me, answer, follows, question: () => input.value.trim() };
   const [switches, body, problem] = [h(".switch"), h(".stack"), h("div")];
   const result = h("section.field.trial-answer", { "aria-live": "polite", hidden: true });
   const submit = h("button.button.primary");
@@ -48,10 +48,7 @@ export function steer(shell, { question = "", follows = [], answer, pane = "pin"
   async function save() {
     fill(problem);
     try {
-      // Such a pin would answer everyone who used these words, whatever they meant.
-      if (pane === "pin" && follows.length && context.question() === question.trim())
-        throw new ApiError(t("steer.follows"), "invalid");
-      await panes[pane].save(context.question());
+      await panes[pane].save();
     } catch (error) {
       return fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
     }

@@ -36,11 +36,11 @@ export function pinPane(context) {
     chosen = null;
     fill(sections, page && loaded(() => listSections(page)));
   });
-  return {
-    content: [picker.element, sections],
-    save: (question) =>
-      call("PUT", "api/admin/steering/pins", { body: { question, ...required(chosen) } }),
+  const save = () => {
+    const asked = { question: context.question(), follow_up: context.follows.length > 0 };
+    return call("PUT", "api/admin/steering/pins", { body: { ...asked, ...required(chosen) } });
   };
+  return { content: [picker.element, sections], save };
 }
 
 export function favourPane(context) {
