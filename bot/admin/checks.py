@@ -12,6 +12,7 @@ from storage.errors import WikiBotError
 if TYPE_CHECKING:
     from bot.config.settings import Config
     from rag.models.store import Models
+    from storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def _check_index(config: "Config") -> tuple[list[Check], str]:
         checks = [Check("Database", True, "PostgreSQL" if database.shared else "SQLite")]
         if controls.flag(database, "paused"):
             checks.append(Check("Paused", None, "Nobody gets answers until `/wiki resume`."))
+        checks += _check_console_settings(config, database)
     if version is None:
         return [*checks, Check("Index", None, "None yet. Run `wikibot index`.")], config.language
     detail = f"version {version.id} of {moment(version.created_at)}, {version.pages} pages"
@@ -94,6 +96,24 @@ def _check_index(config: "Config") -> tuple[list[Check], str]:
         checks.append(Check("Index", None, f"{detail}, keywords only. Run `wikibot index`."))
     checks += [Check("Last reindex", None, each) for each in (receipt.failures if receipt else ())]
     return checks, version.language if config.language == "auto" else config.language
+
+
+def _check_console_settings(config: "Config", database: "Database") -> list[Check]:
+    """Whoever reads the config file would not know of them."""
+    from bot.config.saved import is_config_key, is_set, read_saved
+
+    in_file = config.model_dump(exclude_unset=True)
+    keys = {
+        each.key: not each.item and is_set(in_file, each.key)
+        for each in read_saved(database)
+        if is_config_key(each.key)
+    }
+    checks = []
+    if in_use := ", ".join(key for key, overridden in keys.items() if not overridden):
+        checks.append(Check("Console settings", True, f"{in_use}. See Admin, Settings."))
+    if unused := ", ".join(key for key, overridden in keys.items() if overridden):
+        checks.append(Check("Console settings", None, f"The config file overrides {unused}."))
+    return checks
 
 
 def _models(config: "Config", language: str) -> str:

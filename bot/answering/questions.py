@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from agent.answer import Answer, Status, Step
 from agent.conversation.memory import Memory
+from agent.conversation.splitting import clauses, is_question
 from agent.question import Listener, Outcome, Question
 from bot.access import visibility
 from bot.access.audiences import Access
@@ -94,7 +95,8 @@ class Answerer:
             return None
         decision = await self._decide(replace(said, is_strict=not is_invited), earlier, None)
         turn = await self._turn(said, decision, started)
-        return Overheard(turn, is_invited, is_question=bool(said.message.questions))
+        asks = said.message.questions or any(map(is_question, clauses(said.message.text)))
+        return Overheard(turn, is_invited, is_question=bool(asks))
 
     async def _read(self, asking: Asking) -> tuple[Understood, list[Turn]]:
         earlier = await self._database.call(turns.of_session, asking.session_id, _TURNS_OF_HISTORY)

@@ -62,7 +62,8 @@ class ChatAnswers:
         if not (heard := await self._answerer.overhear(asking)):
             return None
         config, turn = self._config.current, heard.turn
-        if not heard.passes(unprompted_threshold(config, incoming.address)):
+        threshold = unprompted_threshold(config, incoming.address, in_thread=incoming.in_thread)
+        if not heard.passes(threshold):
             is_helping = settings_at(config, incoming.address).mode == "help"
             is_miss = is_helping and heard.is_question and not incoming.in_thread
             return await self._as_silent_miss(turn) if is_miss else None

@@ -25,6 +25,10 @@ def read_saved(database: Database) -> tuple[Saved, ...]:
     return tuple(Saved(**row.model_dump()) for row in settings.every(database))
 
 
+def is_config_key(key: str) -> bool:
+    return key.partition(".")[0] in Config.model_fields
+
+
 def is_set(data: dict[str, Any], key: str) -> bool:
     place: Any = data
     for name in key.split("."):
@@ -38,9 +42,9 @@ def filled_in(data: dict[str, Any], saved: Iterable[Saved]) -> dict[str, Any]:
     """A value in `data` stays, and a list keeps its own entries first."""
     data = deepcopy(data)
     for setting in saved:
-        *parents, name = path = setting.key.split(".")
-        if path[0] not in Config.model_fields:
+        if not is_config_key(setting.key):
             continue
+        *parents, name = setting.key.split(".")
         place = data
         for parent in parents:
             # A copy, since YAML's aliases let several keys share one mapping.

@@ -17,10 +17,12 @@ def is_shadowed(config: Config, address: Address) -> bool:
     return not address.private and settings_at(config, address).mode == "shadow"
 
 
-def unprompted_threshold(config: Config, address: Address) -> float:
-    """The confidence that a message needs to be answered when nobody asked the bot."""
+def unprompted_threshold(config: Config, address: Address, *, in_thread: bool = False) -> float:
+    """The confidence that a message needs to be answered when nobody asked the bot. A pilot does
+    not try what people say in a thread, so there a channel's own value can only raise it."""
     channel, search = settings_at(config, address), config.search
-    if channel.strict_confidence is not None:
-        return channel.strict_confidence
     asked = search.min_confidence if channel.min_confidence is None else channel.min_confidence
-    return max(asked, search.strict_confidence)
+    usual = max(asked, search.strict_confidence)
+    if channel.strict_confidence is None:
+        return usual
+    return max(channel.strict_confidence, usual if in_thread else 0)

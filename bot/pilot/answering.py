@@ -29,7 +29,10 @@ async def answer_waiting(
         view = await views.of(channel_address(trial.channel))
         basis = await asyncio.to_thread(basis_of, config, database, view)
         heard = await _overhear(trial, answerer)
-        is_chatter = not (heard and (heard.is_question or heard.passes(LOWEST_THRESHOLD)))
+        # A remark that colleagues replied to is often a request: "A vendor needs our address".
+        is_chatter = not heard or not (
+            heard.is_question or trial.unread_thread or heard.passes(LOWEST_THRESHOLD)
+        )
         # One that was answered before is being asked again, and may have a mark.
         if is_chatter and trial.origin != "pasted" and not trial.basis:
             await database.call(trials.remove, trial.id)

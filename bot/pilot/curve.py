@@ -14,7 +14,10 @@ class Point(BaseModel):
     answered: int
     marked: int = Field(description="Of the answered.")
     right: int = Field(description="Of the marked.")
-    low: float | None = Field(description="Of the 95% Wilson interval for the share that is right.")
+    low: float | None = Field(
+        description="Of the 95% Wilson interval for the share that is right. It counts an answer "
+        "without a mark as wrong, and `high` counts it as right."
+    )
     high: float | None
 
 
@@ -26,7 +29,9 @@ def curve(answers: Sequence[tuple[float, bool | None]]) -> list[Point]:
         posted = [is_right for confidence, is_right in answers if confidence >= threshold]
         right = posted.count(True)
         marked = right + posted.count(False)
-        low, high = wilson(right, marked) if marked else (None, None)
+        # The most confident are marked first, so the marked say nothing about the rest.
+        low = wilson(right, len(posted))[0] if marked else None
+        high = wilson(right + len(posted) - marked, len(posted))[1] if marked else None
         counts = {"answered": len(posted), "marked": marked, "right": right}
         points.append(Point(threshold=threshold, low=low, high=high, **counts))
     return points

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from adapters.web.callers import Admin
 from adapters.web.dependencies import AuditDep, ConsoleSettingsDep
 from adapters.web.fields import Name
-from bot.config.settings import Config
+from bot.config.saved import is_config_key
 from bot.messaging.messages import storable
 from bot.messaging.refusals import RefusedError
 
@@ -37,7 +37,7 @@ async def console_settings(caller: Admin, settings: ConsoleSettingsDep) -> Conso
         settings=[
             ConsoleSetting(**vars(saved), overridden=overridden)
             for saved, overridden in await settings.listed()
-            if _is_config_key(saved.key)
+            if is_config_key(saved.key)  # others may name restricted pages, and have own routes
         ]
     )
 
@@ -47,12 +47,7 @@ async def remove_console_setting(
     key: Name, caller: Admin, settings: ConsoleSettingsDep, audit: AuditDep, item: Item = ""
 ) -> None:
     """The key goes back to the config file's value, or its default."""
-    if not _is_config_key(key):
+    if not is_config_key(key):
         raise RefusedError("gone")
     await settings.remove(key, item)
     await audit.record(caller.user, "remove setting", f"{key} {item}".strip())
-
-
-def _is_config_key(key: str) -> bool:
-    """Other keys may name restricted pages, so their own routes list them."""
-    return key.partition(".")[0] in Config.model_fields

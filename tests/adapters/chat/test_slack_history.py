@@ -26,6 +26,16 @@ async def test_replay_leaves_out_guests_and_what_retention_would_erase(chat, run
     assert (await results_of(services, channel, 1)).questions[0].question == BERLIN
 
 
+async def test_a_remark_is_kept_if_a_colleague_replied_to_it(chat, run_bot):
+    services = (await run_bot()).services
+    request = await chat.say("The goldfish needs new food.", mention=False)
+    await chat.say("Ordered.", after=request, user=chat.colleague, mention=False)
+    await chat.say("The goldfish looks happy.", mention=False)
+    await services.intake.replay(f"slack:{chat.channel}", 30)
+    [tried] = (await results_of(services, f"slack:{chat.channel}", 1)).questions
+    assert [(reply.user, reply.text) for reply in tried.replies] == [("Ben", "Ordered.")]
+
+
 async def test_a_default_does_not_listen_in_on_a_group_message(chat, run_bot):
     services = (await run_bot(channels={"*": {"mode": "shadow"}})).services
     await chat.say(UNKNOWN, channel=chat.other_channel, mention=False, channel_type="mpim")

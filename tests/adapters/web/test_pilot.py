@@ -7,6 +7,7 @@ from bot.evaluation import searching
 from bot.evaluation.cases import Result
 from bot.evaluation.measures import misses
 from bot.evaluation.questions import read_questions
+from bot.pilot import results
 from rag.indexing.indexer import Run
 from tests.adapters.web.browser import PHONE, button, sign_in
 from tests.adapters.web.support import ATTACK, BERLIN, SALARY, UNKNOWN, leaks, ok, refused
@@ -142,6 +143,9 @@ async def test_an_admin_pilots_a_channel_by_keyboard_and_takes_it_live(start_sit
     page = await sign_in(browse, site, "ops", "admin/pilot")
     await page.get_by_role("link", name="#help").click()
     await button(page, "Put in shadow").click()
+    await button(page, "Leave shadow").click()
+    await expect(page.locator(".pilot-title")).to_contain_text("Answers when mentioned")
+    await button(page, "Put in shadow").click()
     await expect(page.get_by_text("Listening")).to_be_visible()
     await chat.send(BERLIN, addressed=False, thread="t1")
     await chat.send("<b>140</b>, I think", addressed=False, thread="t1", user="U2")
@@ -159,7 +163,7 @@ async def test_an_admin_pilots_a_channel_by_keyboard_and_takes_it_live(start_sit
     slider = page.get_by_role("slider")
     await slider.press("Home")
     await expect(page.locator(".reading")).to_have_text("At 0.10: 2 answered, 1 of 2 right")
-    await expect(page.locator(".verdict")).to_contain_text("likely 10% to 91%")
+    await expect(page.locator(".verdict")).to_contain_text("Expect 10% to 91%")
     await slider.fill("0.75")
     await page.reload()
     await expect(page.locator(".reading")).to_have_text("At 0.75: 1 answered, 1 of 1 right")
@@ -181,6 +185,59 @@ async def test_an_admin_pilots_a_channel_by_keyboard_and_takes_it_live(start_sit
     await button(page.locator("dialog"), "Remove").click()
     await expect(mode).to_have_count(0)
     assert await chat.say(BERLIN, addressed=False) == ""
+
+
+async def test_a_key_marks_only_the_question_in_sight(site, browse):
+    ops = site.client("web:ops")
+    await paste(ops, BIKES, UNKNOWN)
+    short = {"viewport": {"width": 1000, "height": 500}}
+    page = await sign_in(browse, site, "ops", "admin/pilot?channel=slack:C1", **short)
+    opened = page.locator(".trial.open")
+    await expect(opened).to_contain_text(BIKES)
+    await page.keyboard.press("w")
+    await expect(opened).to_be_in_viewport()
+    await expect(page.get_by_text("0 of 2 marked")).to_be_visible()
+
+    await paste(ops, BERLIN)
+    await expect(page.locator(".trial").first).to_contain_text(BERLIN)
+    await page.keyboard.press("r")
+    await expect(page.locator(".trial", has_text=BIKES).locator(".badge")).to_have_text("Right")
+
+
+async def test_the_suggested_threshold_keeps_the_right_answers_only(site, browse):
+    ops = site.client("web:ops")
+    known = [BERLIN, BERLIN.replace("Berlin", "Lisbon"), "Where is the parking gate?"]
+    known += ["How many days of paid vacation do we get?", "How do I book flights?"]
+    for text, question in (await paste(ops, *known, BIKES)).items():
+        await mark(ops, question, "right" if text in known else "wrong")
+    page = await sign_in(browse, site, "ops", "admin/pilot?channel=slack:C1&threshold=0.1")
+    await expect(page.locator(".reading")).to_contain_text("6 answered, 5 of 6 right")
+    await page.locator(".suggested").click()
+    await expect(page.locator(".reading")).to_contain_text("5 answered, 5 of 5 right")
+
+
+async def test_answers_are_outdated_by_steering_but_not_by_going_live(site, browse):
+    ops = site.client("web:ops")
+    await paste(ops, BERLIN)
+    await ok(ops.put(f"{PILOT}/mode", json={"mode": "help", "threshold": 0.6}))
+    assert (await ok(ops.get(PILOT)))["outdated"] == 0
+    await site.services.console_settings.add("web:ops", "search.synonyms", "1", ["inn", "hotel"])
+    page = await sign_in(browse, site, "ops", "admin/pilot?channel=slack:C1")
+    await expect(page.locator(".verdict")).to_contain_text("1 answer is older than a change")
+    await button(page.locator(".verdict"), "Ask again").click()
+    await expect(page.locator(".verdict")).not_to_contain_text("is older")
+    await finished(ops)
+    await site.services.moderation.hide("wiki", "parking.md")
+    assert (await ok(ops.get(PILOT)))["outdated"] == 1
+
+
+async def test_marked_questions_stay_when_there_are_too_many(site, monkeypatch):
+    ops = site.client("web:ops")
+    await mark(ops, (await paste(ops, BERLIN))[BERLIN], "right")
+    await paste(ops, BIKES)
+    monkeypatch.setattr(results, "_MOST_SHOWN", 1)
+    found = await ok(ops.get(PILOT))
+    assert ([each["question"] for each in found["questions"]], found["older"]) == ([BERLIN], 1)
 
 
 async def test_on_a_phone_the_config_file_wins_and_says_what_to_write(start_site, browse, tmp_path):

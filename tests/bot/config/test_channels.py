@@ -3,7 +3,7 @@ import pytest
 from bot.config.settings import Config
 from bot.messaging.channels import settings_at, unprompted_threshold
 from bot.messaging.messages import Address, channel_address
-from tests.support import WIKI, wikibot, write_config, write_wiki
+from tests.support import wikibot, write_config
 
 CONFIG = Config.model_validate(
     {
@@ -31,6 +31,7 @@ def test_each_key_comes_from_the_most_specific_entry(channel, mode, threshold):
     assert settings_at(CONFIG, address).mode == mode
     assert settings_at(CONFIG, address).sources == []
     assert unprompted_threshold(CONFIG, address) == threshold
+    assert unprompted_threshold(CONFIG, address, in_thread=True) == max(threshold, 0.8)
 
 
 @pytest.mark.parametrize(
@@ -66,8 +67,15 @@ def test_no_default_opens_a_restricted_source():
     assert "'slack:*' in `visible_to` of the source hr can never match" in warning
 
 
-def test_the_doctor_warns_of_it(tmp_path, models):
-    write_wiki(tmp_path / "wiki", WIKI)
-    write_config(tmp_path, channels={"slack:#help": {"mode": "help"}, "*": {"mode": "shadow"}})
-    [line] = [each for each in wikibot(tmp_path, "doctor").stdout.splitlines() if "never" in each]
+async def test_the_doctor_warns_of_it_and_lists_what_the_console_set(open_services, tmp_path):
+    values = {"channels.slack:C1.mode": "help", "channels.slack:C2.mode": "help"}
+    await open_services(index=False).console_settings.set("web:ops", values)
+    channels = {"slack:#help": {"mode": "help"}, "*": {"mode": "off"}, "slack:C2": {"mode": "off"}}
+    write_config(tmp_path, channels=channels)
+    lines = wikibot(tmp_path, "doctor").stdout.splitlines()
+    assert [each for each in lines if "Console settings" in each] == [
+        "ok    Console settings: channels.slack:C1.mode. See Admin, Settings.",
+        "note  Console settings: The config file overrides channels.slack:C2.mode.",
+    ]
+    [line] = [each for each in lines if "never" in each]
     assert line.startswith("note  Channels: 'slack:#help' in")

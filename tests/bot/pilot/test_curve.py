@@ -16,3 +16,9 @@ def test_an_answer_counts_up_to_its_own_confidence_and_is_judged_only_if_marked(
     counts = {key: (each.answered, each.marked, each.right) for key, each in points.items()}
     assert (counts[0.3], counts[0.57], counts[0.58]) == ((3, 2, 1), (2, 1, 1), (1, 0, 0))
     assert (points[0.58].low, points[1].answered) == (None, 0)
+
+
+def test_marks_on_the_best_answers_do_not_vouch_for_the_rest():
+    points = {each.threshold: each for each in curve([(0.9, True)] * 5 + [(0.3, None)] * 5)}
+    assert (points[0.9].low, points[0.9].high) == (0.566, 1)
+    assert (points[0.3].low, points[0.3].high) == (0.237, 1)

@@ -85,6 +85,13 @@ async def test_a_silent_miss_is_a_gap_until_the_wiki_answers_it(start_chat, tmp_
     assert chat.messages == {}
 
 
+async def test_a_question_inside_a_remark_is_a_miss_too(start_chat):
+    chat = await start_chat(channels={"slack:C1": {"mode": "help"}})
+    text = "need to feed the office goldfish, do we have a rota for that"
+    assert await chat.send(text, addressed=False) == []
+    assert await gaps_of(chat.bot.services) == [text]
+
+
 async def test_the_bot_can_still_be_called_to_a_question_that_it_let_pass(start_chat):
     chat = await start_chat(channels={"slack:C1": {"mode": "help", "strict_confidence": 1}})
     assert await chat.send(BERLIN, addressed=False, thread="t1") == []

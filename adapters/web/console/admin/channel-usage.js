@@ -8,8 +8,8 @@ import { addressOf, channelName, modeBadge } from "./pilot/channels.js";
 
 export async function channelUsage(period, signal) {
   const { channels } = await get("api/admin/usage/channels", period, signal);
-  const columns = ["pilot.channel", "chart.questions", "chart.rate", "series.helpful"];
-  const names = [...columns, "series.not_helpful", "pilot.mode"].map((key) => t(key));
+  const columns = ["pilot.channel", "pilot.mode", "chart.questions", "chart.rate"];
+  const names = [...columns, "series.helpful", "series.not_helpful"].map((key) => t(key));
   return channels.length > 0 && card(t("pilot.usage"), table(names, channels.map(row)));
 }
 
@@ -17,10 +17,10 @@ function row({ channel, questions, answered, unsure, abstained, helpful, not_hel
   const looked = answered + unsure + abstained;
   return [
     h("a.link", { href: addressOf(channel.id) }, channelName(channel)),
+    modeBadge(channel),
     number(questions),
     looked ? percent(answered / looked) : "–",
     number(helpful),
     number(not_helpful),
-    modeBadge(channel),
   ];
 }

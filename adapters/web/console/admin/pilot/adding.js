@@ -31,7 +31,7 @@ export function firstSteps(channel, refresh) {
     ".pilot-ways",
     channel.can_replay && way("replay", replayButton(".button.primary", channel, refresh)),
     way("paste", pasteButton(channel, refresh)),
-    way("shadow", channel.mode === "shadow" ? listening : shadowButton(channel, refresh)),
+    way("shadow", [channel.mode === "shadow" && listening, shadowButton(channel, refresh)]),
   );
 }
 

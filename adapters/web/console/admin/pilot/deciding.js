@@ -9,8 +9,9 @@ import { channelName, hundredths, pathOf } from "./channels.js";
 
 // With fewer, even a perfect score leaves the interval reaching below 80%.
 const ENOUGH_MARKS = 16;
+const AIM = { share: 0.9, marks: 5 };
 
-export function decision({ channel, questions }, point, refresh) {
+export function decision({ channel, questions, curve, outdated }, point, choose, refresh) {
   const { answered, marked, right, low, high } = point;
   const threshold = hundredths(point.threshold);
   const isLive = channel.mode === "help" && channel.threshold === point.threshold;
@@ -20,6 +21,7 @@ export function decision({ channel, questions }, point, refresh) {
     answered > marked
       ? t("pilot.unmarked", { count: answered - marked })
       : marked > 0 && marked < ENOUGH_MARKS && t("pilot.few");
+  const isChecked = marked > 0 && marked === answered && !outdated;
   return [
     h(
       ".figures",
@@ -36,20 +38,48 @@ export function decision({ channel, questions }, point, refresh) {
         marked > 0 && t("pilot.likely", { low: percent(low), high: percent(high) }),
       ),
     ),
-    advice && note("warning", advice),
+    outdated > 0
+      ? [
+          note("warning", t("pilot.outdated", { count: outdated })),
+          againButton(".button", pathOf(channel.id), refresh),
+        ]
+      : advice && note("warning", advice),
+    suggestion(curve, point, choose),
     h(
       ".go",
       isLive
         ? h("p.told", icon("check"), t("pilot.mode.help", { threshold }))
-        : action(".button.primary", goLive, label),
+        : action(isChecked ? ".button.primary" : ".button", goLive, label),
       h("p.hint", t("pilot.live.text", { name: channelName(channel), threshold })),
     ),
   ];
 }
 
+export function againButton(selector, path, refresh) {
+  const again = async () => {
+    await call("POST", `${path}/again`);
+    await refresh();
+  };
+  return action(selector, again, icon("again"), t("pilot.again"));
+}
+
+/** Into shadow, or out of it again without going live. */
 export function shadowButton(channel, refresh) {
-  const change = () => setMode(channel, { mode: "shadow" }, refresh);
-  return action(".button", change, t(channel.mode === "help" ? "pilot.back" : "pilot.shadow"));
+  const mode = channel.mode === "shadow" ? "mention" : "shadow";
+  const label = { shadow: "pilot.leave", help: "pilot.back" }[channel.mode] ?? "pilot.shadow";
+  return action(".button", () => setMode(channel, { mode }, refresh), t(label));
+}
+
+/** Of the thresholds that meet the aim, the strictest that loses no right answer. */
+function suggestion(curve, point, choose) {
+  const fit = curve.filter(
+    ({ answered, marked, right }) =>
+      marked === answered && marked >= AIM.marks && right / marked >= AIM.share,
+  );
+  const best = fit.findLast((each) => each.right === fit[0].right);
+  if (!best || best.answered === point.answered) return null;
+  const values = { share: percent(AIM.share), threshold: hundredths(best.threshold) };
+  return action(".link.suggested", () => choose(best.threshold), t("pilot.suggested", values));
 }
 
 function figure(name, value, ...details) {

@@ -8,11 +8,13 @@ import { t } from "../../lib/words.js";
 import { action, dialog, note, waiting, withCode } from "../../parts/widgets.js";
 import { addButtons, firstSteps } from "./adding.js";
 import { addressOf, channelList, channelName, modeBadge, pathOf } from "./channels.js";
-import { decision, shadowButton } from "./deciding.js";
+import { againButton, decision, shadowButton } from "./deciding.js";
 import { markingList } from "./marking.js";
 import { thresholdPlot } from "./plot.js";
 
 const POLL_MS = { working: 1500, idle: 10_000 };
+// A large pilot takes a while to send, and that must not slow the answers down.
+const REST_PER_WORK = 8;
 
 export async function pilot({ query, shell, signal }) {
   const id = query.get("channel");
@@ -27,17 +29,23 @@ export async function pilot({ query, shell, signal }) {
   const [top, status, verdict, start, foot] = [".toolbar", ".stack", ".verdict", "", ""].map(
     (selector) => h(selector),
   );
-  const plot = thresholdPlot((value) => {
-    threshold = value;
-    noteAddress({ threshold });
-    showThreshold();
-  });
+  const plot = thresholdPlot(choose);
   const list = markingList(shell, signal, {
     first: query.get("question"),
     onOpen: (question) => noteAddress({ question: question.id }),
     save: mark,
   });
-  const results = h(".stack", h("section.card.outcome", plot.element, verdict), list.element, foot);
+  const results = h(
+    ".pilot-results",
+    h("section.card.outcome", plot.element, verdict),
+    h(".stack", list.element, foot),
+  );
+
+  function choose(value) {
+    threshold = value;
+    noteAddress({ threshold });
+    showThreshold();
+  }
 
   function noteAddress(change) {
     replaceAddress(addressOf(id, Object.assign(chosen, change)));
@@ -51,7 +59,7 @@ export async function pilot({ query, shell, signal }) {
     fill(start, !hasBegun && firstSteps(channel, refresh)).hidden = hasBegun;
     fill(foot, footer(path, questions, refresh));
     results.hidden = questions.length === 0;
-    list.show(questions);
+    list.show(questions, data.waiting === 0);
     showThreshold();
   }
 
@@ -59,14 +67,11 @@ export async function pilot({ query, shell, signal }) {
     const point = data.curve.find((each) => each.threshold === threshold);
     plot.show(data, point);
     list.showThreshold(point);
-    fill(verdict, decision(data, point, refresh));
+    fill(verdict, decision(data, point, choose, refresh));
   }
 
   function tools() {
-    return [
-      data.channel.mode !== "shadow" && shadowButton(data.channel, refresh),
-      addButtons(data.channel, refresh),
-    ];
+    return [shadowButton(data.channel, refresh), addButtons(data.channel, refresh)];
   }
 
   function notes() {
@@ -76,12 +81,7 @@ export async function pilot({ query, shell, signal }) {
           ? note("warning", t("pilot.paused", { count: data.waiting }))
           : waiting(t("pilot.waiting", { count: data.waiting }))),
       data.withheld > 0 && note("lock", t("pilot.withheld", { count: data.withheld })),
-      data.outdated > 0 &&
-        h(
-          ".toolbar",
-          note("warning", t("pilot.outdated", { count: data.outdated })),
-          againButton(".button", path, refresh),
-        ),
+      data.older > 0 && note("unknown", t("pilot.older", { count: data.older })),
     ];
   }
 
@@ -100,6 +100,7 @@ export async function pilot({ query, shell, signal }) {
 
   async function refresh() {
     clearTimeout(timer);
+    const started = performance.now();
     try {
       const before = marks;
       await saving;
@@ -110,16 +111,16 @@ export async function pilot({ query, shell, signal }) {
         show();
       }
     } finally {
-      poll();
+      poll(REST_PER_WORK * (performance.now() - started));
     }
   }
 
-  function poll() {
+  function poll(least = 0) {
     clearTimeout(timer);
     if (signal.aborted) return;
     // A failure is not shown, since the next try follows by itself.
-    const again = () => refresh().catch(() => {});
-    timer = setTimeout(again, data.waiting ? POLL_MS.working : POLL_MS.idle);
+    const again = () => (document.hidden ? poll() : refresh().catch(() => {}));
+    timer = setTimeout(again, Math.max(least, data.waiting ? POLL_MS.working : POLL_MS.idle));
   }
 
   show();
@@ -130,7 +131,7 @@ export async function pilot({ query, shell, signal }) {
 function title(channel) {
   return h(
     ".pilot-title",
-    h("a.link", { href: "#/admin/pilot" }, t("pilot.channels")),
+    h("a.link", { href: "#/admin/pilot" }, t("admin.pilot")),
     h("span.hint", { "aria-hidden": "true" }, "›"),
     h("h2", channelName(channel)),
     modeBadge(channel),
@@ -173,14 +174,6 @@ function footer(path, questions, refresh) {
       action(".quiet", clear, icon("trash"), t("pilot.clear")),
     ),
   );
-}
-
-function againButton(selector, path, refresh) {
-  const again = async () => {
-    await call("POST", `${path}/again`);
-    await refresh();
-  };
-  return action(selector, again, icon("again"), t("pilot.again"));
 }
 
 function nearest(curve, threshold) {

@@ -15,37 +15,43 @@ const MARKS = {
   uncovered: { key: "n", symbol: "unknown" },
 };
 const MOVES = { j: 1, k: -1 };
+const LEAST_SHOWN = 120; // pixels
 const TYPING = "textarea, select, input:not([type=range])";
 
 /** `first` is the id of the question to open. `save(question, mark)` returns a promise. */
 export function markingList(shell, signal, { first, onOpen, save }) {
-  let [questions, rows, openId, isChosen] = [[], new Map(), first, Boolean(first)];
+  let [questions, openId, watching] = [[], first, []];
+  const [rows, drawn] = [new Map(), new WeakMap()];
   const [progress, reading] = [h("span.hint"), h("span.reading")];
   const [list, cut] = [h("ol.card.trials"), h("li.cut")];
-  const keys = [...Object.entries(MARKS).map(([name, { key }]) => [key, name]), ["j k", "move"]];
   const element = h(
     "section.marking",
     h(
       "header",
       h("div", h("h2", t("pilot.questions")), progress),
       reading,
-      h(
-        "p.keys",
-        keys.map(([letters, name]) => h("span", kbd(letters), t(`mark.${name}`))),
-      ),
+      h("p.keys", kbd("j k"), t("mark.move")),
     ),
     list,
   );
 
-  function show(fresh) {
-    const hadFocus = list.contains(document.activeElement);
+  /** Rows that have not changed stay as they are, so that reading goes on while answers arrive. */
+  function show(fresh, isComplete) {
     questions = fresh;
-    // Until the admin has begun, the first in line is open. After that it never moves by itself.
-    if (!isChosen || !current()) openId = (questions.find(needsMark) ?? questions[0])?.id;
-    rows = new Map(questions.map((each) => [each.id, h("li.trial")]));
-    questions.forEach(draw);
-    fill(list, [...rows.values()]);
-    if (hadFocus) rows.get(openId)?.firstChild.focus({ preventScroll: true });
+    // The open question never changes by itself, or a key could mark one that nobody has read.
+    if (!current() && isComplete) openId = (questions.find(needsMark) ?? questions[0])?.id;
+    for (const [id, row] of rows) {
+      if (withId(id)) continue;
+      row.remove();
+      rows.delete(id);
+    }
+    cut.remove();
+    questions.forEach((each, position) => {
+      if (!rows.has(each.id)) rows.set(each.id, h("li.trial"));
+      const [row, there] = [rows.get(each.id), list.children[position]];
+      if (row !== there) list.insertBefore(row, there ?? null);
+      draw(each);
+    });
   }
 
   function showThreshold(point) {
@@ -63,10 +69,14 @@ export function markingList(shell, signal, { first, onOpen, save }) {
   function draw(question) {
     const isOpen = question.id === openId;
     const row = rows.get(question.id);
+    const state = JSON.stringify([question, isOpen]);
+    if (drawn.get(row) === state) return;
+    drawn.set(row, state);
     row.classList.toggle("open", isOpen);
+    if (isOpen) keepInSight(row);
     const head = h(
       "button",
-      { type: "button", "aria-expanded": `${isOpen}`, onclick: () => open(question) },
+      { type: "button", "aria-expanded": `${isOpen}`, onclick: () => open(withId(question.id)) },
       confidence(question),
       h("span.text", question.question),
       question.mark &&
@@ -77,9 +87,9 @@ export function markingList(shell, signal, { first, onOpen, save }) {
 
   function open(question) {
     const before = current();
-    [openId, isChosen] = [question.id, true];
+    openId = question.id;
     onOpen(question);
-    for (const each of new Set([before, question])) draw(each);
+    [before ?? question, question].forEach(draw);
     const row = rows.get(openId);
     row.firstChild.focus({ preventScroll: true });
     row.scrollIntoView({ block: "start" });
@@ -88,7 +98,7 @@ export function markingList(shell, signal, { first, onOpen, save }) {
   /** The same mark again takes it away. */
   async function mark(name) {
     const question = current();
-    if (!question.answer && name !== "uncovered") return;
+    if (!question || (!question.answer && name !== "uncovered")) return;
     const before = question.mark;
     question.mark = before === name ? null : name;
     const later = questions.slice(questions.indexOf(question) + 1);
@@ -103,22 +113,47 @@ export function markingList(shell, signal, { first, onOpen, save }) {
   }
 
   function current() {
-    return questions.find((each) => each.id === openId);
+    return withId(openId);
+  }
+
+  function withId(id) {
+    return questions.find((each) => each.id === id);
   }
 
   function onKey(event) {
     const isBusy = document.querySelector("dialog") || event.target.closest(TYPING);
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
-    if (isBusy || isChord || !current() || list.closest("[inert]")) return;
+    if (isBusy || isChord || list.closest("[inert]")) return;
     const key = event.key.toLowerCase();
     const name = Object.keys(MARKS).find((each) => MARKS[each].key === key);
     const next = key in MOVES && questions[questions.indexOf(current()) + MOVES[key]];
-    if (name && !event.repeat) mark(name);
+    // A question that is out of sight is shown first, and not marked unread.
+    if (name && current() && !isInSight(rows.get(openId))) open(current());
+    else if (name && !event.repeat) mark(name);
     else if (next) open(next);
+  }
+
+  /** The side panel narrows the view, and the plot then pushes the list down. */
+  function keepInSight(row) {
+    let [wasInSight, width] = [false, row.offsetWidth];
+    const observers = [
+      new IntersectionObserver((entries) => (wasInSight = entries.at(-1).isIntersecting)),
+      new ResizeObserver(() => {
+        if (wasInSight && row.offsetWidth !== width) row.scrollIntoView({ block: "start" });
+        width = row.offsetWidth;
+      }),
+    ];
+    for (const each of watching) each.disconnect();
+    for (const each of (watching = observers)) each.observe(row);
   }
 
   addEventListener("keydown", onKey, { signal });
   return { element, show, showThreshold };
+}
+
+function isInSight(row) {
+  const { top, bottom } = row.getBoundingClientRect();
+  return bottom > LEAST_SHOWN && top < innerHeight - LEAST_SHOWN;
 }
 
 function needsMark(question) {
@@ -149,25 +184,26 @@ function detail(question, shell, mark) {
     );
   const steer = steerButton(shell, question);
   const said = (reply) =>
-    h("li", h("p.hint", `${reply.user} · ${ago(reply.created_at)}`), h("p.as-typed", reply.text));
+    h("li.as-typed", h("strong", { title: ago(reply.created_at) }, reply.user), " ", reply.text);
   return h(
     ".trial-detail",
     h("p.hint", [question.user, ago(question.created_at), t(`origin.${origin}`)].join(" · ")),
     h(
       ".compared",
+      origin !== "pasted" &&
+        h(
+          "section",
+          h("h3.eyebrow", t("pilot.colleagues")),
+          replies.length
+            ? h("ul.replies", { tabindex: 0 }, replies.map(said))
+            : h("p.hint", t("pilot.no_replies")),
+        ),
       h(
         "section",
         h("h3.eyebrow", t("pilot.bot")),
         answer
           ? answerCard(answer, nodes, shell.panel, steer)
           : [note("unknown", t("pilot.bot.nothing")), h(".row", steer)],
-      ),
-      h(
-        "section",
-        h("h3.eyebrow", t("pilot.colleagues")),
-        replies.length
-          ? h("ul.replies", replies.map(said))
-          : h("p.hint", t(origin === "pasted" ? "pilot.no_thread" : "pilot.no_replies")),
       ),
     ),
     h(".marking-buttons", Object.entries(MARKS).map(button)),

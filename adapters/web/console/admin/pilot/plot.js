@@ -5,6 +5,7 @@ import { number, percent, t } from "../../lib/words.js";
 import { hundredths } from "./channels.js";
 
 const TICKS = [0.2, 0.4, 0.6, 0.8, 1];
+const HANDLE_REACH = 0.145; // it would half cover a tick that is nearer
 
 /** `choose` is called with a threshold. `show(data, point)` draws the pilot at that point. */
 export function thresholdPlot(choose) {
@@ -34,7 +35,9 @@ export function thresholdPlot(choose) {
       });
     const between = (points, lower, upper) =>
       svg("polygon", { points: [...steps(points, upper), ...steps(points, lower).reverse()] });
-    const line = (points, height) => svg("polyline", { points: steps(points, height) });
+    const line = (points, height, kind = "") =>
+      svg(`polyline${kind}`, { points: steps(points, height) });
+    const checked = marked.filter((each) => each.marked === each.answered);
     const dots = questions
       .filter(({ answer }) => answer?.confidence >= lowest)
       .map(({ answer, mark }, index) =>
@@ -53,7 +56,8 @@ export function thresholdPlot(choose) {
             (each) => each.low,
             (each) => each.high,
           ),
-          line(marked, shareRight),
+          line(marked, shareRight, ".partly"),
+          line(checked, shareRight),
         ],
         point.marked > 0 && h("b", { "--y": shareRight(point) }),
         marked.length === 0 && h("p.unmarked", t("pilot.plot.empty")),
@@ -68,7 +72,9 @@ export function thresholdPlot(choose) {
       h(".dots", dots),
       h(
         ".ticks",
-        TICKS.map((tick) => h("span", { "--x": across(tick) }, hundredths(tick))),
+        TICKS.filter((tick) => Math.abs(tick - point.threshold) > HANDLE_REACH).map((tick) =>
+          h("span", { "--x": across(tick) }, hundredths(tick)),
+        ),
       ),
       h("p.axis", t("pilot.plot.axis")),
     );
