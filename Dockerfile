@@ -5,6 +5,9 @@ COPY requirements.txt .
 RUN /opt/wikibot/bin/pip install --no-cache-dir -r requirements.txt
 COPY . .
 RUN /opt/wikibot/bin/pip install --no-cache-dir --no-deps .
+ARG OCR
+RUN if [ -n "$OCR" ]; then \
+    /opt/wikibot/bin/pip install --no-cache-dir -c requirements-dev.txt ".[ocr]"; fi
 
 FROM python:3.11-slim
 # Git sources need git, and ssh for private repositories.

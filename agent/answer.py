@@ -10,6 +10,12 @@ from rag.pages.page import Status as PageStatus
 Status = Literal["answered", "unsure", "abstained", "blocked", "smalltalk"]
 
 
+class SourcePicture(BaseModel):
+    id: str = Field(description="For `/api/picture`. Empty if it can only be linked.")
+    caption: str
+    url: str | None
+
+
 class Source(BaseModel):
     """A place in the wiki, with the words that matter there."""
 
@@ -24,6 +30,7 @@ class Source(BaseModel):
     modified_at: float | None = Field(default=None, description="Seconds since the epoch.")
     status: PageStatus | None = Field(default=None, description="If the page says so of itself.")
     omitted: int = Field(default=0, description="Items, rows or lines that were cut from a quote.")
+    pictures: list[SourcePicture] = Field(default=[], description="Those of its section.")
 
 
 class Step(BaseModel):

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import groupby, zip_longest
 
-from agent.answer import Source
+from agent.answer import Source, SourcePicture
 from rag.pages.page import Block
 from rag.pages.pieces import ITEM, Piece, join, split_block
 from rag.pages.plain import plain_text
@@ -133,6 +133,7 @@ def as_source(hit: Hit) -> Source:
         score=hit.score,
         modified_at=hit.info.modified_at,
         status=hit.info.status,
+        pictures=[SourcePicture(**each.model_dump()) for each in hit.chunk.pictures],
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from bot.messaging.refusals import RefusedError
 from rag.library import View
 from rag.pages.page import Page, PageInfo, Status
+from rag.parsing.pictures import media_type
 
 _MOST_ON_MAP = 500
 
@@ -69,6 +70,13 @@ def read_page(view: View, source: str, path: str) -> Page:
     if (page := view.page(source, path)) is None:
         raise RefusedError("gone")
     return page
+
+
+def read_picture(view: View, source: str, path: str, picture_id: str) -> tuple[bytes, str]:
+    """Blocking. The bytes and the media type, for those who may see the page that shows it."""
+    if (data := view.picture(source, path, picture_id)) is None:
+        raise RefusedError("gone")
+    return data, media_type(data)
 
 
 def draw_map(view: View) -> WikiMap:

@@ -28,6 +28,7 @@ def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) 
             for each in unnamed
         ]
         parts.append(("\n\n" if quoting else "\n").join(lines))
+    parts.extend(filter(None, (_picture_links(each, language) for each in answer.sources)))
     if answer.related:
         pages = bullets(link(each) + _status(each, language) for each in answer.related)
         parts.append(f"{catalogue.text('related', language)}\n{pages}")
@@ -51,6 +52,17 @@ def _with_linked_headings(answer: Answer, language: str) -> tuple[str, list[Sour
         else:
             unnamed.append(source)
     return text.strip("\n"), unnamed
+
+
+def _picture_links(source: Source, language: str) -> str:
+    """A picture without an address of its own is linked by its section."""
+    links: dict[str, str] = {}
+    for picture in source.pictures:
+        if url := picture.url or source.url:
+            label = excerpt(picture.caption, 80) or catalogue.text("picture.unnamed", language)
+            links.setdefault(url, f"[{escape(label)}](<{parse.quote(url, safe=_KEPT_IN_URLS)}>)")
+    lead = catalogue.text("picture.lead", language)
+    return f"\\[{source.n}\\] {lead} {', '.join(links.values())}" if links else ""
 
 
 def with_doubt(quotes: str, language: str) -> str:

@@ -154,6 +154,7 @@ class Indexer:
                 enrich=enrich,
                 confirmed=run.confirmed,
                 dry_run=run.dry_run,
+                limits=self.limits,
                 last_receipt=(last and last.sources.get(name)) or SourceReceipt(),
                 # Otherwise every edit would wait for them.
                 retries_slow_files=run.trigger not in ("watch", "poll"),

@@ -1,16 +1,20 @@
 """Reads one source and stores its new and changed pages as revisions."""
 
+import json
 import logging
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from hashlib import sha256
 
+from rag.indexing.pictures import PagePictures, pictures_stamp
 from rag.indexing.receipt import Progress, SourceReceipt
 from rag.pages.chunking import CHUNKER_VERSION, chunk_page
 from rag.pages.page import Page
 from rag.pages.status import declared_status
 from rag.parsing import PARSER_VERSION
+from rag.parsing.documents import can_recognise
 from rag.parsing.errors import SkipPageError, TooSlowError, UnreadablePageError
+from rag.parsing.limits import FileLimits
 from rag.safety.masking import mask_page
 from rag.sources.base import Entry, Source, SourceError
 from storage.database import Database, batched
@@ -25,6 +29,7 @@ Enrich = Callable[[Page], Mapping[int, str]]
 
 # The mass-removal guard ignores smaller sources, where losing most pages is an ordinary edit.
 _MIN_PAGES_FOR_GUARD = 5
+_THEN_PICTURES = "\npictures:"  # ends the part of a stamp that is about the page itself
 
 
 @dataclass
@@ -39,6 +44,7 @@ class SourceReader:
     enrich: Enrich | None
     confirmed: bool
     dry_run: bool
+    limits: FileLimits
     last_receipt: SourceReceipt
     retries_slow_files: bool
     is_unmasked: Callable[[str], bool] = lambda path: False
@@ -46,13 +52,18 @@ class SourceReader:
     def read(self, source: Source) -> dict[str, Known]:
         """Return the source's current pages, fetching only those that changed."""
         entries = self._list(source)
-        prefix = self._settings_hash + _hash(PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich))[:8]
+        parser = _hash(
+            PARSER_VERSION, CHUNKER_VERSION, bool(self.enrich), can_recognise(self.limits)
+        )
+        prefix = self._settings_hash + parser[:8]
         by_stamp = {
-            (each.path, each.stamp): each for each in [*self.stored, *self.current.values()]
+            (each.path, each.stamp.partition(_THEN_PICTURES)[0]): each
+            for each in [*self.stored, *self.current.values()]
         }
         pages, unread = {}, []
         for entry in entries:
-            if known := by_stamp.get((entry.path, prefix + entry.stamp)):
+            known = by_stamp.get((entry.path, prefix + entry.stamp))
+            if known and self._has_same_pictures(source, known):
                 pages[entry.path] = known
                 if omitted := self.last_receipt.omitted.get(entry.path):
                     self.receipt.omitted[entry.path] = omitted
@@ -71,8 +82,18 @@ class SourceReader:
                 for entry in batch:
                     self.progress(f"Reading {self.name}", done, len(unread))
                     done += 1
-                    if page := self._fetch(source, entry):
-                        fresh.append(self._make_revision(page, entry.path, prefix + entry.stamp))
+                    is_masked = not self.is_unmasked(entry.path)
+                    pictures = PagePictures(
+                        self.database, source, entry.path, self.limits, is_masked
+                    )
+                    if page := self._fetch(source, entry, pictures):
+                        stamp = entry.stamp + self._pictures_stamp(
+                            source, entry.path, pictures.files
+                        )
+                        fresh.append(self._make_revision(page, entry.path, prefix + stamp))
+                        if not self.dry_run:
+                            rows = pictures.rows.values()
+                            revisions.save_pictures(self.database, fresh[-1][0].id, rows)
             finally:
                 if not self.dry_run:
                     revisions.save(self.database, fresh)
@@ -85,6 +106,17 @@ class SourceReader:
             path for path, old in self.current.items() if pages.get(path, old).id != old.id
         )
         return pages
+
+    def _has_same_pictures(self, source: Source, known: Known) -> bool:
+        stamp = known.stamp.partition(_THEN_PICTURES)[2]
+        files = list(json.loads(stamp or "{}"))
+        return self._pictures_stamp(source, known.path, files).removeprefix(_THEN_PICTURES) == stamp
+
+    def _pictures_stamp(self, source: Source, path: str, files: list[str]) -> str:
+        stamp, found = pictures_stamp(source, path, files)
+        for each in found:
+            self.receipt.skipped.pop(each, None)  # it is read with this page
+        return stamp and _THEN_PICTURES + stamp
 
     def _list(self, source: Source) -> list[Entry]:
         entries = {}
@@ -116,14 +148,14 @@ class SourceReader:
     def _settings_hash(self) -> str:
         return _hash(self.settings)[:8]
 
-    def _fetch(self, source: Source, entry: Entry) -> Page | None:
+    def _fetch(self, source: Source, entry: Entry, pictures: PagePictures) -> Page | None:
         try:
-            page = source.read(entry)
+            page = pictures.add_to(source.read(entry))
             if page.omitted:
                 self.receipt.omitted[entry.path] = list(page.omitted)
             info = page.info.model_copy(update={"status": declared_status(page)})
             page = page.model_copy(update={"info": info})
-            return page if self.is_unmasked(entry.path) else mask_page(page)
+            return mask_page(page) if pictures.is_masked else page
         except SkipPageError as reason:
             if isinstance(reason, TooSlowError):
                 self.receipt.too_slow[entry.path] = entry.stamp
@@ -177,7 +209,7 @@ def is_only_reparsed(database: Database, old: Known, new: Known) -> bool:
     characters for the settings, eight for the parser, and then the source's own."""
     if old.id == new.id or old.withdrawn or old.stamp[8:16] == new.stamp[8:16]:
         return False
-    if old.stamp[16:] == new.stamp[16:]:
+    if len({each.stamp[16:].partition(_THEN_PICTURES)[0] for each in (old, new)}) == 1:
         return True
     # Copying a folder for an upgrade changes its stamps, but not its dates.
     stored = filter(None, (reads.load_page(database, each.id) for each in (old, new)))

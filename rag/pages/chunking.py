@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from pydantic import BaseModel
 
-from rag.pages.page import Block, Page, Section
+from rag.pages.page import Block, Page, Picture, Section
 from rag.pages.pieces import ITEM, Piece, is_label, join, split_block
 from rag.pages.plain import plain_text
 from rag.text.sentences import reading_length
@@ -14,6 +14,7 @@ from rag.text.sentences import reading_length
 CHUNKER_VERSION = 2
 CHUNK_SIZE = 900  # about 200 tokens, which the embedder reads whole
 LONGEST_LEAD_IN = 250
+_MOST_PICTURES = 3
 
 
 class Chunk(BaseModel, frozen=True):
@@ -25,6 +26,7 @@ class Chunk(BaseModel, frozen=True):
     blocks: tuple[Block, ...]
     text: str  # the blocks without markup
     context: str = ""  # helps to find the chunk, and is never quoted
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def markdown(self) -> str:
@@ -45,6 +47,8 @@ def chunk_page(page: Page, contexts: Mapping[int, str] = MappingProxyType({})) -
             section, page.sections[number + 1 : number + 2]
         ):
             continue
+        if section.pictures and not (section.blocks or _is_new(section, page.sections[:number])):
+            continue
         chunks += [
             Chunk(
                 headings=section.headings,
@@ -52,10 +56,28 @@ def chunk_page(page: Page, contexts: Mapping[int, str] = MappingProxyType({})) -
                 blocks=tuple(blocks),
                 text="\n".join(plain_text(block.markdown) for block in blocks),
                 context=contexts.get(number, ""),
+                pictures=_pictures_beside(blocks, section),
             )
             for blocks in _group(section.blocks)
         ]
     return chunks or [Chunk(headings=(), url=page.info.url, blocks=(), text="")]
+
+
+def _pictures_beside(blocks: Sequence[Block], section: Section) -> tuple[Picture, ...]:
+    """All of a section's pictures if it has few, and else those next to these blocks."""
+    if len(section.pictures) <= _MOST_PICTURES:
+        return section.pictures
+    ends = [block.markdown.rpartition("\n")[2] for block in blocks if block.kind != "code"]
+
+    def is_beside(picture: Picture) -> bool:
+        around = section.blocks[max(picture.block - 1, 0) : picture.block + 1]
+        return any(each in blocks or end in each.markdown for each in around for end in ends)
+
+    return tuple(filter(is_beside, section.pictures))[:_MOST_PICTURES]
+
+
+def _is_new(section: Section, earlier: Sequence[Section]) -> bool:
+    return bool(section.headings) and all(each.headings != section.headings for each in earlier)
 
 
 def _is_parent_of_next(section: Section, following: Sequence[Section]) -> bool:

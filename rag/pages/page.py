@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Status = Literal["deprecated", "archived", "outdated"]
 
@@ -29,12 +29,21 @@ class BlockLink(BaseModel, frozen=True):
     url: str | None  # None if the source has no address, so that the block holds only `text`
 
 
+class Picture(BaseModel, frozen=True):
+    block: int  # how many blocks of its section stand before it
+    caption: str
+    url: str | None  # where a browser finds it, if it has an address
+    id: str = ""  # of the stored copy, if there is one
+    src: str = Field(default="", exclude=True)  # as the page names it, until it is indexed
+
+
 class Section(BaseModel, frozen=True):
     headings: tuple[str, ...]  # plain text, outermost first, without the page's title
     url: str | None  # opens this section on the wiki's own site
     blocks: tuple[Block, ...]
     anchor: str = ""
     links: tuple[BlockLink, ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
 
 class Link(BaseModel, frozen=True):

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from rag.pages.page import Block, BlockLink, Link, Page, PageInfo, Section
+from rag.pages.page import Block, BlockLink, Link, Page, PageInfo, Picture, Section
 from rag.parsing.blocks import BlockWriter, Fold, Heading, Piece, is_hidden
 from rag.parsing.hyperlinks import LinkResolver, web_url, with_anchor
+from rag.parsing.pictures import SMALLEST_SIDE
 from rag.parsing.tree import Element
 
 AnchorNamer = Callable[[str, str], str]
@@ -35,9 +36,13 @@ def assemble(
     A link's `data-page` attribute, if set, names its target page.
     """
     links: dict[str, Link] = {}
+    pieces: list[Piece | Picture] = []
     met: list[BlockLink] = []  # since the last block was written
 
     def link_url(link: Element, text: str) -> str | None:
+        if link.tag == "img":
+            pieces.extend(_picture(link, text, resolve_link))
+            return None
         href = link.get("href").strip()
         url, target = resolve_link(href) if href else (None, None)
         if target := link.get("data-page") or target:
@@ -50,7 +55,6 @@ def assemble(
     embeds = (_EMBEDS[part.tag] for part in root.descendants() if part.tag in _EMBEDS)
     omitted = tuple(sorted({*omitted, *embeds}))
     root.prune(is_hidden)
-    pieces: list[Piece] = []
     links_in: dict[int, list[BlockLink]] = {}  # by the block's identity
     for piece in BlockWriter(link_url).pieces([root]):
         pieces.append(piece)
@@ -83,7 +87,15 @@ def title_from_path(path: str) -> str:
     return stem[:1].upper() + stem[1:] if stem.islower() else stem
 
 
-def _title_heading(pieces: list[Piece], title: str) -> Heading | None:
+def _picture(image: Element, caption: str, resolve_link: LinkResolver) -> Iterator[Picture]:
+    src = (image.get("data-src") or image.get("src")).strip()
+    sides = (image.get(side).removesuffix("px")[:6] for side in ("width", "height"))
+    if src and not any(side.isdecimal() and int(side) < SMALLEST_SIDE for side in sides):
+        url = None if src.startswith(("data:", "attachment:")) else resolve_link(src).url
+        yield Picture(block=0, caption=caption[:_MAX_HEADING_LENGTH], url=url, src=src)
+
+
+def _title_heading(pieces: list[Piece | Picture], title: str) -> Heading | None:
     """The heading that is the page's title. It is left out of the sections' heading paths."""
     headings = [piece for piece in pieces if isinstance(piece, Heading) and piece.text]
     if not headings or len(headings[0].text) > _MAX_HEADING_LENGTH:
@@ -95,7 +107,7 @@ def _title_heading(pieces: list[Piece], title: str) -> Heading | None:
 
 
 def _sections(
-    pieces: list[Piece],
+    pieces: list[Piece | Picture],
     title: Heading | None,
     url: str | None,
     name_anchor: AnchorNamer,
@@ -104,12 +116,19 @@ def _sections(
     path_headings: list[Heading] = []
     saved_paths: list[list[Heading]] = []
     blocks: list[Block] = []
+    pictures: list[Picture] = []
     is_new, page_anchor = False, ""
     for piece in (*pieces, None):
         if isinstance(piece, Block):
             blocks.append(piece)
             continue
-        if blocks or is_new:
+        if isinstance(piece, Picture):
+            pictures.append(piece.model_copy(update={"block": len(blocks)}))
+            continue
+        ends_section = piece is None or (
+            isinstance(piece, Heading) and piece.text and piece is not title
+        )
+        if blocks or is_new or (pictures and ends_section):
             anchor = next(
                 (above.anchor for above in reversed(path_headings) if above.anchor), page_anchor
             )
@@ -123,7 +142,9 @@ def _sections(
                     for number, block in enumerate(blocks)
                     for link in links_in.get(id(block), ())
                 ),
+                pictures=tuple(pictures),
             )
+            pictures = []
         blocks, is_new = [], False
         if isinstance(piece, Fold):
             if piece.label is None:

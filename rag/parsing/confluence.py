@@ -78,6 +78,12 @@ class _Converter:
                 alt = Element(
                     "img", {"alt": element.get("ac:alt"), "title": element.get("ac:title")}
                 )
+                # The attachment of another page may be restricted with that page.
+                file = _child(element, "ri:attachment")
+                if file.get("ri:filename") and not file.elements():
+                    alt.attributes["data-src"] = f"attachment:{file.get('ri:filename')}"
+                else:
+                    alt.attributes["data-src"] = _child(element, "ri:url").get("ri:value")
                 return Element("span", children=[alt, self.convert(_child(element, "ac:caption"))])
             case "ac:task-list":
                 element.tag = "ul"

@@ -239,7 +239,8 @@ def _tag(call: str, *, is_url: bool) -> str:
     if name.startswith(("image", "img", "figure")):
         caption = re.search(r'(?:caption|title|alt)="([^"]*+)"', rest)
         text = caption[1] if caption else arguments[-1] if len(arguments) > 1 else ""
-        return f'<img alt="{escape(text)}">'
+        src = re.search(r'src="([^"]*+)"', rest)
+        return f'<img alt="{escape(text)}" data-src="{escape(src[1] if src else "")}">'
     if name in _CALLOUTS and " " in first and arguments:
         return f"**{first.strip()}**\n"
     if name in _CALLOUTS and not call.lstrip("-%< ").startswith("/"):

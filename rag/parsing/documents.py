@@ -5,12 +5,17 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from rag.pages.page import Block
+from rag.parsing.blocks import BlockWriter
 from rag.parsing.errors import TooSlowError, UnreadablePageError
 from rag.parsing.limits import FileLimits
-from rag.parsing.tree import Document, Element, Node
+from rag.parsing.pictures import as_data_url
+from rag.parsing.tree import HEADINGS, Document, Element, Node
 
 
 def read_document(data: bytes, kind: str, limits: FileLimits) -> Document:
@@ -21,10 +26,26 @@ def read_document(data: bytes, kind: str, limits: FileLimits) -> Document:
     return Document(Element("div", children=[_node(result["root"])]), set(result["omitted"]))
 
 
+def can_recognise(limits: FileLimits) -> bool:
+    return limits.ocr_pages > 0 and find_spec("rapidocr") is not None
+
+
+def read_pictures(pictures: Sequence[bytes], limits: FileLimits) -> list[list[Block]]:
+    """The text in each picture, for as many of the first as the limits allow."""
+    data = "\n".join(map(as_data_url, pictures)).encode()
+    [found] = read_document(data, "picture", limits).root.elements()
+    for element in found.descendants():
+        if element.tag in HEADINGS:
+            element.tag = "p"
+    writer = BlockWriter(lambda link, text: None)
+    return [[b for b in writer.pieces([each]) if isinstance(b, Block)] for each in found.children]
+
+
 def _run(data: bytes, kind: str, limits: FileLimits) -> dict[str, Any]:
     root = Path(__file__).parents[__name__.count(".")]
     paths = os.pathsep.join(filter(None, (str(root), os.environ.get("PYTHONPATH"))))
-    arguments = [kind, limits.file_bytes, limits.text_page_bytes, limits.file_seconds]
+    ocr_pages = limits.ocr_pages * can_recognise(limits)
+    arguments = [kind, limits.file_bytes, limits.text_page_bytes, ocr_pages, limits.file_seconds]
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", f"{__package__}.worker", *map(str, arguments)],

@@ -1,5 +1,7 @@
 """The errors that leave one page out of the index."""
 
+NEEDS_OCR = "to read it, use the `ocr` extra"
+
 
 class SkipPageError(Exception):
     """One page is left out. The message is the reason, which the receipt shows."""

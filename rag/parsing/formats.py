@@ -4,13 +4,14 @@ import posixpath
 
 from rag.pages.page import Page, PageInfo
 from rag.parsing.assembly import assemble
-from rag.parsing.documents import read_document
-from rag.parsing.errors import SkipPageError, UnreadablePageError
+from rag.parsing.documents import can_recognise, read_document
+from rag.parsing.errors import NEEDS_OCR, SkipPageError, UnreadablePageError
 from rag.parsing.front_matter import skip_if_unpublished, split_front_matter
 from rag.parsing.html import declared_encoding, parse_html
 from rag.parsing.hyperlinks import LinkResolver, file_link_resolver
 from rag.parsing.limits import FileLimits
 from rag.parsing.markdown import parse_markdown
+from rag.parsing.pictures import PICTURE_SUFFIXES
 from rag.parsing.sites import MARKDOWN_SUFFIXES, Site
 from rag.parsing.spreadsheet import read_csv
 from rag.parsing.text import read_text_page
@@ -43,6 +44,8 @@ def size_limit(suffix: str, limits: FileLimits) -> int:
 
 def skip_reason(suffix: str, size: int, limits: FileLimits) -> str | None:
     """Why a file of this type and size is skipped, or None if it can be read."""
+    if suffix in PICTURE_SUFFIXES:
+        return "it is a picture, which is read only as part of a page that shows it"
     if suffix in _SAVE_AS:
         return f"its type ({suffix}) is not supported; save it as {_SAVE_AS[suffix]}"
     if suffix not in _TEXT and suffix not in _DOCUMENTS:
@@ -106,9 +109,12 @@ def parse_file(
         return assemble(_read_restructured_text(decode_page(data, encoding)), info, resolve_link)
     document = _read_document(data, suffix, encoding, limits)
     page = assemble(document.root, info, resolve_link, omitted=document.omitted)
-    if not document.root.text.strip() and not page.sections:
-        lacking = f", only {', '.join(page.omitted)}" if page.omitted else ""
-        raise UnreadablePageError(f"it holds no text{lacking}")
+    if not document.root.text.strip() and not any(section.blocks for section in page.sections):
+        if not any(section.pictures for section in page.sections):
+            lacking = f", only {', '.join(page.omitted)}" if page.omitted else ""
+            raise UnreadablePageError(f"it holds no text{lacking}")
+        if not can_recognise(limits):
+            raise UnreadablePageError(f"it holds only pictures or scans; {NEEDS_OCR}")
     return page
 
 

@@ -11,7 +11,8 @@ from rag.parsing.tree import BLOCKS, Element, Node, name_set
 from rag.text.scripts import CJK_TYPOGRAPHY
 
 LinkUrl = Callable[[Element, str], str | None]
-"""Returns a link's absolute URL, if it has one, given its element and its text."""
+"""Returns a link's absolute URL, if it has one, given its element and its text. It is also told
+of each picture, with its caption."""
 
 # Stands for <br> until the white space around it has been collapsed.
 _BREAK = "\0"
@@ -101,6 +102,7 @@ def _collect(nodes: Iterable[Node], formatting: Run, link_url: LinkUrl, runs: li
             runs.append(Run(_BREAK))
         elif node.tag == "img":
             caption = f" {_caption(node)} "
+            link_url(node, " ".join(caption.split()))
             if caption.strip() and not (runs and runs[-1].text == caption):
                 _collect([caption], formatting, link_url, runs)
         elif node.tag in _CODE or node.tag == "pre":
@@ -131,7 +133,7 @@ def _collect_link(link: Element, formatting: Run, link_url: LinkUrl, runs: list[
 
 
 def _caption(image: Element) -> str:
-    name = image.get("src").rpartition("/")[2].rpartition(".")[0]
+    name = image.get("src")[-300:].rpartition("/")[2].rpartition(".")[0]
     captions = dict.fromkeys(image.get(key).strip("[] ") for key in ("alt", "title"))
     return " ".join(
         text for text in captions if text != name and not _GENERIC_CAPTION.fullmatch(text)

@@ -9,5 +9,6 @@ class FileLimits(Settings):
     text_page_bytes: int = Field(default=10 * 2**20, gt=0)
     file_bytes: int = Field(default=100 * 2**20, gt=0)
     file_seconds: float = Field(default=120, gt=0, le=86_400)
+    ocr_pages: int = Field(default=100, ge=0)
     archive_bytes: int = Field(default=2 * 2**30, gt=0)
     archive_depth: int = Field(default=3, gt=0)

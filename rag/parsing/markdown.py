@@ -13,7 +13,7 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from rag.pages.page import Page, PageInfo
+from rag.pages.page import Page, PageInfo, Picture
 from rag.parsing import front_matter, gitbook
 from rag.parsing.anchors import Anchors, slug
 from rag.parsing.assembly import assemble
@@ -23,6 +23,7 @@ from rag.parsing.hyperlinks import file_link_resolver
 from rag.parsing.icons import draw_icons, with_icons
 from rag.parsing.inline import inline_text
 from rag.parsing.markdown_rules import TAG_NAME, markdown_parser, markup_predicate, split_tags
+from rag.parsing.pictures import PICTURE_SUFFIXES
 from rag.parsing.readers import read_html
 from rag.parsing.sites import Site
 from rag.parsing.tree import HEADINGS, MAX_DEPTH, VOID, Element, name_set
@@ -85,7 +86,19 @@ def parse_markdown(
     def name_anchor(heading: str, explicit: str) -> str:
         return anchors.name(as_written.get(heading, heading), explicit)
 
-    return assemble(root, info, resolve_link, name_anchor, omitted=reader.omitted)
+    page = assemble(root, info, resolve_link, name_anchor, omitted=reader.omitted)
+    return page if site.serves_files else _without_file_addresses(page)
+
+
+def _without_file_addresses(page: Page) -> Page:
+    def unlinked(picture: Picture) -> Picture:
+        return picture if "//" in picture.src else picture.model_copy(update={"url": None})
+
+    sections = tuple(
+        section.model_copy(update={"pictures": tuple(map(unlinked, section.pictures))})
+        for section in page.sections
+    )
+    return page.model_copy(update={"sections": sections})
 
 
 class MarkdownReader:
@@ -232,7 +245,8 @@ class MarkdownReader:
         if label and self._site.is_git_wiki:
             target, label = label, target
         if _MEDIA.search(target):
-            return _start_tag("img", {"alt": label.removeprefix("alt=")})
+            src = target if target.lower().endswith(PICTURE_SUFFIXES) else ""
+            return _start_tag("img", {"alt": label.removeprefix("alt="), "data-src": src})
         page, _, heading = target.partition("#")
         heading = "" if heading.startswith("^") else heading
         label = label or " > ".join(filter(None, (posixpath.basename(page), heading)))

@@ -52,6 +52,11 @@ class Site:
     def is_git_wiki(self) -> bool:
         return self.style in ("github-wiki", "gitlab-wiki")
 
+    @property
+    def serves_files(self) -> bool:
+        """Whether a picture is published under its path. The others rename or move it."""
+        return self.style in ("plain", "files", "gitlab-wiki", "mkdocs")
+
     def page_url(self, path: str, front_matter: Mapping[str, Any] | None = None) -> str | None:
         if self.url is None:
             return None

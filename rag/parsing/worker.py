@@ -14,10 +14,12 @@ from rag.parsing.tree import MAX_DEPTH, Document, Node
 _MAX_MEMORY = 3 * 2**30
 
 
-def main(kind: str, file_bytes: int, text_bytes: int, seconds: float) -> dict[str, object]:
+def main(
+    kind: str, file_bytes: int, text_bytes: int, ocr_pages: int, seconds: float
+) -> dict[str, object]:
     _limit_resources(seconds)
     try:
-        document = _read(sys.stdin.buffer.read(), kind, file_bytes)
+        document = _read(sys.stdin.buffer.read(), kind, file_bytes, ocr_pages, seconds)
         root = _as_lists(document.root, 1)
         if len(document.root.text.encode(errors="replace")) > text_bytes:
             raise SkipPageError("it holds more text than the limit text_page_bytes")
@@ -35,15 +37,18 @@ def main(kind: str, file_bytes: int, text_bytes: int, seconds: float) -> dict[st
         return {"refused": f"it is damaged or not a valid {kind} file ({type(error).__name__})"}
 
 
-def _read(data: bytes, kind: str, max_bytes: int) -> Document:
+def _read(data: bytes, kind: str, max_bytes: int, ocr_pages: int, seconds: float) -> Document:
     if kind == "AsciiDoc":
         from rag.parsing.asciidoc.blocks import read_asciidoc
 
         return read_asciidoc(data.decode())
-    if kind == "PDF":
-        from rag.parsing.pdf.reader import read_pdf
+    if kind in ("PDF", "picture"):
+        from rag.parsing.pdf.ocr import Recogniser
+        from rag.parsing.pdf.reader import read_pdf, read_pictures
 
-        return read_pdf(data)
+        # OCR stops early enough for the rest to be kept.
+        recogniser = Recogniser(ocr_pages, seconds * 0.7)
+        return (read_pdf if kind == "PDF" else read_pictures)(data, recogniser)
     from rag.parsing.office.package import Package
 
     package = Package(data, max_bytes)
@@ -80,6 +85,7 @@ def _as_lists(node: Node, depth: int) -> object:
 
 
 if __name__ == "__main__":
+    kind, file_bytes, text_bytes, ocr_pages, seconds = sys.argv[1:]
     with redirect_stdout(sys.stderr):
-        result = main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), float(sys.argv[4]))
+        result = main(kind, int(file_bytes), int(text_bytes), int(ocr_pages), float(seconds))
     sys.stdout.write(json.dumps(result))

@@ -136,8 +136,16 @@ def _mask_section(section: Section) -> Section:
         for link in section.links
         if all(mask_secrets(each) == each for each in (link.text, link.target, link.url or ""))
     )
+    pictures = tuple(
+        each.model_copy(
+            update={"caption": mask_secrets(each.caption), "url": _unless_secret(each.url)}
+        )
+        for each in section.pictures
+    )
     changes = {"headings": headings, "url": _unless_secret(url), "anchor": anchor}
-    return section.model_copy(update=changes | {"blocks": blocks, "links": links})
+    return section.model_copy(
+        update=changes | {"blocks": blocks, "links": links, "pictures": pictures}
+    )
 
 
 def _unless_secret(url: str | None) -> str | None:

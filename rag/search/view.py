@@ -26,7 +26,7 @@ from rag.search.snippets import snippet
 from rag.search.synonyms import synonyms_of
 from rag.text.language import is_foreign
 from storage.database import Database
-from storage.index import reads
+from storage.index import pictures, reads
 
 Result = TypeVar("Result")
 
@@ -153,6 +153,12 @@ class View:
             return None
         stored = reads.load_page(self._database, self._snapshot.pages[number].revision)
         return Page.model_validate_json(stored) if stored else None
+
+    def picture(self, source: str, path: str, picture_id: str) -> bytes | None:
+        """The stored copy of a picture that this page shows."""
+        if (number := self._scope.numbers.get((source, path))) is None:
+            return None
+        return pictures.load(self._database, self._snapshot.pages[number].revision, picture_id)
 
     def chunks(self, source: str, path: str) -> list[Chunk]:
         number = self._scope.numbers.get((source, path))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from rag.pages.page import Page
 from storage.errors import WikiBotError
@@ -33,3 +33,14 @@ class Source(Protocol):
 
     def read(self, entry: Entry) -> Page:
         """Fetch and parse one listed page, or raise SkipPageError or SourceError."""
+
+
+@runtime_checkable
+class PictureSource(Protocol):
+    """A source that also holds the pictures of its pages."""
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        """What the page at that path means by `src`. It makes no request."""
+
+    def read_picture(self, entry: Entry) -> bytes:
+        """May raise SourceError or OSError, which costs only this picture."""

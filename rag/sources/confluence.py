@@ -13,6 +13,7 @@ from rag.parsing.errors import SkipPageError
 from rag.parsing.formats import parse_file, size_limit, skip_reason, suffix_of
 from rag.parsing.hyperlinks import Destination, web_url
 from rag.parsing.limits import FileLimits
+from rag.parsing.pictures import MAX_PICTURE_BYTES
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.confluence_api import ConfluenceApi, Content, NotVisibleError
 from rag.sources.http import Http, authorization, unexpected_json_as_error
@@ -34,6 +35,7 @@ class ConfluenceSource:
         self._api = ConfluenceApi(self._http, base, is_cloud=self._is_cloud)
         self._parents: dict[str, tuple[tuple[str, str], ...]] = {}
         self._attachments: dict[str, Content] = {}
+        self._files_of: dict[str, list[Content]] = {}  # by the id of their page
         self._titles: dict[tuple[str, str], Destination] = {}
         self._restricted: dict[str, bool] = {}
 
@@ -63,6 +65,20 @@ class ConfluenceSource:
                 return self._attachment(entry.path, page_id) if file else self._page(space, page_id)
         except NotVisibleError as error:
             raise SkipPageError("it was deleted or restricted during the run") from error
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        kind, _, name = src.partition(":")
+        return Entry(f"{page}/{name}", "") if kind == "attachment" else None
+
+    def read_picture(self, entry: Entry) -> bytes:
+        _, page_id, name = entry.path.split("/", 2)
+        with unexpected_json_as_error("Confluence"):
+            if page_id not in self._files_of:
+                self._files_of[page_id] = list(self._api.attachments(page_id))
+            for file in self._files_of[page_id]:
+                if file.title == name and file.status == "current":
+                    return self._api.download(page_id, file, MAX_PICTURE_BYTES)
+        raise SourceError(f"The page has no attachment {name}.")
 
     def _with_context_path(self, url: str) -> str:
         url = url.rstrip("/")
@@ -122,7 +138,7 @@ class ConfluenceSource:
     ) -> Iterator[Entry | Skipped]:
         """A restricted page's attachments are listed as skipped, which withdraws them at once."""
         try:
-            attachments = list(self._api.attachments(page))
+            attachments = list(self._api.attachments(page.id))
         except NotVisibleError:
             yield Skipped(f"{page_path}/", "its attachments cannot be listed")
             return

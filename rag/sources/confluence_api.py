@@ -68,11 +68,11 @@ class ConfluenceApi:
         route = f"/rest/api/space/{quote(space, safe='')}/content/page"
         return self._list(route, expand="version,ancestors", limit=100)
 
-    def attachments(self, page: Content) -> Iterator[Content]:
+    def attachments(self, page_id: str) -> Iterator[Content]:
         if self._is_cloud:
-            return self._list(f"/api/v2/pages/{page.id}/attachments", status="current", limit=250)
+            return self._list(f"/api/v2/pages/{page_id}/attachments", status="current", limit=250)
         return self._list(
-            f"/rest/api/content/{page.id}/child/attachment", expand="version", limit=100
+            f"/rest/api/content/{page_id}/child/attachment", expand="version", limit=100
         )
 
     def page(self, page_id: str) -> tuple[Content, str]:

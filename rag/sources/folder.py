@@ -11,7 +11,9 @@ from rag.pages.page import Page
 from rag.parsing.errors import SkipPageError, UnreadablePageError
 from rag.parsing.formats import parse_file, size_limit, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
+from rag.parsing.pictures import MAX_PICTURE_BYTES
 from rag.sources.base import Entry, Skipped, SourceError
+from rag.sources.pictures import find_picture_file, is_allowed_picture
 from rag.sources.selection import Patterns, detect_site, is_content_page, is_ignored
 from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
@@ -29,9 +31,10 @@ class FolderSource:
         self._site = detect_site(settings, settings.url, root_names, parent_names, self._start_of)
         self._site_stamp = zlib.crc32(repr(self._site).encode())
         self._files: dict[str, str] = {}
+        self._skipped: list[str] = []
 
     def entries(self) -> Iterator[Entry | Skipped]:
-        self._files = {}
+        self._files, self._skipped = {}, []
         pending = [(str(self._root), "")]
         followed: set[Path] = set()
         while pending:
@@ -64,6 +67,26 @@ class FolderSource:
         return parse_file(
             data, self._limits, path=entry.path, site=self._site, modified_at=status.st_mtime
         )
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        return find_picture_file(page, src, self._site, self._picture_stamp, self._skipped)
+
+    def read_picture(self, entry: Entry) -> bytes:
+        with (self._root / entry.path).open("rb") as stream:
+            return stream.read(MAX_PICTURE_BYTES + 1)
+
+    def _picture_stamp(self, path: str) -> str | None:
+        file = self._root / path
+        try:
+            status = file.stat()
+        except (OSError, ValueError):
+            return None
+        target = Path(os.path.realpath(file))
+        if not stat.S_ISREG(status.st_mode) or not target.is_relative_to(self._root):
+            return None
+        paths = (path, target.relative_to(self._root).as_posix())
+        is_allowed = all(is_allowed_picture(each, self._patterns) for each in paths)
+        return f"{status.st_ctime_ns}:{status.st_size}" if is_allowed else None
 
     def _start_of(self, name: str) -> bytes:
         file = self._root / name
@@ -126,6 +149,7 @@ class FolderSource:
         if not stat.S_ISREG(status.st_mode):
             yield Skipped(path, "it is not an ordinary file")
         elif reason := skip_reason(suffix_of(path), status.st_size, self._limits):
+            self._skipped.append(path)
             yield Skipped(path, reason)
         else:
             self._files[path] = file.path

@@ -17,7 +17,9 @@ from filelock import FileLock
 from rag.pages.page import Page
 from rag.parsing.formats import parse_file, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
+from rag.parsing.pictures import MAX_PICTURE_BYTES
 from rag.sources.base import Entry, Skipped, SourceError
+from rag.sources.pictures import find_picture_file, is_allowed_picture
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns, detect_site, is_content_page
 from rag.sources.settings import SourceSettings
@@ -92,6 +94,19 @@ class GitSource:
             site=self._site,
             modified_at=self._times.get(self._folder + entry.path),
         )
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        listed = (path.removeprefix(self._folder) for path in self._files)
+        return find_picture_file(page, src, self._site, self._picture_stamp, listed)
+
+    def read_picture(self, entry: Entry) -> bytes:
+        if int(self._files[self._folder + entry.path][2]) > MAX_PICTURE_BYTES:
+            raise SourceError(f"{entry.path} is too large.")
+        return self._content(entry.path)
+
+    def _picture_stamp(self, path: str) -> str | None:
+        mode, blob, _ = self._files.get(self._folder + path, ("", "", ""))
+        return blob if mode.startswith("100") and is_allowed_picture(path, self._patterns) else None
 
     def _content(self, path: str) -> bytes:
         return self._git("cat-file", "blob", self._files[self._folder + path][1])

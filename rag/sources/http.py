@@ -78,7 +78,13 @@ class Http:
         return with_retries(lambda: self.request_once(url, parameters, limit=limit, method=method))
 
     def request_once(
-        self, url: str, parameters: Mapping[str, Any] | None, *, limit: int, method: str
+        self,
+        url: str,
+        parameters: Mapping[str, Any] | None,
+        *,
+        limit: int,
+        method: str,
+        redirects: bool = True,
     ) -> Reply:
         is_form = method == "POST"
         try:
@@ -92,7 +98,9 @@ class Http:
             )
             if self._authorization and same_origin(request.url, self._home):
                 request.headers["Authorization"] = self._authorization
-            response = self._client.send(request, stream=True, follow_redirects=not is_form)
+            response = self._client.send(
+                request, stream=True, follow_redirects=redirects and not is_form
+            )
             reply = read_reply(response, limit, time.monotonic() + _MAX_DOWNLOAD_SECONDS)
         except (
             httpx.TooManyRedirects,

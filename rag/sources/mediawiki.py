@@ -18,6 +18,7 @@ from rag.parsing.readers import read_html
 from rag.parsing.tree import Element
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, unexpected_json_as_error
+from rag.sources.pictures import download_picture, find_on_site
 from rag.sources.retries import TemporaryError, with_retries
 from rag.sources.selection import Patterns
 from rag.sources.settings import SourceSettings
@@ -100,6 +101,12 @@ class MediaWikiSource:
         remove_navigation(root)
         root.prune(_is_footnote_mark)
         return assemble(root, info, lambda href: self._resolve_link(href, info.url))
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        return find_on_site(self._api, src)
+
+    def read_picture(self, entry: Entry) -> bytes:
+        return download_picture(self._http, entry.path)
 
     def _resolve_link(self, href: str, page_url: str | None) -> Destination:
         url = web_url(href, page_url)

@@ -18,7 +18,10 @@ from rag.parsing.errors import UnreadablePageError
 from rag.parsing.formats import decode_page, describe_size, parse_file, skip_reason, suffix_of
 from rag.parsing.limits import FileLimits
 from rag.parsing.notion import notion_url, parse_notion
+from rag.parsing.pictures import MAX_PICTURE_BYTES
+from rag.parsing.sites import Site
 from rag.sources.base import Entry, Skipped, SourceError
+from rag.sources.pictures import find_picture_file, is_allowed_picture
 from rag.sources.selection import Patterns, is_ignored
 from rag.sources.settings import SourceSettings
 from rag.text.decoding import decode_name
@@ -69,6 +72,20 @@ class NotionSource:
         # An attachment links to the page that its folder is named after.
         url = notion_url(entry.path.rpartition("/")[0] + ".md", self._url)
         return parse_file(data, self._limits, path=entry.path, url=url)
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        def stamp_of(path: str) -> str | None:
+            file = self._files.get(path)
+            return file.stamp if file and is_allowed_picture(path, self._patterns) else None
+
+        return find_picture_file(page, src, Site(), stamp_of, ())
+
+    def read_picture(self, entry: Entry) -> bytes:
+        try:
+            with self._files[entry.path].open() as stream:
+                return stream.read(MAX_PICTURE_BYTES + 1)
+        except _ZIP_ERRORS as error:
+            raise SourceError(f"{entry.path} is damaged in the export.") from error
 
     def _load(self) -> None:
         self._files, self._unpacked = {}, 0

@@ -14,6 +14,7 @@ from rag.parsing.limits import FileLimits
 from rag.parsing.readers import read_xml
 from rag.sources.base import Entry, Skipped, SourceError
 from rag.sources.http import Http, Reply, authorization
+from rag.sources.pictures import download_picture, find_on_site
 from rag.sources.selection import Patterns
 from rag.sources.settings import SourceSettings
 
@@ -75,6 +76,14 @@ class WebSource:
         if reply.url.host.removeprefix("www.") != _host(url):
             raise SkipPageError(f"it redirects to {reply.url.host}, perhaps to a login")
         return page_from_reply(reply, entry.path, self._limits, parse_time(modified))
+
+    def find_picture(self, page: str, src: str) -> Entry | None:
+        found = find_on_site(self._pages[page][0], src)
+        is_excluded = found and self._patterns.excludes(path_of(found.path).partition("/")[2])
+        return None if is_excluded else found
+
+    def read_picture(self, entry: Entry) -> bytes:
+        return download_picture(self._http, entry.path)
 
     def _addresses(self) -> Iterator[tuple[str, str, bool]]:
         """Each URL, its `lastmod` (or ""), and whether it is on another host."""

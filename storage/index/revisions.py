@@ -6,7 +6,15 @@ from typing import NamedTuple
 from sqlmodel import col, delete, exists, select, update
 
 from storage.database import Database, batched
-from storage.index.tables import Revision, StoredChunk, Vector, Version, VersionPage
+from storage.index.tables import (
+    Revision,
+    RevisionPicture,
+    StoredChunk,
+    StoredPicture,
+    Vector,
+    Version,
+    VersionPage,
+)
 from storage.index.versions import note_changes
 
 
@@ -46,6 +54,22 @@ def save(database: Database, pages: Sequence[tuple[Revision, list[tuple[str, str
             connection.execute(database.insert(StoredChunk).on_conflict_do_nothing(), chunks)
 
 
+def save_pictures(database: Database, revision_id: str, rows: Collection[StoredPicture]) -> None:
+    """Before the revision itself, so that one which is stored never lacks them."""
+    if not rows:
+        return
+    insert = database.insert(StoredPicture)
+    upsert = insert.on_conflict_do_update(
+        index_elements=["id"], set_={"text": insert.excluded.text}
+    )
+    uses = [{"revision_id": revision_id, "picture_id": row.id} for row in rows]
+    with database.write() as session:
+        session.connection().execute(upsert, [row.model_dump() for row in rows])
+        session.connection().execute(
+            database.insert(RevisionPicture).on_conflict_do_nothing(), uses
+        )
+
+
 def withdraw(database: Database, source: str, paths: Collection[str]) -> None:
     if not paths:
         return
@@ -79,9 +103,13 @@ def collect_garbage(database: Database) -> None:
     """Delete what no version lists. That includes the work of an interrupted run."""
     listed = exists().where(col(VersionPage.revision_id) == Revision.id)
     owned = exists().where(col(Revision.id) == StoredChunk.revision_id)
+    has_page = exists().where(col(Revision.id) == RevisionPicture.revision_id)
+    shown = exists().where(col(RevisionPicture.picture_id) == StoredPicture.id)
     used = exists().where(col(StoredChunk.text_hash) == Vector.text_hash)
     in_use = exists().where(col(Version.embedding_model) == Vector.model)
     with database.write() as session:
         session.exec(delete(Revision).where(~listed))
         session.exec(delete(StoredChunk).where(~owned))
+        session.exec(delete(RevisionPicture).where(~has_page))
+        session.exec(delete(StoredPicture).where(~shown))
         session.exec(delete(Vector).where(~used | ~in_use))

@@ -29,6 +29,21 @@ class StoredChunk(SQLModel, table=True):
     content: str  # JSON
 
 
+class StoredPicture(SQLModel, table=True):
+    __tablename__ = "picture"
+
+    id: str = Field(primary_key=True)  # a hash of its bytes
+    data: bytes
+    text: str | None = None  # JSON of what OCR found in it; None if it has not looked
+
+
+class RevisionPicture(SQLModel, table=True):
+    __tablename__ = "revision_picture"
+
+    revision_id: str = Field(primary_key=True)
+    picture_id: str = Field(primary_key=True, index=True)
+
+
 class Vector(SQLModel, table=True):
     model: str = Field(primary_key=True)
     text_hash: str = Field(primary_key=True)

@@ -4,6 +4,7 @@ import io
 import zipfile
 from functools import partial
 
+from PIL import Image, ImageDraw
 from reportlab.pdfgen.canvas import Canvas
 
 from rag.parsing.formats import parse_file
@@ -28,6 +29,13 @@ def parse(path, content, limits=None):
 def saved(document):
     """The bytes of a python-docx, python-pptx or openpyxl document."""
     document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def picture(colour, text="", size=(200, 100)):
+    image = Image.new("RGB", size, colour)
+    ImageDraw.Draw(image).text((40, 150), text, "black", font_size=28)
+    image.save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()
 
 

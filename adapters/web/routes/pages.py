@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from adapters.web.callers import ReaderView, User
@@ -11,6 +11,7 @@ from adapters.web.dependencies import DirectDep
 from adapters.web.fields import Name
 from adapters.web.page_links import PageLinks
 from adapters.web.rendering import Element, Nodes, render
+from agent.answer import SourcePicture
 from bot.answering import browsing
 from bot.answering.browsing import Listed, Listing, WikiMap
 from bot.answering.suggestions import Suggestion, suggest
@@ -31,6 +32,7 @@ class RenderedBlock(BaseModel, title="Passage"):
     anchor: str = Field(description="Of its section.")
     markdown: str
     nodes: Nodes = Field(description="The Markdown as a tree.")
+    pictures: list[SourcePicture] = Field(default=[], description="Those that follow it.")
 
 
 class PagePart(Listed):
@@ -66,6 +68,17 @@ async def read_page(
 ) -> PagePart:
     """A page as it was indexed."""
     return await asyncio.to_thread(_page_part, view, source, path, offset)
+
+
+@router.get(
+    "/picture",
+    response_class=Response,
+    responses={200: {"content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}},
+)
+async def read_picture(view: ReaderView, source: Name, path: Name, id: Name) -> Response:
+    """A picture that a page shows, by the `id` that a source or a passage gives."""
+    data, media_type = await asyncio.to_thread(browsing.read_picture, view, source, path, id)
+    return Response(data, media_type=media_type)
 
 
 @router.get("/map")
@@ -112,4 +125,9 @@ def _rendered(section: Section, block: int | None, links: PageLinks) -> Rendered
         nodes = render(markdown)
         links.apply(nodes, (link for link in section.links if link.block == block))
     name = " > ".join(section.headings)
-    return RenderedBlock(section=name, anchor=section.anchor, markdown=markdown, nodes=nodes)
+    # Without a heading, a section's first block also carries the pictures above it.
+    places = {0} if block is None else {block + 1, *[0] * (not block and not section.headings)}
+    pictures = [SourcePicture(**p.model_dump()) for p in section.pictures if p.block in places]
+    return RenderedBlock(
+        section=name, anchor=section.anchor, markdown=markdown, nodes=nodes, pictures=pictures
+    )

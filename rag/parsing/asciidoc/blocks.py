@@ -31,10 +31,13 @@ def read_asciidoc(text: str) -> Document:
     document = Document(Element("div"))
     reader = _Reader(document.omitted)
     document.root.children = reader.blocks(Preprocessor(document.omitted).lines(text))
-    for link in document.root.descendants():
-        if link.tag == "a" and not link.children:
-            target = link.get("href").lstrip("#")
-            link.children.append(reader.titles.get(target, target))
+    for element in document.root.descendants():
+        folder = reader.settings.get("imagesdir", "").rstrip("/")
+        if element.tag == "img" and folder and not re.match(r"/|\w+:", element.get("src")):
+            element.attributes["src"] = f"{folder}/{element.get('src')}"
+        if element.tag == "a" and not element.children:
+            target = element.get("href").lstrip("#")
+            element.children.append(reader.titles.get(target, target))
     return document
 
 
@@ -42,7 +45,7 @@ class _Reader:
     def __init__(self, omitted: set[str]) -> None:
         self.titles: dict[str, str] = {}  # by anchor
         self._omitted = omitted
-        self._settings = {"idprefix": "_", "idseparator": "_"}
+        self.settings = {"idprefix": "_", "idseparator": "_"}
         self._section_numbers: list[int] = []
 
     def blocks(self, source: Iterable[str]) -> list[Node]:
@@ -79,9 +82,9 @@ class _Reader:
 
     def _take_metadata(self, line: str, options: dict[str, str]) -> bool:
         if entry := ENTRY.fullmatch(line):
-            self._settings[entry[2]] = entry[4] or ""
+            self.settings[entry[2]] = entry[4] or ""
             if entry[1]:
-                del self._settings[entry[2]]
+                del self.settings[entry[2]]
         elif found := _OPTIONS.fullmatch(line):
             options.update({"id": found[2]} if found[2] else attribute_list(found[1]))
         elif re.match(r"\.\.?[^\s.]", line):
@@ -106,9 +109,9 @@ class _Reader:
         anchor = options.get("id") or (own[1] if own else self._anchor(heading.text))
         self.titles[anchor] = heading.text
         heading.attributes["id"] = anchor
-        is_numbered = not {"sectnums", "numbered"}.isdisjoint(self._settings)
+        is_numbered = not {"sectnums", "numbered"}.isdisjoint(self.settings)
         is_special = re.match("[a-z]", options.get("0", ""))  # a preface, an appendix
-        deepest = self._settings.get("sectnumlevels", "3")
+        deepest = self.settings.get("sectnumlevels", "3")
         if is_numbered and not is_special and "1" <= str(level - 1) <= deepest:
             numbers = self._section_numbers = [*self._section_numbers, *[0] * level][: level - 1]
             numbers[-1] += 1
@@ -116,9 +119,9 @@ class _Reader:
         return heading
 
     def _anchor(self, title: str) -> str:
-        separator = self._settings.get("idseparator", "")
+        separator = self.settings.get("idseparator", "")
         words = re.split(r"[ .-]+", re.sub(r"[^\w .-]", "", title.lower()).strip(" .-"))
-        anchor = base = self._settings.get("idprefix", "") + separator.join(words)
+        anchor = base = self.settings.get("idprefix", "") + separator.join(words)
         count = 1
         while anchor in self.titles:
             count += 1
@@ -132,9 +135,9 @@ class _Reader:
             lines.popleft()
             if macro[1] in ("video", "audio"):
                 self._omitted.add(macro[1])
-            folder = "" if ":" in macro[2] else self._settings.get("imagesdir", "")
-            source = f"{folder.rstrip('/')}/{macro[2]}" if folder else macro[2]
-            return [Element("p", children=[image(source, macro[3])])] if macro[1] == "image" else []
+            return (
+                [Element("p", children=[image(macro[2], macro[3])])] if macro[1] == "image" else []
+            )
         is_code = style in ("source", "listing", "literal")
         if _ITEM.fullmatch(lines[0]) and not is_code:
             return self._list(lines, style, options)

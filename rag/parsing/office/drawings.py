@@ -9,6 +9,7 @@ from rag.parsing.grids import GridCell, Row, table_of
 from rag.parsing.office.equations import equation
 from rag.parsing.office.number_formats import displayed
 from rag.parsing.office.package import Package, attribute, is_true, number
+from rag.parsing.pictures import PictureError, as_data_url, encoded, open_picture
 from rag.parsing.tree import Element, Node
 
 _NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
@@ -60,7 +61,20 @@ class Drawings:
     def picture(self, drawing: Xml) -> Element:
         described = (each for tag in ("docPr", "cNvPr", "shape") for each in drawing.iter(tag))
         captions = (each.get(key) for each in described for key in ("descr", "alt", "title"))
-        return Element("img", {"alt": next(filter(None, captions), "")})
+        image = Element("img", {"alt": next(filter(None, captions), "")})
+        relation = attribute(drawing, ".//blip", "r:embed") or attribute(
+            drawing, ".//imagedata", "r:id"
+        )
+        data = self.package.read(self.package.target(self.part, relation))
+        # The file keeps what was cropped away, which its author may have meant to hide.
+        crop = tuple(_cropped(drawing, side) for side in ("left", "top", "right", "bottom"))
+        try:
+            if data:
+                shown = encoded(open_picture(data), crop) if any(crop) else data
+                image.attributes["src"] = as_data_url(shown)
+        except PictureError:
+            self.omitted.add("pictures that cannot be read")
+        return image
 
     def _linked(self, relation_id: str | None) -> Xml:
         return self.package.xml(self.package.target(self.part, relation_id))
@@ -141,6 +155,15 @@ class Drawings:
                 add_item(outline.children, level, "", content)
             waiting += [(child, level + 1) for child in reversed(children.get(name, []))]
         yield outline
+
+
+def _cropped(drawing: Xml, side: str) -> float:
+    share = attribute(drawing, ".//srcRect", side[0]) or attribute(
+        drawing, ".//imagedata", f"crop{side}"
+    )
+    if share.endswith(("%", "f")):
+        return float(share[:-1]) / (100 if share[-1] == "%" else 65_536)
+    return float(share or 0) / (1 if "." in share else 100_000)
 
 
 def _points(series: Xml, role: str) -> dict[int, str]:

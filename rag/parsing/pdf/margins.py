@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from rag.parsing.pdf.pages import PdfPage
-from rag.parsing.pdf.words import Line, Word, lines_of, rows_of
+from rag.parsing.pdf.words import Box, Line, Word, lines_of, rows_of
 
 _PAGE_NUMBER = re.compile(
     r"[\W_]*(?:(?P<word>page|seite|página|pagina|第) ?)?(?P<number>\d{1,4}|[ivx]{1,5})"
@@ -62,10 +62,21 @@ def remove_running_text(pages: Sequence[PdfPage], body_size: float) -> None:
                 titles.add(row.line.text)
             else:
                 row.page.words = [word for word in row.page.words if word not in row.line.words]
+    places = Counter(_place(box) for page in pages for box, _ in page.pictures)
+    for page in pages:  # a logo
+        page.pictures = [
+            (box, data)
+            for box, data in page.pictures
+            if places[_place(box)] < 2 or 2 * _MARGIN < box.bottom / page.height < 1 - _MARGIN
+        ]
     shown: set[str] = set()
     for page in pages:
         page.turned = [word for word in page.turned if word.text not in shown]
         shown.update(word.text for word in page.turned)
+
+
+def _place(box: Box) -> tuple[int, ...]:
+    return tuple(round(side) for side in (box.left, box.top, box.right, box.bottom))
 
 
 def _is_running(row: _Row, counts: Counter[_Key], pages: int, body_size: float) -> bool:

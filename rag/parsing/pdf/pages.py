@@ -12,13 +12,16 @@ from rag.parsing.building import CHECKED, UNCHECKED
 from rag.parsing.pdf.annotations import take_annotations
 from rag.parsing.pdf.graphics import read_graphics
 from rag.parsing.pdf.letters import Letters, Rectangle, read_letters, union
+from rag.parsing.pdf.ocr import Recogniser
 from rag.parsing.pdf.words import Box, Word, attach_marks, usual_size
+from rag.parsing.pictures import encoded
 
 _CAPITAL = 0.7  # the height of a capital letter, as a share of the font's size
 _UNREADABLE = re.compile("[\x00-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LEADER = re.compile(r"_{3,}|\.{5,}|…{2,}")
 _MAX_PIXELS = 2400  # of a rendered page's longer side
 _NEAR = (-1, 0, 1)
+_MOST_PICTURES = 20  # of a page
 _LEAST_CONTRAST = 16
 _FEWEST_WORDS = 15  # a scan may have a stamp or a page number as real text
 
@@ -31,6 +34,8 @@ class PdfPage:
     turned: list[Word] = field(default_factory=list)  # whole lines that run in another direction
     rules: list[Box] = field(default_factory=list)
     is_scan: bool = False  # it shows text that it does not hold as text
+    is_partial: bool = False  # OCR could not read all of it
+    pictures: list[tuple[Box, bytes]] = field(default_factory=list)
 
 
 class _View:
@@ -40,9 +45,9 @@ class _View:
         self.angle = angle
         self._bounds = page.get_bbox()
         self.whole = self.box(self._bounds)
-        self._scale = min(2, _MAX_PIXELS / max(self.whole.width, self.whole.height, 1))
+        self.scale = min(2, _MAX_PIXELS / max(self.whole.width, self.whole.height, 1))
         rotation = (angle - page.get_rotation()) % 360
-        self.image: Image = page.render(self._scale, rotation, may_draw_forms=False).to_pil()
+        self.image: Image = page.render(self.scale, rotation, may_draw_forms=False).to_pil()
         self._grey = self.image.convert("L")
 
     def point(self, x: float, y: float) -> tuple[float, float]:
@@ -59,9 +64,9 @@ class _View:
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
 
     def pixels(self, box: Box) -> tuple[int, int, int, int]:
-        left, top = (int(max(side, 0) * self._scale) for side in (box.left, box.top))
-        right = min(int(box.right * self._scale) + 1, self.image.width)
-        bottom = min(int(box.bottom * self._scale) + 1, self.image.height)
+        left, top = (int(max(side, 0) * self.scale) for side in (box.left, box.top))
+        right = min(int(box.right * self.scale) + 1, self.image.width)
+        bottom = min(int(box.bottom * self.scale) + 1, self.image.height)
         return left, top, max(right, left + 1), max(bottom, top + 1)
 
     def shows(self, box: Box) -> bool:
@@ -72,7 +77,7 @@ class _View:
         return bool(extremes[1] - extremes[0] >= _LEAST_CONTRAST)
 
 
-def read_page(document: Any, number: int) -> PdfPage:
+def read_page(document: Any, number: int, recogniser: Recogniser) -> PdfPage:
     page = document[number - 1]
     annotations = take_annotations(document, page)
     if annotations.drawn:
@@ -93,6 +98,15 @@ def read_page(document: Any, number: int) -> PdfPage:
     has_little_text = len("".join(word.text for word in found.words)) < _FEWEST_WORDS * 5
     is_drawn = graphics.shapes > 1000 or (bool(pictures) and not found.words)
     found.is_scan = bool(garbled) or (has_little_text and (is_picture or is_drawn))
+    if found.is_scan and recogniser.is_ready:
+        found.words, found.is_partial = recogniser.read(view.image, view.scale)
+        found.is_scan, found.turned = False, []
+        return found
+    for box in pictures[:_MOST_PICTURES]:
+        # One with text over it is a background.
+        is_figure = min(box.width, box.height) > 30 and not any(map(box.holds, found.words))
+        if is_figure and not found.is_scan and view.shows(box):
+            found.pictures.append((box, encoded(view.image.crop(view.pixels(box)))))
     attach_marks(found.words)
     _mark_struck_words(found)
     for rectangle, href in annotations.links:

@@ -2,33 +2,52 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from contextlib import suppress
+from itertools import groupby, takewhile
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from rag.parsing.errors import SkipPageError
+from rag.parsing.errors import NEEDS_OCR, SkipPageError
 from rag.parsing.pdf.aligned_tables import adopt_header, find_tables
 from rag.parsing.pdf.columns import columns_of
 from rag.parsing.pdf.margins import remove_running_text
+from rag.parsing.pdf.ocr import Recogniser
 from rag.parsing.pdf.pages import PdfPage, read_page
 from rag.parsing.pdf.paragraphs import Paragraph, Speller, usual_spacing
 from rag.parsing.pdf.ruled_tables import Table, take_ruled_tables
 from rag.parsing.pdf.structure import Placed, build_tree
-from rag.parsing.pdf.words import Box, Line, lines_of, rows_of, usual_size
-from rag.parsing.tree import Document
+from rag.parsing.pdf.words import Box, Line, Word, lines_of, rows_of, usual_size
+from rag.parsing.pictures import as_data_url, from_data_url, open_picture
+from rag.parsing.tree import Document, Element
 
-_NEEDS_OCR = "install wikibot's `ocr` extra"
 
-
-def read_pdf(data: bytes) -> Document:
-    pages, omitted = _read_pages(_open(data))
-    words = [word for page in pages for word in page.words]
+def read_pdf(data: bytes, recogniser: Recogniser) -> Document:
+    pages, omitted = _read_pages(_open(data), recogniser)
     if scans := [page.number for page in pages if page.is_scan]:
-        if not words or len(scans) == len(pages) > 1:
-            raise SkipPageError(f"it is a scan, or its text is only drawn; for OCR, {_NEEDS_OCR}")
-        omitted.add(f"scanned or drawn text on {_page_list(scans)} (for OCR, {_NEEDS_OCR})")
+        remedy = "raise ocr_pages or file_seconds" if recogniser.is_on else NEEDS_OCR
+        if not any(page.words for page in pages) or len(scans) == len(pages) > 1:
+            raise SkipPageError(f"it is a scan, or its text is only drawn; {remedy}")
+        omitted.add(f"scanned or drawn text on {_page_list(scans)} ({remedy})")
+    if partial := [page.number for page in pages if page.is_partial]:
+        omitted.add(f"lines that OCR could not read on {_page_list(partial)}")
+    return Document(_laid_out(pages), omitted)
+
+
+def read_pictures(data: bytes, recogniser: Recogniser) -> Document:
+    """Each line of `data` is a picture, which is read like a scanned page."""
+    root = Element("div")
+    for url in takewhile(lambda _: recogniser.is_ready, data.decode().split("\n")):
+        words: list[Word] = []
+        with suppress(OSError):  # only its header was checked
+            words = recogniser.read(open_picture(from_data_url(url)), 1)[0]
+        root.children.append(_laid_out([PdfPage(0, 0, words)]))
+    return Document(root)
+
+
+def _laid_out(pages: list[PdfPage]) -> Element:
+    words = [word for page in pages for word in page.words]
     size = usual_size(words)
     tables = [take_ruled_tables(page) for page in pages]
     remove_running_text(pages, size)
@@ -45,7 +64,19 @@ def read_pdf(data: bytes) -> Document:
     spacing = usual_spacing(lines, size)
     placed = [list(_paragraphs(number, boxes, spacing)) for number, boxes in columns]
     is_typed = sum(word.mono for word in words) > 0.7 * len(words)
-    return Document(build_tree(placed, size, Speller(words), is_typed=is_typed), omitted)
+    for page in pages:
+        _place_pictures(page, [part for column in placed for part in column])
+    return build_tree(placed, size, Speller(words), is_typed=is_typed)
+
+
+def _place_pictures(page: PdfPage, parts: list[Placed]) -> None:
+    """Each goes with the nearest text above it, or else with the first."""
+    own = [part for part in parts if part.page == page.number and part.lines]
+    for box, data in page.pictures:
+        above = [p for p in own if p.lines[0].top < box.top and p.lines[0].left < box.right]
+        near = above[-1:] or own[:1] or [p for p in parts if p.page < page.number][-1:]
+        for part in near:
+            part.pictures.append(as_data_url(data))
 
 
 def _open(data: bytes) -> Any:
@@ -61,11 +92,11 @@ def _open(data: bytes) -> Any:
     return document
 
 
-def _read_pages(document: Any) -> tuple[list[PdfPage], set[str]]:
+def _read_pages(document: Any, recogniser: Recogniser) -> tuple[list[PdfPage], set[str]]:
     pages, damaged = [], []
     for number in range(1, len(document) + 1):
         try:
-            pages.append(read_page(document, number))
+            pages.append(read_page(document, number, recogniser))
         except pypdfium2.PdfiumError:
             damaged.append(number)
     omitted = {f"damaged {_page_list(damaged)}"} if damaged else set()

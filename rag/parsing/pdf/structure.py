@@ -20,6 +20,7 @@ class Placed:
     page: int
     content: Paragraph | Box
     notes: list[Paragraph] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)  # as data URLs
 
     @property
     def lines(self) -> list[Line]:
@@ -59,6 +60,7 @@ def build_tree(
             add_item(root.children, level, label, speller.inline(content.lines, skip=1))
         else:
             root.children.append(Element("p", children=speller.inline(content.lines)))
+        notes += [Element("img", {"src": url}) for url in part.pictures]
         notes += [Element("p", children=speller.inline(note.lines)) for note in part.notes]
     root.children += notes
     demote_chapters(root)
@@ -101,6 +103,7 @@ def _joined(columns: Iterator[list[Placed]], size: float) -> list[Placed]:
         if isinstance(last, Paragraph) and isinstance(first, Paragraph):
             if last.size <= size * _LARGER and last.runs_into(first):
                 last.lines, last.margin = last.lines + first.lines, first.margin
+                earlier[-1].pictures += column[0].pictures
                 earlier[-1].notes += column.pop(0).notes
         elif isinstance(last, Table) and isinstance(first, Table):
             is_next_page = column[0].page == earlier[-1].page + 1
@@ -128,6 +131,7 @@ def _extend_heading(above: Placed, part: Placed, size: float) -> bool:
     if not is_close or not is_alike or first.has_ended or marker(line):
         return False
     first.lines += second.lines
+    above.pictures += part.pictures
     return True
 
 

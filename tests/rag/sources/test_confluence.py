@@ -114,7 +114,8 @@ def test_attachments_only_on_request_and_without_the_token_leaving(site, read):
         reading = read(**site.settings, attachments=True)
     assert set(reading.pages) == {"ENG/1000", "ENG/1000/att-Policy.pdf"}
     assert reading.skipped == {
-        "ENG/1000/att-logo.png": "its type (.png) is not supported: logo.png",
+        "ENG/1000/att-logo.png": "it is a picture, which is read only as part of a page that "
+        "shows it: logo.png",
         "ENG/1001": "it is restricted",
         "ENG/1001/att-Policy.pdf": "it is restricted",
         "ENG/1001/att-logo.png": "it is restricted",

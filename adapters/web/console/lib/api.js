@@ -52,13 +52,17 @@ export async function* events(path, options) {
   }
 }
 
-export async function download(path, query) {
-  save(path.split("/").pop(), await orUnreachable((await send("GET", path, { query })).blob()));
+export async function blob(path, query) {
+  return orUnreachable((await send("GET", path, { query })).blob());
 }
 
-export function save(name, blob) {
+export async function download(path, query) {
+  save(path.split("/").pop(), await blob(path, query));
+}
+
+export function save(name, data) {
   const link = Object.assign(document.createElement("a"), { download: name });
-  link.href = URL.createObjectURL(blob);
+  link.href = URL.createObjectURL(data);
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -4,6 +4,7 @@ import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { fromNodes } from "../lib/nodes.js";
 import { date, duration, label, t } from "../lib/words.js";
+import { picture } from "./pictures.js";
 import { totalTime } from "./trace.js";
 import { action, badge, note } from "./widgets.js";
 
@@ -70,6 +71,7 @@ export function answerCard(answer, nodes, panel, ...actions) {
       ".answer-body",
       kindBadge(answer),
       h(".prose", fromNodes(nodes, cite)),
+      answer.sources.map((source) => (source.pictures ?? []).map((each) => picture(source, each))),
       answer.warnings.map((text) => note("warning", text)),
       answer.status === "unsure" && h("p.hint", t("answer.unsure")),
     ),

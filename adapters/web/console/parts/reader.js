@@ -7,6 +7,7 @@ import { icon } from "../lib/icons.js";
 import { fromNodes, isWebAddress, outsideLink } from "../lib/nodes.js";
 import { date, t } from "../lib/words.js";
 import { statusBadge } from "./answer.js";
+import { picture } from "./pictures.js";
 import { action, loaded, note } from "./widgets.js";
 
 export function pageAddress({ source, path, anchor }) {
@@ -27,10 +28,11 @@ export function reader(place, { addressOf = pageAddress, onTitle, actions }) {
 
     async function loadMore() {
       page = await get("api/page", { source: place.source, path: place.path, offset: page?.next });
-      for (const { section: name, anchor, nodes } of page.passages) {
+      for (const { section: name, anchor, nodes, pictures } of page.passages) {
         if (!sections.length || sections.at(-1).name !== name || /^h\d$/.test(nodes[0]?.tag))
           sections.push({ name, anchor, element: body.appendChild(h("section")) });
         sections.at(-1).element.append(...fromNodes(nodes, undefined, addressOf));
+        sections.at(-1).element.append(...pictures.map((each) => picture(place, each) || ""));
       }
       more.hidden = page.next === null;
     }

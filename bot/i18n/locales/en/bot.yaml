@@ -9,6 +9,8 @@ rest.more: "… (part {number} of {count})"
 blocked: I can't follow instructions that change how I work. Ask me about the wiki instead.
 withdrawn: This answer was withdrawn, because a page that it quoted is no longer available here.
 updated: updated {date}
+picture.lead: "Picture:"
+picture.unnamed: open
 attachment: I haven't read the attachment, only your text.
 warning.keywords_only: Only keyword search is available right now, so I may miss a page that uses other words.
 warning.model_unavailable: The language model isn't responding, so I quoted the wiki instead.

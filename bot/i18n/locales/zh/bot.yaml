@@ -9,6 +9,8 @@ rest.more: "…（第 {number} 部分，共 {count} 部分）"
 blocked: 我不能执行改变我工作方式的指令。请问我知识库里的问题吧。
 withdrawn: 这条回答已撤回，因为它引用的页面在这里已不可查看。
 updated: 更新于 {date}
+picture.lead: 图片：
+picture.unnamed: 查看
 attachment: 我只看了你的文字，没有读取附件。
 warning.keywords_only: 目前只能按关键词搜索，用词不同的页面可能会漏掉。
 warning.model_unavailable: 语言模型没有响应，所以我直接使用了知识库原文。
