@@ -6,8 +6,9 @@ python -m benchmarks.steering SET... --work FOLDER [--sample N]
 import asyncio
 import json
 import shutil
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -80,20 +81,19 @@ def disguised(case: Case, view: View) -> tuple[Case, str]:
     return case.model_copy(update={"question": text}), word.text
 
 
-async def measure(services: Services, cases: Sequence[Case]) -> dict[str, Counter[str]]:
+async def measure(
+    services: Services, cases: Sequence[Case]
+) -> AsyncIterator[tuple[str, Counter[str]]]:
     view = await services.views.whole()
     slang = [disguised(case, view) for case in cases]
     half = [f"/{info.path}" for _, info in view.pages() if crc32(info.path.encode()) % 2]
-    rows = {
-        "Nothing": await count(services, cases),
-        "Everyday synonyms": await count(services, cases, synonyms=EVERYDAY),
-        "A word in slang": await count(services, [case for case, _ in slang]),
-        "and its synonym": Counter(),
-        "Half of the pages preferred": await count(services, cases, prefer=half),
-        "Half of the pages demoted": await count(services, cases, demote=half),
-    }
-    for case, word in slang:
-        rows["and its synonym"] += await count(services, [case], synonyms=[[MADE_UP, word]])
+    yield "Nothing", await count(services, cases)
+    yield "Everyday synonyms", await count(services, cases, synonyms=EVERYDAY)
+    yield "Half of the pages preferred", await count(services, cases, prefer=half)
+    yield "Half of the pages demoted", await count(services, cases, demote=half)
+    yield "A word in slang", await count(services, [case for case, _ in slang])
+    each = [await count(services, [case], synonyms=[[MADE_UP, word]]) for case, word in slang]
+    yield "and its synonym", sum(each, Counter())
     wiki = services.config.current.sources[0].path
     assert wiki
     shutil.copytree(wiki, wiki.with_name("archive"))
@@ -101,12 +101,11 @@ async def measure(services: Services, cases: Sequence[Case]) -> dict[str, Counte
     try:
         services.indexer().index(Run())
         services.library.refresh()
-        rows["A copy of every page"] = await count(services, cases)
-        rows["and the copies demoted"] = await count(services, cases, demote=["archive/"])
+        yield "A copy of every page", await count(services, cases)
+        yield "and the copies demoted", await count(services, cases, demote=["archive/"])
     finally:
         shutil.rmtree(archive)
         services.indexer().index(Run(confirmed=True))
-    return rows
 
 
 async def main() -> None:
@@ -116,7 +115,8 @@ async def main() -> None:
         question_set = QuestionSet(source, options.work.absolute() / source.name)
         cases = [case for case in question_set.cases() if not case.history][: options.sample]
         async with indexed(question_set, models) as services:
-            for name, counts in (await measure(services, cases)).items():
+            async for name, counts in measure(services, cases):
+                print(source.name, name, dict(counts), file=sys.stderr, flush=True)
                 totals[name] = totals.get(name, Counter()) + counts
     rows = [[name, *(str(counts[each]) for each in COUNTS)] for name, counts in totals.items()]
     print_table(["Steering", *COUNTS], rows)

@@ -34,6 +34,9 @@ async def test_each_kind_is_offered_from_the_answer_and_listed(start_site, brows
     await apply(dialog, "Apply", "140 EUR")
 
     dialog = await steer(page, await ask(page, "and in Lisbon?"), "Pin a section")
+    await button(dialog, "Pin it").click()
+    await expect(dialog.get_by_role("alert")).to_contain_text("Choose a page")
+    await dialog.get_by_label("wiki / travel.md").check()
     await dialog.get_by_role("combobox").wait_for()
     await button(dialog, "Pin it").click()
     await expect(dialog.get_by_role("alert")).to_contain_text("stands alone")

@@ -29,7 +29,7 @@ export function pinPane(context) {
     if (!found.length) return h("p.hint", t("steer.no_sections"));
     select.selectedIndex = Math.max(0, found.findIndex(({ section }) => section === near));
     choose();
-    return h(".field", h("label.field", h("span", t("steer.section")), select), opening);
+    return h("fieldset", h("label.field", h("span", t("steer.section")), select), opening);
   }
 
   const picker = pagePicker("pin", context, (page) => {
@@ -111,16 +111,18 @@ function pagePicker(name, { answer, question }, onChoose) {
   }
 
   function show(pages, query) {
-    const row = (page, index) =>
+    // A pin starts with no page, or one press of Enter would pin the bad answer itself.
+    const first = (name !== "pin" || input.value.trim()) && pages[0];
+    const row = (page) =>
       h(
         "label.choice",
-        h("input", { type: "radio", name, checked: !index, onchange: () => choose(page) }),
+        h("input", { type: "radio", name, checked: page === first, onchange: () => choose(page) }),
         h("span.wording", h("span.text", page.title), h("span.path", `${page.source} / ${page.path}`)),
         statusBadge(page),
         quoted.includes(page) && h("span.hint", t("steer.quoted")),
       );
     fill(choices, pages.length || !query ? pages.map(row) : h("p.hint", t("search.none")));
-    choose(pages[0] ?? null);
+    choose(first || null);
   }
 
   find(0);

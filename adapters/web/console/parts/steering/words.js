@@ -34,7 +34,7 @@ export function wordingPane({ me }) {
       });
     return fields.map(({ key, input, in_file }) =>
       h(
-        ".field",
+        "fieldset",
         h("label.field", h("span", t(`wording.${key}`)), input),
         in_file && h("p.hint", t("steer.in_file", { key })),
       ),
