@@ -73,12 +73,14 @@ async def count(services: Services, cases: Sequence[Case], **changes: Any) -> Co
     return counts
 
 
-def disguised(case: Case, view: View) -> tuple[Case, str]:
-    """With its rarest word that the wiki has in a team's slang, and that word."""
+def disguised(case: Case, view: View) -> tuple[Case, list[list[str]]]:
+    """With its rarest word that the wiki has in a team's slang, and the synonyms for that."""
     known = [w for w in content_words(case.question) if any(map(view.has_term, terms(w.text)))]
+    if not known:
+        return case, []
     word = max(known, key=lambda each: view.rarity(terms(each.text)[0]))
     text = case.question[: word.start] + MADE_UP + case.question[word.end :]
-    return case.model_copy(update={"question": text}), word.text
+    return case.model_copy(update={"question": text}), [[MADE_UP, word.text]]
 
 
 async def measure(
@@ -92,7 +94,7 @@ async def measure(
     yield "Half of the pages preferred", await count(services, cases, prefer=half)
     yield "Half of the pages demoted", await count(services, cases, demote=half)
     yield "A word in slang", await count(services, [case for case, _ in slang])
-    each = [await count(services, [case], synonyms=[[MADE_UP, word]]) for case, word in slang]
+    each = [await count(services, [case], synonyms=groups) for case, groups in slang]
     yield "and its synonym", sum(each, Counter())
     wiki = services.config.current.sources[0].path
     assert wiki
