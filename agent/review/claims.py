@@ -28,8 +28,12 @@ _OPENER = re.compile(
     r"(?:[,，:：]|[.!。！]| [-–—])\**(?:\s+|$|(?=[^\x00-\x7f]))(?!\d)",
     re.IGNORECASE,
 )
+YES_OR_NO = (
+    r"(?:(?P<yes>yes|yep|absolutely|是的?|对|可以|能|需要)|no|nope|不是?|不行|不可以|不能|不需要"
+    r"|not (?:necessarily|always|automatically|usually|exactly|quite|really))"
+)
 # It is checked together with the sentence after it, which gives its reason.
-_YES_OR_NO = re.compile(r"\**(?:yes|no|是的?|不是|不行|不?可以|不?能|不?需要)[*.!。！]*", re.I)
+_BARE_ANSWER = re.compile(rf"\**{YES_OR_NO}[*.!。！]*", re.IGNORECASE)
 _ENDS_WITH_MARK = re.compile(
     r"(?:[\]】][.!?]\s+|[\]】][。！？]\s*|[.!?。！？] ?\[\d+\]\s+|[\]】]\s*\n)$"
 )
@@ -66,7 +70,7 @@ def split_claims(text: str, *, finished: bool = True) -> list[Claim]:
     claims = list(_claims(_with_yes_joined(text.split("\n")), finished))
     if finished or not claims or claims[-1].kind == "code":
         return claims
-    if _ENDS_WITH_MARK.search(text) and not _YES_OR_NO.fullmatch(claims[-1].written):
+    if _ENDS_WITH_MARK.search(text) and not _BARE_ANSWER.fullmatch(claims[-1].written):
         return claims
     # An incomplete mark at the end may belong to the claim before it.
     return claims[: -2 if re.search(r"[.!?。！？]\s*[\[【][^\]】]*$", text) else -1]
@@ -113,7 +117,7 @@ def read_content(claim: Claim) -> Content:
 def _with_yes_joined(lines: list[str]) -> list[str]:
     """A first line that is only "Yes." goes into the paragraph after it."""
     filled = [number for number, line in enumerate(lines) if line.strip()][:2]
-    if len(filled) < 2 or not _YES_OR_NO.fullmatch(take_marks(lines[filled[0]])[0].strip()):
+    if len(filled) < 2 or not _BARE_ANSWER.fullmatch(take_marks(lines[filled[0]])[0].strip()):
         return lines
     first, second = filled
     if not re.match(r"\**[^\W\d]", lines[second]):  # a list, a heading or code
@@ -179,7 +183,7 @@ def _sentences(line: str, number: int) -> Iterator[Claim]:
     bullet = f"{indent[:8]}{marker if marker[0].isdigit() else '-'} " if marker else ""
     text, marks = take_marks(line[start.end() :])
     ranges = sentence_ranges(text)
-    if ranges[1:] and _YES_OR_NO.fullmatch(text[slice(*ranges[0])].strip()):
+    if ranges[1:] and _BARE_ANSWER.fullmatch(text[slice(*ranges[0])].strip()):
         ranges[:2] = [(ranges[0][0], ranges[1][1])]
     for first, last in ranges:
         written = text[first:last].strip()

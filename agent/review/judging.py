@@ -41,7 +41,12 @@ class Judging:
     scorers: Scorers
 
     def chance(
-        self, text: str, support: Sequence[Unit], passages: Sequence[Passage], known: str
+        self,
+        text: str,
+        support: Sequence[Unit],
+        passages: Sequence[Passage],
+        known: str,
+        question: str,
     ) -> float:
         """`known` holds every word that the sentence may use without its being new, the question's
         included. The judge does not read the question, whose premise it would take for a fact."""
@@ -50,7 +55,7 @@ class Judging:
         evidence = as_prose(window(support, passages, size))
         signals = {
             "judge": self.judge.implies(evidence, text),
-            **word_signals(text, support, known),
+            **word_signals(text, support, known, question),
         }
         # The judge also agrees with what is merely plausible, so ask it again with no evidence.
         is_novel = signals["new"] >= _NOVEL and signals["judge"] > _REJECTED

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.review.claims import Content
+from agent.review.claims import YES_OR_NO, Content
 from agent.review.statement import Finding, Setting, combine, is_english
 from agent.review.support import find_support
 from agent.review.verdict import PENDING
@@ -12,8 +12,7 @@ from rag.pages.plain import escape_markdown
 from rag.text.words import content_stems
 
 _OPENER = re.compile(
-    r"(?:the (?:short )?answer is |short answer: )?\**"
-    r"(?:(?P<yes>yes|yep|是的?|对|可以|能|需要)|no|nope|不是?|不行|不可以|不能|不需要)\**"
+    rf"(?:the (?:short )?answer is |short answer: )?\**{YES_OR_NO}\**"
     r"(?:[,，:：;]|[.!。！](?! ?\d)| ?[–—]| -|$|(?= (?:you|it|we|they)\b))\**\s*",
     re.IGNORECASE,
 )

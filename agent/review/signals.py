@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from agent.evidence.passage import Unit
-from agent.review.figures import has_rival
+from agent.review.figures import has_rival, unknown_figures
 from rag.models.heads import Classifier
 from rag.text.wordlists import word_list
 from rag.text.words import FUNCTION_WORDS, content_stems, share, stems, words
@@ -19,16 +19,18 @@ _CONDITIONS = word_list("restrictions", "en")
 _MOST_SWAPPED = 2
 _CLAUSE_BREAK = re.compile(r"; |,? but |, and ")
 _HEDGES = word_list("hedges", "en")
+_IF_CLAUSE = re.compile(r"(?i)\b(?:only )?(?:if|when|once|while)\b(?:[^,;.]|[,.]\d)*,?")
+_ASKED = 0.6  # the share of a condition's words from which the question has stated it
 
 
 def is_negative(text: str) -> bool:
     return not (_NEGATIONS | _CHINESE_NEGATIONS).isdisjoint(words(text))
 
 
-def word_signals(text: str, support: Sequence[Unit], known: str) -> dict[str, float]:
+def word_signals(text: str, support: Sequence[Unit], known: str, question: str) -> dict[str, float]:
     """`support` is best first. `known` is the passages and the question."""
     own, own_stems = set(words(text)), content_stems(text)
-    source = support[0].statement if support else ""
+    source = _without_asked_conditions(support[0].statement if support else "", text, question)
     theirs, supporting = set(words(source)), words(" ".join(unit.statement for unit in support))
     matched = share(own_stems, content_stems(source))
     clauses = _CLAUSE_BREAK.split(source) if not _CLAUSE_BREAK.search(text) else [source]
@@ -43,6 +45,19 @@ def word_signals(text: str, support: Sequence[Unit], known: str) -> dict[str, fl
         "other polarity": matched**3 * is_reversed,
         "edited copy": float(_is_edited_copy(text, source) or (matched == 1 and is_reversed)),
     }
+
+
+def _without_asked_conditions(source: str, text: str, question: str) -> str:
+    """An answer to "my VPN keeps dropping" need not repeat "If the VPN keeps dropping"."""
+    asked = content_stems(question)
+    for clause in _IF_CLAUSE.findall(source):
+        own = content_stems(clause) - _CONDITIONS
+        differs = is_negative(clause) != is_negative(question) or unknown_figures(
+            clause, [], question
+        )
+        if share(own, content_stems(text)) < _ASKED <= share(own, asked) and not differs:
+            source = source.replace(clause, "")
+    return source
 
 
 def _is_edited_copy(text: str, source: str) -> bool:

@@ -113,7 +113,7 @@ def _check_against(text: str, passages: Sequence[Passage], setting: Setting) -> 
         return Finding(f"the passage gives this figure for another name: {name}")
     read = [each for each in passages if any(unit.passage is each for unit in support)]
     text = without_askers_figures(text, passages, setting.question)
-    if judging.chance(text, support, read or passages, known) < 0.5:
+    if judging.chance(text, support, read or passages, known, setting.question) < 0.5:
         return Finding(UNSUPPORTED)
     return Finding(None, tuple(support or window([], passages, _SNIPPET)))
 

@@ -221,6 +221,11 @@ def test_a_sentence_may_name_the_company_for_we(review_models):
         ("Can I keep my air miles?", "Yes, you can", "Yes, you can"),
         ("Can I keep my air miles?", "No, you can't", None),
         ("Can I keep my air miles?", "**Yes**, you may keep them", "**Yes**, you may keep them"),
+        (
+            "Can contractors use the company card?",
+            "Not really. Contractors cannot use the company card",
+            "Not really. Contractors cannot use the company card",
+        ),
         ("Can I bring a parrot?", "Yes", None),
         (
             "Can I bring a parrot?",
@@ -263,3 +268,16 @@ def test_without_a_review_model_a_sentence_keeps_to_the_passages_words(reviewer,
     paraphrase = "Contractors are not permitted to use the corporate card [1]."
     assert passes(reviewer, paraphrase) and not passes(strict, paraphrase)
     assert passes(strict, "The company card cannot be used by contractors [1].")
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("my staging vpn keeps dropping, what do I do?", True),
+        ("How do I set up the VPN client?", False),
+    ],
+)
+def test_a_condition_that_the_question_states_may_be_left_out(reviewer, question, expected):
+    page = "# VPN\n\nIf the staging VPN keeps dropping, switch the client to TCP on port 443."
+    sentence = "Switch the client to TCP on port 443 [1]."
+    assert passes(reviewer, sentence, page, question=question) == expected
