@@ -10,9 +10,9 @@ from typing import Any
 from agent.graph import Agent
 from agent.question import Question
 from agent.review.claims import take_marks
-from agent.review.draft import NO_ANSWER
 from agent.review.openers import split_opener
 from agent.settings import LlmSettings, ToolSettings
+from agent.writing.draft import NO_ANSWER
 from benchmarks.quality import indexed
 from benchmarks.question_sets import QuestionSet
 from benchmarks.review_sets import Sentence

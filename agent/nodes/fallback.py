@@ -8,7 +8,7 @@ from agent.nodes.quoted import answer
 from agent.nodes.state import State, Update
 from agent.quoting.quote import Quote
 from agent.quoting.weighing import Evidence, weigh_readings
-from agent.review.draft import Draft
+from agent.writing.draft import Draft
 from agent.writing.finishing import below_sure, quotes_for_lost
 from agent.writing.relevance import FAR_OFF, chance_of_answering
 

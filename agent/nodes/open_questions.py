@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent.evidence.reading import Reading
 from agent.nodes.state import State
 from agent.question import Subquestion
-from agent.review.draft import Draft
+from agent.writing.draft import Draft
 from rag.text.words import content_stems
 
 

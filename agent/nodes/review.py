@@ -10,8 +10,8 @@ from agent.llm.messages import ModelUnavailable, Reply
 from agent.nodes.state import State, Update
 from agent.nodes.writer import Writer
 from agent.review.by_model import check_with_model
-from agent.review.draft import Draft
 from agent.review.verdict import Verdict
+from agent.writing.draft import Draft
 from agent.writing.finishing import written_answer
 from agent.writing.repairing import corrections, repair_request
 

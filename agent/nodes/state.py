@@ -8,7 +8,7 @@ from agent.answer import Answer, Step
 from agent.evidence.reading import Reading
 from agent.question import Form, Listener, Part, Question
 from agent.quoting.weighing import Evidence
-from agent.review.draft import Draft
+from agent.writing.draft import Draft
 from agent.writing.research import Research
 from rag.library import Hit, View
 

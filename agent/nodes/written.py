@@ -12,8 +12,8 @@ from agent.nodes.quoted import contextualize, grade
 from agent.nodes.review import reviewing
 from agent.nodes.state import State, Update
 from agent.nodes.writer import Writer
-from agent.review.draft import Draft
 from agent.writing import prompts, reranking, selection
+from agent.writing.draft import Draft
 from rag.library import Hit
 
 

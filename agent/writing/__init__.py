@@ -1,1 +1,1 @@
-"""Having a language model write the answer: its passages, prompts, research and status."""
+"""Having a language model write the answer: its passages, prompts, draft, research and status."""

@@ -6,8 +6,8 @@ from agent.answer import Answer, Source
 from agent.evidence.passage import TOOL, Passage
 from agent.quoting.compose import quoted_answer
 from agent.quoting.quote import Quote
-from agent.review.draft import Draft
 from agent.review.verdict import Verdict
+from agent.writing.draft import Draft
 from agent.writing.relevance import FAR_OFF, chance_of_answering, ignores_a_name, quotes_on
 from rag.library import Hit, View
 from rag.search.bm25 import rank_texts

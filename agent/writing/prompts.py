@@ -9,7 +9,7 @@ from agent.evidence.screened import covers
 from agent.llm.messages import Message, clip, count_prompt, count_tokens
 from agent.question import Question, Turn
 from agent.review.claims import take_marks
-from agent.review.draft import NO_ANSWER
+from agent.writing.draft import NO_ANSWER
 from rag.pages.page import Block
 from rag.safety.screening import is_injection, is_suspicious
 

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from agent.llm.messages import Message, clip
 from agent.review.claims import Claim, split_claims
-from agent.review.draft import NO_ANSWER, Draft
+from agent.writing.draft import NO_ANSWER, Draft
 from rag.text.words import content_stems, share
 
 # Letters, since a number would look like a mark or a step.

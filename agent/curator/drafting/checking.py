@@ -12,10 +12,10 @@ from agent.curator.drafting.prompts import APPLIES, DOES_NOT_APPLY
 from agent.evidence.passage import TOOL, Passage, as_source
 from agent.quoting.weighing import weigh
 from agent.review.claims import take_marks
-from agent.review.composer import Composer
-from agent.review.draft import NO_ANSWER
 from agent.review.reviewer import Reviewer
 from agent.review.verdict import Verdict
+from agent.writing.composer import Composer
+from agent.writing.draft import NO_ANSWER
 from rag.library import View
 from rag.pages.plain import plain_text
 from rag.safety.screening import is_injection

@@ -4,10 +4,10 @@ import pytest
 
 from agent.llm.model import ChatModel
 from agent.review.by_model import check_with_model
-from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer
 from agent.review.verdict import UNCHECKED, UNSUPPORTED
 from agent.settings import LlmSettings
+from agent.writing.composer import Composer
 from rag.models.settings import ModelSettings
 from rag.models.store import Models
 from tests.agent.review.pages import CHINESE, ENGLISH, GERMAN, JAPANESE, numbered

@@ -3,10 +3,10 @@
 import pytest
 
 from agent.evidence.screened import tool_passage
-from agent.review.composer import Composer
 from agent.review.names import most_common_names
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings
+from agent.writing.composer import Composer
 from tests.agent.review.pages import BERLIN, ENGLISH, LISBON, numbered
 
 KEPT = [

@@ -114,7 +114,7 @@ async def test_a_gap_is_filled_only_with_facts_from_a_person(open_services):
 async def test_a_skill_keeps_the_examples_that_pass(open_services):
     def skill(request):
         return f"""## Steps
-1. If the staging VPN keeps dropping, switch the client to TCP on port 443 {mark_of(request, "443")}.
+1. If the staging VPN keeps dropping, switch to TCP on port 443 {mark_of(request, "443")}.
 ## Use when
 - Which port do I use when the staging VPN drops?
 - Where is the parking gate?

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from agent.evidence.passage import Passage, Unit
 from agent.review.claims import Claim, read_content, split_claims
-from agent.review.composer import Composer
 from agent.review.reviewer import Reviewer
 from agent.review.verdict import UNCHECKED, UNSUPPORTED, Verdict
+from agent.writing.composer import Composer
 from rag.text.wordlists import by_language
 from rag.text.words import content_stems, words
 

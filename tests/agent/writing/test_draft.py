@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 from agent.answer import Source
 from agent.evidence.passage import Passage
 from agent.review.claims import split_claims
-from agent.review.draft import Draft
 from agent.review.reviewer import Reviewer
 from agent.settings import LlmSettings
+from agent.writing.draft import Draft
 from agent.writing.repairing import corrections
 from rag.parsing.markdown import parse_markdown
 
