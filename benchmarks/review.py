@@ -35,6 +35,8 @@ from benchmarks.remembering import RememberingModels
 from benchmarks.review_replay import replay
 from benchmarks.review_sets import Sentence, read_set, sample
 
+# New words count only where nothing is cited. The wikis' false sentences are near copies, so a fit
+# would count new words in favour of a cited sentence.
 SIGNALS = (
     "judge",
     "plausible",
@@ -45,6 +47,7 @@ SIGNALS = (
     "lost condition",
     "lost hedge",
     "other polarity",
+    "uncited",
 )
 YES_SIGNALS = ("judge", "negative")
 # The threshold is set where this share of the wikis' false sentences is caught in the fit.

@@ -50,6 +50,7 @@ class Claim:
     line: int = 0
     mark_before_stop: bool = False
     mark_places: tuple[int, ...] = ()  # where each mark stood in `written`
+    is_uncited: bool = False  # no sentence of its paragraph or item has a mark
 
 
 @dataclass(frozen=True)
@@ -152,10 +153,8 @@ def _claims(lines: list[str], finished: bool) -> Iterator[Claim]:
         elif words(take_marks(line)[0]):
             header = []
             found = list(_sentences(line, number))
-        elif previous:
-            previous = replace(
-                previous, marks=(*previous.marks, *(n for _, n in take_marks(line)[1]))
-            )
+        elif previous and (late := [n for _, n in take_marks(line)[1]]):
+            previous = replace(previous, marks=(*previous.marks, *late), is_uncited=False)
         for claim in found:
             if previous:
                 yield previous
@@ -202,4 +201,4 @@ def _sentences(line: str, number: int) -> Iterator[Claim]:
         end = len(text[:last].rstrip())
         places = tuple(max(0, len(written) - max(0, end - place)) for place, _ in own)
         kind: Literal["lead-in", "sentence"] = "lead-in" if introduces else "sentence"
-        yield Claim(kind, written, numbers, bullet, number, before_stop, places)
+        yield Claim(kind, written, numbers, bullet, number, before_stop, places, not marks)

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter
 
 from agent.evidence.passage import Passage, Unit
 from agent.evidence.scorer import Scorer, Scorers
-from agent.review.signals import contradiction, is_negative, word_signals
+from agent.evidence.signals import Signals
+from agent.review.signals import contradiction, is_negative
 from agent.review.support import as_prose, window
 from rag.models.heads import Classifier
 from rag.models.judge import Judge
@@ -41,22 +42,13 @@ class Judging:
     scorers: Scorers
 
     def chance(
-        self,
-        text: str,
-        support: Sequence[Unit],
-        passages: Sequence[Passage],
-        known: str,
-        question: str,
+        self, text: str, support: Sequence[Unit], passages: Sequence[Passage], of_words: Signals
     ) -> float:
-        """`known` holds every word that the sentence may use without its being new, the question's
-        included. The judge does not read the question, whose premise it would take for a fact."""
+        """The judge does not read the question, whose premise it would take for a fact."""
         found = share(content_stems(text), {stem for unit in support for stem in unit.stems})
         size = round(_LARGEST_WINDOW - found * (_LARGEST_WINDOW - _SMALLEST_WINDOW))
         evidence = as_prose(window(support, passages, size))
-        signals = {
-            "judge": self.judge.implies(evidence, text),
-            **word_signals(text, support, known, question),
-        }
+        signals = {"judge": self.judge.implies(evidence, text), **of_words}
         # The judge also agrees with what is merely plausible, so ask it again with no evidence.
         is_novel = signals["new"] >= _NOVEL and signals["judge"] > _REJECTED
         unaided = max(self.judge.implies("", text), _ABSURD) if is_novel else 0

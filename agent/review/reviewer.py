@@ -90,8 +90,9 @@ class Reviewer:
         earlier: Sequence[Verdict] = (),
         question: str = "",
     ) -> Verdict:
+        judging, asks_model = self._judging(), self._llm.review_with_model
         setting = Setting(
-            passages, question, self._judging(), self._llm.review_with_model, self._team_names
+            passages, question, judging, asks_model, self._team_names, claim.is_uncited
         )
         content = read_content(claim)
         if claim.kind == "code":

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from agent.evidence.passage import Unit
+from agent.evidence.passage import Passage, Unit
 from agent.review.figures import has_rival, unknown_figures
 from rag.models.heads import Classifier
 from rag.text.wordlists import word_list
@@ -20,6 +20,7 @@ _MOST_SWAPPED = 2
 _CLAUSE_BREAK = re.compile(r"; |,? but |, and ")
 _HEDGES = word_list("hedges", "en")
 _IF_CLAUSE = re.compile(r"(?i)\b(?:only )?(?:if|when|once|while)\b(?:[^,;.]|[,.]\d)*,?")
+_REWORDED = 0.2
 _ASKED = 0.6  # the share of a condition's words from which the question has stated it
 
 
@@ -45,6 +46,14 @@ def word_signals(text: str, support: Sequence[Unit], known: str, question: str) 
         "other polarity": matched**3 * is_reversed,
         "edited copy": float(_is_edited_copy(text, source) or (matched == 1 and is_reversed)),
     }
+
+
+def unexplained(text: str, known: str, passages: Sequence[Passage]) -> float:
+    """For a sentence that cites nothing: how far its share of words that no passage has exceeds
+    what rewording takes. They are mostly the model's own knowledge, which the judge finds
+    plausible."""
+    given = content_stems(" ".join([known, *(each.text for each in passages)]))
+    return max(0, 1 - share(content_stems(text), given) - _REWORDED)
 
 
 def _without_asked_conditions(source: str, text: str, question: str) -> str:

@@ -17,7 +17,7 @@ from agent.review.figures import (
 )
 from agent.review.judging import Judging
 from agent.review.names import adopted_name, swaps_group, unknown_names
-from agent.review.signals import is_negative
+from agent.review.signals import is_negative, unexplained, word_signals
 from agent.review.support import as_prose, find_support, window
 from agent.review.verdict import PENDING, UNSUPPORTED, Aside
 from rag.text.language import guess_language
@@ -31,13 +31,14 @@ _SNIPPET = 600  # characters shown when shared words do not tell where a sentenc
 
 @dataclass(frozen=True)
 class Setting:
-    """What the sentences of one answer are checked against, and by what."""
+    """What a sentence is checked against, and by what."""
 
     passages: Mapping[int, Passage]
     question: str
     judging: Judging | None  # None leaves the decision to the language model
     asks_model: bool  # even about a copied sentence
     team_names: Callable[[], Sequence[str]]
+    is_uncited: bool
 
     @property
     def all(self) -> list[Passage]:
@@ -113,7 +114,9 @@ def _check_against(text: str, passages: Sequence[Passage], setting: Setting) -> 
         return Finding(f"the passage gives this figure for another name: {name}")
     read = [each for each in passages if any(unit.passage is each for unit in support)]
     text = without_askers_figures(text, passages, setting.question)
-    if judging.chance(text, support, read or passages, known, setting.question) < 0.5:
+    signals = word_signals(text, support, known, setting.question)
+    signals["uncited"] = unexplained(text, known, setting.all) if setting.is_uncited else 0
+    if judging.chance(text, support, read or passages, signals) < 0.5:
         return Finding(UNSUPPORTED)
     return Finding(None, tuple(support or window([], passages, _SNIPPET)))
 

@@ -95,7 +95,7 @@ class Draft:
         self.text = text
         claims = split_claims(text, finished=finished and not self.is_cut_short)
         # A repeated claim reuses its verdict, so a model that loops causes no further checks.
-        known = {(v.claim.written, v.claim.marks): v for v in self.verdicts[self._carried :]}
+        known = {_wording(v.claim): v for v in self.verdicts[self._carried :]}
         kept = self._carried
         for claim, verdict in zip(claims, self.verdicts[kept:], strict=False):
             if claim.written != verdict.claim.written or (
@@ -109,7 +109,7 @@ class Draft:
             if sum(bool(v.fault) and not v.is_pending for v in self.verdicts) >= _MOST_FAULTS:
                 self.is_cut_short |= finished
                 break
-            key = (claim.written, claim.marks)
+            key = _wording(claim)
             if claim.bullet or key not in known or known[key].claim.bullet:
                 known[key] = self._check(claim, self.verdicts)
             self.verdicts.append(replace(known[key], claim=claim))
@@ -136,7 +136,7 @@ class Draft:
             start = len(verdicts)
             for claim in corrections.get(place, ())[:_MOST_CORRECTIONS]:
                 claim = replace(claim, bullet=old.claim.bullet, line=old.claim.line)
-                is_same = (claim.written, claim.marks) == (old.claim.written, old.claim.marks)
+                is_same = _wording(claim) == _wording(old.claim)
                 if not is_same and not (new := self._check(claim, verdicts)).aside:
                     verdicts.append(new)
             is_replaced = len(verdicts) > start
@@ -207,6 +207,10 @@ class Draft:
             support.append(best)
             new -= held.pop(best)
         return replace(verdict, support=tuple(support))
+
+
+def _wording(claim: Claim) -> object:
+    return claim.written, claim.marks, claim.is_uncited
 
 
 def _rests_on_passage(verdict: Verdict) -> bool:

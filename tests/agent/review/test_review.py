@@ -281,3 +281,11 @@ def test_a_condition_that_the_question_states_may_be_left_out(reviewer, question
     page = "# VPN\n\nIf the staging VPN keeps dropping, switch the client to TCP on port 443."
     sentence = "Switch the client to TCP on port 443 [1]."
     assert passes(reviewer, sentence, page, question=question) == expected
+
+
+def test_an_uncited_paragraph_has_less_room_for_new_words(reviewer):
+    free = "You are allowed to hold on to your air miles."
+    assert passes(reviewer, f"{free} Submit claims within 30 days [1].")
+    assert passes(reviewer, "You can keep your air miles.")
+    assert not passes(reviewer, "Frequent flyers are allowed to hold on to their bonus miles.")
+    assert passes(reviewer, "Frequent flyers are allowed to hold on to their bonus miles [1].")
