@@ -21,7 +21,7 @@ async def test_an_edit_of_the_instructions_applies_to_the_next_question(
 
 
 async def test_an_unsure_answer_with_a_missing_part_continues_what_was_streamed(start_site, models):
-    with FakeLlm(f"{RATE} It rises to 999 EUR in May [1]. I cannot tell about spas.") as llm:
+    with FakeLlm(f"{RATE} It rises to 999 EUR in May [1]. NO_ANSWER") as llm:
         client = (await start_site(llm=scripted(llm, models))).local
         async with client.stream("POST", "/api/chat/stream", json={"message": BERLIN}) as response:
             events = [each async for each in events_of(response)]
