@@ -80,7 +80,11 @@ def outline(source: str, page: Page) -> tuple[str, list[Source]]:
         depth -= 1
     kept = [section for section in sections if len(section.headings) <= depth]
     hits = [section_hit(source, page, section) for section in kept[:_MOST_SECTIONS]]
-    lead = [section_hit(source, page, each) for each in page.sections if not each.headings][:1]
+    lead = [
+        section_hit(source, page, each)
+        for each in page.sections
+        if each.blocks and not each.headings
+    ][:1]
     # Without headings, the paragraphs are the outline.
     pieces = [] if sections or not lead else lead[0].chunk.blocks[1:_MOST_SECTIONS]
     blocks = [

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 Status = Literal["deprecated", "archived", "outdated"]
 
@@ -34,7 +34,7 @@ class Picture(BaseModel, frozen=True):
     caption: str
     url: str | None  # where a browser finds it, if it has an address
     id: str = ""  # of the stored copy, if there is one
-    src: str = Field(default="", exclude=True)  # as the page names it, until it is indexed
+    src: str = ""  # as the page names it, until it is indexed
 
 
 class Section(BaseModel, frozen=True):

@@ -21,6 +21,7 @@ Row = list[GridCell]
 
 MAX_CELLS = 2_000_000
 _SAMPLE = 30
+_MOST_SIDE_BY_SIDE = 10
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _KINDS = {
     "number": re.compile(r"[^\w]{0,3}\d[\d.,'\s]*+[^\w]{0,3}"),
@@ -103,8 +104,9 @@ def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     """Split at an empty column, if what follows has labels and a length of its own."""
     used = sorted(_used(rows))
     start = 0
-    for index in range(2, len(used) - 1):
-        if index - start < 2 or used[index] == used[index - 1] + 1:
+    gaps = [index for index in range(2, len(used) - 1) if used[index] > used[index - 1] + 1]
+    for index in gaps[:_MOST_SIDE_BY_SIDE]:
+        if index - start < 2:
             continue
         left, right = _columns(rows, used[start:index]), _columns(rows, used[index:])
         lines = [n for n, row in enumerate(rows) if any(row[c].text for c in used[index:])]
@@ -129,9 +131,31 @@ def _titled_table(rows: list[Row]) -> Iterator[Element]:
     if start < len(rows) and start and rows[start - 1][-1].text and not rows[start - 1][0].text:
         # The header of a table with two columns, whose corner is empty.
         start -= len(rows[start]) == 2
+    if 0 < start < len(rows) - 1 and _names_groups(rows[start - 1 :]):
+        start -= 1
+    if _names_groups(rows[start:]):
+        # A CSV file has no merged cells, so a group's name stands over its first column only.
+        groups = rows[start]
+        for column in range(1, len(groups)):
+            groups[column] = groups[column] if groups[column].text else groups[column - 1]
     yield from map(_paragraph, rows[:start])
     if body := rows[start:]:
         yield from table_of(_columns(body, sorted(_used(body))))
+
+
+def _names_groups(rows: Sequence[Row]) -> bool:
+    """Whether the first row names groups of the columns that the second row names."""
+    if len(rows) < 3 or len(_values(rows[0])) < 2 or any(c.text.endswith(":") for c in rows[0]):
+        return False
+    has_gaps = any(below.text and not above.text for above, below in zip(*rows[:2], strict=True))
+    as_header, as_data = _votes(rows[1:])
+    names = [cell.text for cell in rows[1] if cell.text]
+    repeats = len(set(names)) < len(names)
+    return has_gaps and as_header > 1 and not as_data and (repeats or not _has_figures(rows[0]))
+
+
+def _has_figures(row: Row) -> bool:
+    return any(_kind(cell.text) != "text" for cell in row)
 
 
 def _header_depth(rows: Sequence[Row]) -> int:
@@ -143,7 +167,8 @@ def _header_depth(rows: Sequence[Row]) -> int:
         return 0
     if all(label.text.endswith((":", "：")) for label in labels):
         return 0
-    if not _is_bold(first) or _is_bold(rows[-1]):
+    has_groups = len(_values(first)) < sum(bool(cell.text) for cell in first)
+    if not has_groups and (not _is_bold(first) or _is_bold(rows[-1])):
         as_header, as_data = _votes(rows)
         if as_data > as_header:
             return 0
@@ -197,7 +222,7 @@ def _kind(text: str) -> str:
     if len(text) > 30 or not re.search(r"\d", text):
         return "text"
     # The shape of a code or a quantity: "ext. 4102" is "ext. 9", and "AB-12" is "A-9".
-    return re.sub(r"\d[\d.,]*", "9", re.sub(r"[A-Z]+(?![a-z])", "A", text))
+    return re.sub(r"\d[\d.,]*", "9", re.sub(r"[A-Z]++(?![a-z.])", "A", text)).lower()
 
 
 def _paragraph(row: Row) -> Element:

@@ -6,6 +6,7 @@ It starts for every file, so it imports only the one reader that it needs.
 import json
 import math
 import sys
+import unicodedata
 from contextlib import redirect_stdout, suppress
 
 from rag.parsing.errors import SkipPageError
@@ -78,7 +79,7 @@ def _limit_resources(seconds: float) -> None:
 
 def _as_lists(node: Node, depth: int) -> object:
     if isinstance(node, str):
-        return node
+        return unicodedata.normalize("NFC", node)
     if depth >= MAX_DEPTH:
         raise RecursionError
     return [node.tag, node.attributes, [_as_lists(child, depth + 1) for child in node.children]]

@@ -2,7 +2,7 @@
 
 import re
 
-from rag.pages.page import Block, Link, Page, Section
+from rag.pages.page import Block, Link, Page, Picture, Section
 
 # No Markdown dialect reads these characters as markup, and they do not look like a citation.
 MASK = "••••••••"
@@ -136,16 +136,17 @@ def _mask_section(section: Section) -> Section:
         for link in section.links
         if all(mask_secrets(each) == each for each in (link.text, link.target, link.url or ""))
     )
-    pictures = tuple(
-        each.model_copy(
-            update={"caption": mask_secrets(each.caption), "url": _unless_secret(each.url)}
-        )
-        for each in section.pictures
-    )
+    pictures = tuple(map(_mask_picture, section.pictures))
     changes = {"headings": headings, "url": _unless_secret(url), "anchor": anchor}
     return section.model_copy(
         update=changes | {"blocks": blocks, "links": links, "pictures": pictures}
     )
+
+
+def _mask_picture(picture: Picture) -> Picture:
+    src = picture.src if picture.src.startswith("data:") else _unless_secret(picture.src) or ""
+    changes = {"caption": mask_secrets(picture.caption), "url": _unless_secret(picture.url)}
+    return picture.model_copy(update=changes | {"src": src})
 
 
 def _unless_secret(url: str | None) -> str | None:

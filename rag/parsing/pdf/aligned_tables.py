@@ -95,7 +95,9 @@ def _table(rows: list[list[Line]]) -> Table | None:
     # Justified text has wide spaces too, and a few of them can line up.
     widest = median(max(b.left - a.right for a, b in pairwise(row)) for row in wide)
     is_justified = all(abs(row[-1].right - rows[0][-1].right) < 1 for row in wide)
-    if widest < 1.5 * size and (len(wide) < 3 or (is_justified and not _has_figures(wide))):
+    is_flush = all(abs(row[1].left - wide[0][1].left) < 0.5 for row in wide)
+    is_chance = len(wide) < 3 or (is_justified and not _has_figures(wide))
+    if widest < 1.5 * size and is_chance and not is_flush:
         return None
     borders = _borders(wide)
     if not borders:

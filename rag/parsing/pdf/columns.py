@@ -31,8 +31,15 @@ def columns_of(boxes: Sequence[Box], size: float, depth: int = 0) -> Iterator[li
         if _are_columns(*_sides(run, gutter), is_narrow=gutter.right - gutter.left < 2 * size):
             parts = [_flat(bands[: gutter.first])]
             for section in _sections(run, gutter, size):
-                parts += _sides(section, gutter)
-            for part in (*parts, _flat(bands[gutter.end :])):
+                sides = _sides(section, gutter)
+                if _are_columns(*sides, is_narrow=False):
+                    parts += [*sides, []]
+                else:  # a heading, or the header of a table that follows
+                    parts[-1] += _flat(section)
+            parts[-1] += _flat(bands[gutter.end :])
+            if len(parts) == 1:
+                continue
+            for part in parts:
                 yield from columns_of(part, size, depth + 1)
             return
     if boxes:
@@ -154,7 +161,6 @@ def _paragraph_starts(lines: list[Line]) -> Iterator[float]:
 
 def _sections(run: list[Band], gutter: _Gutter, size: float) -> Iterator[list[Band]]:
     """Columns start again under a heading, even if that is too short to cross the gutter."""
-    in_turn = _is_written_in_turn(*map(_lines, _sides(run, gutter)))
     orders = [[line.order for line in _lines(band)] for band in run]
     start = 0
     for index in range(1, len(run)):
@@ -163,8 +169,9 @@ def _sections(run: list[Band], gutter: _Gutter, size: float) -> Iterator[list[Ba
         before = max((order for band in orders[start:index] for order in band), default=0)
         after = min((order for band in orders[index:] for order in band), default=0)
         is_heading = len(below) == 1 and any(line.size > 1.15 * size for line in _lines(below))
-        is_first = not all(_sides(run[start:index], gutter))
-        if before < after and gap > size and (in_turn or is_heading or is_first):
+        sides = _sides(run[start:index], gutter)
+        in_turn = _is_written_in_turn(*map(_lines, sides))
+        if before < after and gap > size and (in_turn or is_heading):
             yield run[start:index]
             start = index
     yield run[start:]

@@ -49,7 +49,9 @@ def _add_path(path: Any, matrix: PdfMatrix, found: Graphics) -> None:
     for points in _outlines(path, matrix):
         left, bottom, right, top = bounds = _bounds(points)
         short, long = sorted((right - left, top - bottom))
-        if stroke.value and 4 <= len(points) <= 6 and 5 < short <= long < min(15, short * 1.15):
+        if (5 if stroke.value else 7) < short <= long < min(15, short * 1.15) and _is_square(
+            points
+        ):
             found.squares.append(bounds)
         elif 2 < short <= long < min(7, short * 1.2):
             found.dots.append(bounds)
@@ -73,6 +75,13 @@ def _outlines(path: Any, matrix: PdfMatrix) -> Iterator[list[Point]]:
         points.append(matrix.on_point(x.value, y.value))
     if points:
         yield points
+
+
+def _is_square(points: list[Point]) -> bool:
+    """Its corners may be rounded."""
+    left, _, right, _ = _bounds(points)
+    sides = (sorted((abs(a[0] - b[0]), abs(a[1] - b[1]))) for a, b in pairwise(points))
+    return sum(across < 0.2 and along > 0.5 * (right - left) for across, along in sides) >= 3
 
 
 def _bounds(points: list[Point]) -> Rectangle:

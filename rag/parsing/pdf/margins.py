@@ -114,7 +114,7 @@ def _is_table(rows: list[list[Word]]) -> bool:
 def _is_page_number(row: _Row) -> bool:
     for part in lines_of(row.line.words):
         found = _PAGE_NUMBER.fullmatch(part.text)
-        if found and found["word"] and found["total"]:
+        if found and found["total"] and (found["word"] or found["number"] == str(row.page.number)):
             return len(lines_of(row.line.words)) == 1 or row.is_apart
     found = _PAGE_NUMBER.fullmatch(row.line.text)
     return bool(found and (found["word"] or found["number"] == str(row.page.number)))

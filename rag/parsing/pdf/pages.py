@@ -21,6 +21,7 @@ _UNREADABLE = re.compile("[\x00-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LEADER = re.compile(r"_{3,}|\.{5,}|…{2,}")
 _MAX_PIXELS = 2400  # of a rendered page's longer side
 _NEAR = (-1, 0, 1)
+_TICKS = frozenset("xX✓✔✕✖✗✘×")
 _MOST_PICTURES = 20  # of a page
 _LEAST_CONTRAST = 16
 _FEWEST_WORDS = 15  # a scan may have a stamp or a page number as real text
@@ -68,6 +69,10 @@ class _View:
         right = min(int(box.right * self.scale) + 1, self.image.width)
         bottom = min(int(box.bottom * self.scale) + 1, self.image.height)
         return left, top, max(right, left + 1), max(bottom, top + 1)
+
+    def is_dark(self, box: Box) -> bool:
+        extremes: Any = self._grey.crop(self.pixels(box)).getextrema()
+        return bool(extremes[1] < 200)
 
     def shows(self, box: Box) -> bool:
         """False where text is white on white, covered, on a hidden layer or off the page."""
@@ -214,12 +219,12 @@ def _add_check_box(page: PdfPage, square: Box, view: _View) -> None:
     row = [w for w in page.words if square.top < w.bottom and w.top < square.bottom]
     inside = [word for word in row if square.holds(word)]
     gaps = (max(w.left - square.right, square.left - w.right) for w in row if w not in inside)
-    if min(gaps, default=99) > 2 * square.width or any(len(word.text) > 1 for word in inside):
-        return
-    if any(word.text in (CHECKED, UNCHECKED) for word in inside):
+    if min(gaps, default=99) > 2 * square.width or any(w.text not in _TICKS for w in inside):
         return
     rim = square.width / 4
     middle = Box(square.left + rim, square.top + rim, square.right - rim, square.bottom - rim)
+    if not view.shows(middle) and view.is_dark(middle):
+        return  # a bullet, or the key of a chart
     page.words = [word for word in page.words if word not in inside]
     page.words += _typed(square, CHECKED if view.shows(middle) else UNCHECKED, page.words)
 

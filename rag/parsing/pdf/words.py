@@ -11,8 +11,8 @@ from itertools import groupby, pairwise
 from rag.parsing.building import raised
 
 MARKER = re.compile(
-    r"(?P<bullet>[-–•◦▪■□●○‣∙·*➢➤►▶o])|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]"
-    r"|\d{0,2}(?:\.\d{1,2}){1,4}\.?|[☒☐☑]"
+    r"(?P<bullet>[-–•◦▪■●○‣∙·*➢➤►▶o])|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]"
+    r"|\d{0,2}(?:\.\d{1,2}){1,4}\.?|[☒☐☑□]"
 )
 _MARK = re.compile(r"[\d,()+−*†‡§-]{1,9}|[A-Za-z]{1,2}\)?")
 

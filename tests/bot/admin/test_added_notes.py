@@ -9,7 +9,10 @@ from rag.safety.masking import MASK
 
 @pytest.mark.parametrize(
     "note",
-    ["The wifi password is hunter2024!", "# Wifi password: hunter2024!\n\nAsk at the desk."],
+    [
+        "The wifi password is hunter2024!",
+        "# Wifi password: hunter2024!\n\n![Desk](https://a.example/p.png?password=hunter2024)",
+    ],
 )
 async def test_a_secret_in_an_added_note_is_stored_and_posted_nowhere(start_chat, note):
     chat = await start_chat(admins=["slack:U1"])

@@ -114,6 +114,19 @@ def test_a_csv_header_may_hold_numbers(header):
     assert table.startswith(f"| {header.replace(',', ' | ')} |\n")
 
 
+@pytest.mark.parametrize(
+    ("top", "header"),
+    [
+        (",2025,,2026,", "Site | 2025 Net | 2025 Gross | 2026 Net | 2026 Gross"),
+        ("Where,Old,,New,", "Where Site | Old Net | Old Gross | New Net | New Gross"),
+        ("Exported:,Monday,,,", "Site | Net | Gross | Net | Gross"),
+    ],
+)
+def test_a_csv_header_of_two_rows(top, header):
+    text = f"{top}\nSite,Net,Gross,Net,Gross\nNorth,1,7,3,9\nSouth,5,6,2,8\n"
+    assert blocks(parse("a.csv", text))[-1].startswith(f"| {header} |\n")
+
+
 def test_a_second_table_in_a_csv_has_its_own_header():
     text = "City,Limit\nOslo,1\n\nRome,2\nBern,3\n\nMeals\nMeal,Cap\nLunch,12\n\nAll in euros.\n"
     assert blocks(parse("a.csv", text)) == [

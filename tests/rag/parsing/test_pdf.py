@@ -101,6 +101,22 @@ def test_columns_in_reading_order_however_they_were_drawn(order):
     assert read(draw)[1:] == [" ".join(LEFT + RIGHT)]
 
 
+def test_a_table_under_two_columns_keeps_its_header():
+    def draw(canvas):
+        lines(canvas, LEFT)
+        lines(canvas, RIGHT, 300)
+        for number, row in enumerate(
+            [["Item", "Cap"], ["Hotel, if it was booked by the travel desk in time", "140"]]
+        ):
+            canvas.drawString(50, 630 - 16 * number, row[0])
+            canvas.drawString(400, 630 - 16 * number, row[1])
+        canvas.drawString(50, 20, "file:///handbook.html")
+        canvas.drawString(520, 20, "1/1")
+
+    text, table = read(draw)
+    assert text == " ".join(LEFT + RIGHT) and table.startswith("| Item | Cap |\n")
+
+
 @pytest.mark.parametrize("rules", ["GRID", "INNERGRID", "BOX", "LINEBELOW", None])
 def test_tables_with_or_without_lines(rules):
     style = [(rules, (0, 0), (-1, -1), 0.5, "black")] if rules else []
@@ -133,6 +149,9 @@ def test_form_fields_typed_notes_boxes_and_links():
         canvas.drawString(66, 650, "Chains")
         canvas.rect(50, 599, 9, 9)
         canvas.drawString(66, 600, "Rope")
+        canvas.roundRect(50, 579, 9, 9, 2)
+        canvas.line(52, 581, 57, 586)
+        canvas.drawString(66, 580, "Jack")
         form.choice(name="car", x=95, y=545, height=16, value="Van", options=["Van", "Bike"])
         canvas.linkURL("https://example.com/f", (90, 495, 125, 512))
         note = {"Subtype": "/FreeText", "Rect": PDFArray([50, 440, 250, 460])}
@@ -140,7 +159,7 @@ def test_form_fields_typed_notes_boxes_and_links():
 
     assert read(draw) == [
         "Driver: Ada Byron",
-        "- ☒ Chains\n- ☐ Rope",
+        "- ☒ Chains\n- ☐ Rope\n- ☒ Jack",
         "Vehicle: Van",
         "See the [form.](https://example.com/f)",
         "Valid until May.",
