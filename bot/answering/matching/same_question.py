@@ -30,9 +30,9 @@ def match_chance(question: str, entry: Entry, view: View) -> float:
         return 1
     if max(len(first), len(second)) > _LONGEST or not agree_exactly(first, second, view):
         return 0
-    if measured := pair_signals(question, entry, view):
-        rules = read_rules(WEIGHTS_FILE)
-        rule = rules.get(measured[0]) or rules[view.language]
+    rules = read_rules(WEIGHTS_FILE)
+    if measured := pair_signals(question, entry, view, rules):
+        rule = rules[measured[0]]
         chance = rule.scorer.chance(measured[1])
         return chance if chance >= rule.threshold else 0
     # Without models, only word order and function words may differ.

@@ -1,6 +1,7 @@
 """What the wiki's models and the words themselves say about a question and an approved answer."""
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from agent.evidence.signals import Signals
@@ -51,9 +52,12 @@ def subject_of(question: str) -> dict[str, str]:
     return {stem: word for stem, word in found.items() if stem not in _FRAMES} or found
 
 
-def pair_signals(question: str, entry: Entry, view: View) -> tuple[str, Signals] | None:
+def pair_signals(
+    question: str, entry: Entry, view: View, scorers: Container[str]
+) -> tuple[str, Signals] | None:
     """Blocking. The name of the scorer that fits, and its signals. None if no model can read the
-    questions. The approved answer is read under its wording, like a section under its heading."""
+    questions. The approved answer is read under its wording, like a section under its heading.
+    The judge is asked only if one of `scorers` weighs it."""
     texts = entry.wording, question
     if not (all(map(view.understands, texts)) and (signals := _search_signals(*texts, view))):
         return None
@@ -61,7 +65,7 @@ def pair_signals(question: str, entry: Entry, view: View) -> tuple[str, Signals]
     if (reader := view.reader()) and (spans := reader.read(question, [passage])[0]):
         signals["reader"] = max(span.margin for span in spans)
     readable = all(not is_foreign(t) and guess_language(t) in (*LANGUAGES, None) for t in texts)
-    if not (readable and (found := view.judge())):
+    if not (readable and (found := view.judge()) and f"{view.language} {found[0]}" in scorers):
         return view.language, signals
     effort, judge = found
     signals["same_question"] = min(judge.same_question([texts, (question, entry.wording)]))
