@@ -58,9 +58,11 @@ class Finding:
     aside: Aside | None = None
 
 
-def is_english(text: str, passages: Sequence[Passage]) -> bool:
-    """The scorers were fitted on English, so the judge checks no other language."""
-    return all(guess_language(each) in ("en", None) for each in (text, *(p.text for p in passages)))
+def is_english(text: str, passages: Sequence[Passage], question: str = "") -> bool:
+    """The scorers were fitted on English, so the judge checks no other language. A sentence that
+    is too short to tell is taken to be in the language of the question."""
+    own = guess_language(text) or guess_language(question)
+    return {own, *(guess_language(each.text) for each in passages)} <= {"en", None}
 
 
 def combine(findings: Sequence[Finding]) -> Finding:
@@ -105,7 +107,7 @@ def _check_against(text: str, passages: Sequence[Passage], setting: Setting) -> 
             return Finding(None, (support[0],))
         if results := _reported_results(text, passages, known):
             return Finding(None, tuple(dict.fromkeys([*support, *results])))
-    if not (setting.judging and is_english(text, passages)):
+    if not (setting.judging and is_english(text, passages, setting.question)):
         return Finding(PENDING, _likely_support(stems, support, passages))
     judging = setting.judging
     if not judging.entailment and (new := stems - content_stems(known) - PAGE_WORDS):
@@ -127,7 +129,7 @@ def _exact_fault(
     if unknown := unknown_figures(text, passages, setting.question):
         return f"a figure is not in the passage: {', '.join(unknown[:3])}"
     # German capitalises every noun, and a translation respells names.
-    if is_english(text, passages) and (unknown := unknown_names(text, known)):
+    if is_english(text, passages, setting.question) and (unknown := unknown_names(text, known)):
         return f"a name is not in the passage: {', '.join(unknown[:3])}"
     nearby = as_prose(window(support, passages, _NEARBY))
     if support and swaps_group(text, support[0].statement, nearby):

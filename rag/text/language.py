@@ -31,8 +31,8 @@ def guess_language(text: str, among: Collection[str] = COMMON_WORDS.keys()) -> s
     found = words(text)
     counts = {each: sum(word in COMMON_WORDS[each] for word in found) for each in among}
     best = max(counts, key=counts.__getitem__)
-    # One match is not enough for other languages: "die", "per" and "do" are also English.
-    if counts[best] >= (1 if best == "en" else 2):
+    # One word is not enough for other languages: "die", "per" and "do" are also English.
+    if len(COMMON_WORDS[best].intersection(found)) >= (1 if best == "en" else 2):
         return best
     return "other" if has_kana_or_hangul or is_foreign(text) else None
 

@@ -41,6 +41,18 @@ def test_another_language_waits_and_is_not_shown(reviewer, page, sentence):
 
 
 @pytest.mark.parametrize(
+    ("question", "sentence", "is_pending"),
+    [
+        ("Wie lang ist die Frist?", "Bitte binnen 30 Tagen einreichen", True),
+        ("do I have to do it within 30 days?", "Yes, submit claims within 30 days", False),
+    ],
+)
+def test_the_language_of_short_texts(reviewer, question, sentence, is_pending):
+    [verdict] = reviewer.review(f"{sentence} [1].", numbered(ENGLISH), question)
+    assert (bool(verdict.fault), verdict.is_pending) == (is_pending, is_pending)
+
+
+@pytest.mark.parametrize(
     ("page", "sentence"),
     [
         (CHINESE, "报销申请必须在六十天内提交给财务部"),
