@@ -195,7 +195,7 @@ async def test_a_rollback_on_a_phone_holds_until_it_is_lifted(start_site, browse
     assert box["x"] + box["width"] <= PHONE["viewport"]["width"]
     await roll_back.click()
     await approve(page.get_by_role("dialog"), "Roll back")
-    await expect(page.locator(".obstacle")).to_contain_text("Edits to the wiki wait")
+    await expect(page.locator(".line.obstacle")).to_contain_text("Edits to the wiki wait")
 
     async def has_run():
         return (await ok(ops.get("/api/admin/overview")))["receipts"][0]["held"]
@@ -204,7 +204,7 @@ async def test_a_rollback_on_a_phone_holds_until_it_is_lifted(start_site, browse
     await until(has_run)
     assert await says("140 EUR")
     await button(page, "Lift and reindex").click()
-    await expect(page.locator(".obstacle")).to_have_count(0)
+    await expect(page.locator(".line.obstacle")).to_have_count(0)
     await until(lambda: says("999 EUR"))
 
 
