@@ -74,7 +74,7 @@ def by_channel(database: Database, since: float) -> Counter[tuple[str, str | boo
     channel = col(Turn.address)["channel"].as_string()
     shared = (by_people(), ~col(Turn.private))
     votes = select(Turn.platform, channel, Feedback.helpful).where(~col(Turn.private))
-    queries: list[Select[tuple[str, str, Any]]] = [
+    queries: list[Select[str, Any, Any]] = [
         select(Turn.platform, channel, Turn.status).where(*shared, Turn.created_at >= since),
         votes.join(Feedback, col(Feedback.turn_id) == Turn.id).where(Feedback.created_at >= since),
         select(ErasedTurn.platform, ErasedTurn.channel, ErasedTurn.status).where(
