@@ -79,6 +79,13 @@ async def test_no_route_shows_a_source_that_is_closed_to_the_caller(site, tmp_pa
     assert not leaks(await ok(hana.get(f"/api/sessions/{session['id']}")))
 
 
+async def test_nonsense_matches_nothing_with_the_multilingual_models(start_site):
+    site = await start_site(language="multilingual")
+    for query, first in (("xqzvk wplmf", []), ("停车场入口在哪里？", ["parking.md"])):
+        found = await ok(site.local.post("/api/search", json={"query": query}))
+        assert [each["path"] for each in found["results"][:1]] == first
+
+
 async def test_a_fact_is_displaced_or_deleted_alone_and_only_by_its_user(site):
     ana, facts = site.client("ana"), "/api/memory/facts"
     older, team, newer = "I work in Berlin", "I am on the payments team", "I work in Lisbon"
