@@ -78,9 +78,8 @@ class Passage:
 
     @property
     def dated_heading(self) -> str:
-        notes = ", ".join(
-            filter(None, [self.source.status, self.updated and f"updated {self.updated}"])
-        )
+        updated = f"updated {self.updated}" if self.updated else None
+        notes = ", ".join(filter(None, [self.source.status, updated]))
         return f"{self.heading} ({notes})" if notes else self.heading
 
     @property

@@ -133,7 +133,8 @@ class SteeringControls:
         paths = [info.path for name, info in view.pages() if name == source]
         if not (paths := [each for each in paths if new.depth(each) is not None]):
             raise RefusedError("gone", message="refused.no_pages")
-        rules = [*(r for r in steering_of(self._config).rules if isinstance(r, PatternRule)), new]
+        in_file = (r for r in steering_of(self._config).rules if isinstance(r, PatternRule))
+        rules: list[Rule] = [*in_file, new]
         if not any(deciding_rule(source, each, rules) == new for each in paths):
             deciding = deciding_rule(source, paths[0], rules) or new
             key = f"sources.{source}.{_DIRECTIONS[deciding.favour]}"

@@ -8,11 +8,11 @@ FAVOURS = "favours"  # the key of the console's rules, each stored as the fields
 
 def steering_of(config: LiveConfig) -> Steering:
     current = config.current
-    rules: list[Rule] = [
-        PatternRule(source.name, favour, tuple(patterns))
-        for source in current.sources
-        for favour, patterns in ((DEMOTED, source.demote), (PREFERRED, source.prefer))
-        if patterns
-    ]
+    rules: list[Rule] = []
+    for source in current.sources:
+        if source.demote:
+            rules.append(PatternRule(source.name, DEMOTED, tuple(source.demote)))
+        if source.prefer:
+            rules.append(PatternRule(source.name, PREFERRED, tuple(source.prefer)))
     rules += [PathRule(**each.value) for each in config.saved(FAVOURS)]
     return Steering(current.search, tuple(rules))

@@ -68,5 +68,5 @@ class Scope:
     def _find(self, phrase: str) -> bool:
         postings = [self.keywords.postings(term)[0] for term in terms(phrase)]
         rows = reduce(np.intersect1d, postings) if postings else np.flatnonzero(self.visible)
-        located = map(self.snapshot.locate, rows)
+        located = map(self.snapshot.locate, rows.tolist())
         return any(has_phrase(c.embedding_text(page.info.title), phrase) for page, c in located)
