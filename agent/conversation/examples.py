@@ -84,6 +84,7 @@ class Match:
 @dataclass
 class Examples:
     frames: dict[Kind, list[Frame]]
+    alike: dict[str, str]  # each word that counts as another, and that other
     _vectors: dict[tuple[str | None, Kind], np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -96,23 +97,28 @@ class Examples:
 
     @classmethod
     def parse(cls, files: Iterable[str]) -> "Examples":
-        """Each file has a `[kind]` line, then one example on each line."""
-        frames: dict[Kind, list[Frame]] = {kind: [] for kind in get_args(Kind)}
-        by_heading = {f"[{kind}]": each for kind, each in frames.items()}
+        """Each file has a `[kind]` line, then one example on each line. Under `[alike]`, each
+        line has words that count as one."""
+        lines: dict[str, list[str]] = {f"[{name}]": [] for name in (*get_args(Kind), "alike")}
         for file in files:
-            current = frames["question"]
+            current = lines["[question]"]
             for line in filter(None, map(str.strip, file.splitlines())):
                 if line.startswith("["):
-                    current = by_heading[line]
+                    current = lines[line]
                 elif not line.startswith("#"):
-                    before, star, after = line.partition(_STAR)
-                    current.append(Frame(line, _words(before), _words(after) if star else None))
-        return cls(frames)
+                    current.append(line)
+        alike = {word: group[0] for group in map(_words, lines["[alike]"]) for word in group}
+
+        def frame(line: str) -> Frame:
+            before, *after = (tuple(alike.get(w, w) for w in _words(p)) for p in line.split(_STAR))
+            return Frame(line, before, *after)
+
+        return cls({kind: list(map(frame, lines[f"[{kind}]"])) for kind in get_args(Kind)}, alike)
 
     def matches(self, text: str) -> list[Match]:
         """For each kind that shares a word with the text: the text whole, and with a star."""
         found = tokens(text)
-        words = tuple(self._respelt(token.word) for token in found)
+        words = tuple(self._respelt(self.alike.get(token.word, token.word)) for token in found)
         whole = Frame(text, words)
         starred = list(_starred(text, found, words))
         matches = []
@@ -164,7 +170,7 @@ class Examples:
     def inside(self, text: str, kind: Kind) -> str | None:
         """The words in place of the star, if all the others are exactly those of an example."""
         found = tokens(text)
-        words = tuple(token.word for token in found)
+        words = tuple(self.alike.get(token.word, token.word) for token in found)
         for frame in sorted(self.frames[kind], key=lambda each: -len(each.words)):
             first, stop = len(frame.before), len(words) - len(frame.after or ())
             if first < stop and (words[:first], words[stop:]) == (frame.before, frame.after):

@@ -63,6 +63,14 @@ def test_a_new_wording_is_a_line_of_data(example):
     assert kinds == ["question", "more"]
 
 
+def test_words_that_are_listed_as_alike_count_as_one(example):
+    plain = "[pages]\nfind the page on *\n[question]\nfind the way to *"
+    before, after = (Examples.parse([plain + more]) for more in ("", "\n[alike]\npage scroll"))
+    text = "find the scrolls on travel"
+    overlaps = [max(match.overlap for match in each.matches(text)) for each in (before, after)]
+    assert overlaps[0] < overlaps[1] == 1
+
+
 @pytest.mark.parametrize(
     ("text", "questions"),
     [
