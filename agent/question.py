@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent.answer import Answer, Source
-from agent.conversation.message import Message
+from agent.message import Message
 
 ASKED_EARLIER = "Asked earlier: "
 """The prefix of a memory that is an earlier question, as opposed to a fact about the asker."""

@@ -4,39 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from agent.message import Kind
 from rag.library import View
 from rag.text.scripts import UNSPACED
 from rag.text.terms import fold
 from rag.text.wordlists import by_language
 from rag.text.words import FUNCTION_WORDS, stems
-
-Kind = Literal[
-    "question",
-    "greeting",
-    "aside",
-    "wrapping",
-    "instead",
-    "thanks",
-    "agree",
-    "decline",
-    "about",
-    "more",
-    "wrong",
-    "meant",
-    "person",
-    "outline",
-    "pages",
-    "remember",
-    "forget",
-    "recall",
-    "above",
-]
 
 _STAR = "*"
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’;][^\W_{UNSPACED}]+)*")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from agent.conversation import splitting
-from agent.conversation.examples import Examples, Kind, Match, tokens
+from agent.conversation.examples import Examples, Match, tokens
 from agent.evidence import scorer
 from agent.evidence.signals import Signals
+from agent.message import Kind
 from rag.library import View
 
 SURE = 0.6  # a message with less chance of being of some kind is searched

@@ -1,9 +1,9 @@
 """Finding the wiki page that a message links to."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from agent.message import Linked
 from rag.library import View
 
 # As Markdown, as "label (address)", in angle brackets, or bare.
@@ -12,13 +12,6 @@ LINK = re.compile(
     r"|[(<]?(https?://[!-;=?-~]*[\w/=#-])[)>]?"
 )
 _SUFFIX = re.compile(r"(?:/(?:index|readme))?(?:\.(?:html?|mdx?))?/*$", re.I)
-
-
-@dataclass(frozen=True)
-class Linked:
-    source: str
-    path: str
-    url: str | None  # of the section, if the link names one
 
 
 def links_in(text: str) -> list[str]:

@@ -1,13 +1,14 @@
-"""What a message asks for: a kind of reply, or answers to the questions in it."""
+"""Reading a message: its kind, its questions, and what stands around them."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agent.conversation import splitting
-from agent.conversation.examples import Examples, Kind, tokens, without_last_fillers
+from agent.conversation.examples import Examples, tokens, without_last_fillers
 from agent.conversation.intents import doubt, recognise
-from agent.conversation.links import LINK, Linked, linked_page, links_in
+from agent.conversation.links import LINK, linked_page, links_in
+from agent.message import Kind, Linked, Message
 from rag.library import View
 from rag.text.subjects import content_words, word_count
 
@@ -22,21 +23,6 @@ _MOST_LINKS = 3
 _MOST_INSTEAD = 3  # words
 _SHORT_BACKGROUND = 80  # characters; so little is read as part of the question
 _LONG_BACKGROUND = 600  # characters; the questions after so much are all about one problem
-
-
-@dataclass(frozen=True)
-class Message:
-    kind: Kind
-    # The message without its pleasantries and wiki link. For other kinds than a question, their
-    # subject: the "Lisbon" of "sorry, I meant Lisbon".
-    text: str = ""
-    questions: tuple[str, ...] = ()  # each on one line; none if `text` is to be searched whole
-    background: str = ""  # what it says beside them
-    instead: str = ""  # the "Lisbon" of "and for Lisbon?", which may replace an earlier word
-    page: Linked | None = None  # the one that it links to
-    has_other_link: bool = False
-    doubt: float = 0.0  # the chance that it is no question after all
-    is_complete: bool = False  # a language model has already put the conversation into `text`
 
 
 def read_message(text: str, examples: Examples, view: View) -> Message:

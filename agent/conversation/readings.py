@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.conversation.followups import FollowUp
-from agent.conversation.links import Linked
 from agent.conversation.pasted import looks_pasted, read_pasted
 from agent.conversation.subject import Subject, gist, subject_from, subject_of
 from agent.conversation.swapping import swapped
 from agent.evidence.candidates import Shortlist
 from agent.evidence.reading import Reading
 from agent.evidence.signals import Asked
+from agent.message import Linked
 from agent.question import Question
 from rag.library import View
 from rag.text.subjects import content_words, subject_words
@@ -43,7 +43,8 @@ def _readings(question: Question, view: View) -> list[Reading]:
             return [pasted]
     if message.background:
         earlier = subject.lines if subject and not subject.memory else ()
-        subject = subject_from([*earlier, message.background], view, subject and subject.page)
+        page = subject.page if subject else None
+        subject = subject_from([*earlier, message.background], view, page)
     readings: list[Reading] = []
     for text in questions:
         readings.append(reading := read_after(subject, text, view, instead=message.instead))
@@ -65,7 +66,8 @@ def read_after(subject: Subject | None, text: str, view: View, *, instead: str =
         return read_alone(text, view)
     follow_up = FollowUp.search(text, subject, view)
     alone = Reading.of(text, follow_up.alone, view)
-    if (depends := follow_up.dependence(view)) < _PLAINLY_ALONE:
+    # A new conversation is seldom about an earlier one, and the scorer was fitted within one.
+    if (depends := follow_up.dependence(view)) < (_CLEAR if subject.memory else _PLAINLY_ALONE):
         return alone
     asked, listed = follow_up.with_subject(instead, view)
     joined = _following(subject.lines, text, asked, listed, subject.memory)

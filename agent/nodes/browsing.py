@@ -80,7 +80,7 @@ def page_to_outline(state: State) -> tuple[str, str] | None:
         return message.page.source, message.page.path
     if overview.names_something(message.text):
         hit = overview.named_page(message.text, state.view)
-        return hit and (hit.source, hit.info.path)
+        return (hit.source, hit.info.path) if hit else None
     cited = next((turn.sources for turn in reversed(history) if turn.sources), ())
     return (cited[0].source, cited[0].path) if cited else None
 

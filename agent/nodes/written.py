@@ -3,10 +3,10 @@
 import asyncio
 from dataclasses import replace
 
-from agent.conversation.message import Message
 from agent.conversation.rewriting import usable_query
 from agent.evidence.screened import screened
 from agent.llm.messages import ModelUnavailable, ToolsRefused
+from agent.message import Message
 from agent.nodes.browsing import page_to_outline
 from agent.nodes.quoted import contextualize, grade
 from agent.nodes.review import reviewing

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.conversation.memory import Memory
-from agent.conversation.message import Message
+from agent.message import Message
 from agent.question import Outcome
 from bot.access.audiences import LOCAL_USER
 from bot.answering import facts

@@ -140,9 +140,10 @@ class Answerer:
         self, said: Understood, earlier: Sequence[Turn], view: View, listener: Listener | None
     ) -> Outcome:
         asking, message = said.asking, said.message
-        recalled = remembers(asking) and await asyncio.to_thread(
-            self._memory.recall, asking.address.asker, asking.text
-        )
+        recalled: tuple[str, ...] = ()
+        if remembers(asking):
+            asker = asking.address.asker
+            recalled = await asyncio.to_thread(self._memory.recall, asker, asking.text)
         limit = self._config.current.llm.daily_tokens
         spent = not await self._database.call(budget.has_tokens, limit)
         question = Question(
@@ -151,7 +152,7 @@ class Answerer:
             message,
             history=as_history(earlier, view),
             thread=asking.thread,
-            memories=recalled or (),
+            memories=recalled,
             strict=said.is_strict,
             tentative=said.is_strict,
             # An unprompted question is charged only if answered, so it must use no tokens.

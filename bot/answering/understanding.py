@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent.answer import Step
-from agent.conversation.message import PLEASANTRIES, Message, read_message
+from agent.conversation.message import PLEASANTRIES, read_message
+from agent.message import Message
 from bot.answering.asking import Asking
 from bot.i18n import catalogue
 from bot.i18n.examples import example_messages

@@ -3,8 +3,8 @@
 import pytest
 
 from agent.conversation.examples import Examples
-from agent.conversation.links import Linked
 from agent.conversation.message import read_message
+from agent.message import Linked
 from bot.i18n.examples import example_messages
 
 
@@ -122,12 +122,9 @@ def test_another_link_names_none(read, link):
 
 
 def test_a_message_that_is_nearly_a_request_is_searched_with_doubt(read):
-    near = [
-        "can I talk to a real person about this?",
-        "could I go over this with a real person?",
-        "is there someone human that I can talk to about it?",
-        "can I talk to a person about the hotel?",
-    ]
-    searched = [message for message in map(read, near) if message.kind == "question"]
-    assert any(message.doubt >= 0.4 for message in searched)
+    # Which of these fall just short of being recognised changes with each fit.
+    openings = ("could I go over", "may I raise", "I'd like to take", "help me bring", "let me run")
+    endings = ("with a real person", "to somebody", "by a colleague", "past a human being")
+    near = [read(f"{opening} this {ending}") for opening in openings for ending in endings]
+    assert any(message.kind == "question" and message.doubt >= 0.4 for message in near)
     assert read("Who can I talk to about my payslip?").doubt == 0
