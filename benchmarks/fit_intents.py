@@ -30,6 +30,7 @@ from rag.models.store import Models
 
 _WORDS = ("overlap", "rival_overlap", "unknown", "cue", "has_subject")
 _MEANING = (*_WORDS, "meaning", "rival")
+SIGNALS = {"intent keywords": _WORDS, "intent english": _MEANING, "intent multilingual": _MEANING}
 _HEADINGS = 200
 _LONGEST_HEADING = 20
 
@@ -62,7 +63,7 @@ def _fit(messages: Labelled, view: View) -> dict[str, scorer.Scorer]:
             if match.overlap < 1:
                 examples[name].append(Example("", signals, _is_kind(match.kind, label), 1))
     name = "intent keywords" if view.keywords_only else f"intent {view.language}"
-    return {name: fit_scorer(examples[name], _WORDS if view.keywords_only else _MEANING)}
+    return {name: fit_scorer(examples[name], SIGNALS[name])}
 
 
 def _row(name: str, view: View, asked: Labelled, *, verbose: bool) -> list[str]:

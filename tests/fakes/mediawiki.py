@@ -39,6 +39,8 @@ class RealMediaWiki:
         with config.open("a") as file:
             file.write("wfLoadExtension('Cite');\n$wgJobRunRate = 0;\n")
             file.write(f"$wgCacheDirectory = '{folder}/cache';\n")
+            # With php-apcu, the server would have a cache that the scripts' edits cannot clear.
+            file.write("$wgMainCacheType = CACHE_NONE;\n")
             if private:
                 file.write("$wgGroupPermissions['*']['read'] = false;\n")
         self.run("createBotPassword", "--appid=wikibot", "--grants=basic", "Admin", PASSWORD)

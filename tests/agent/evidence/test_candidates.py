@@ -5,7 +5,7 @@ import pytest
 from agent.evidence.candidates import rank_candidates
 from agent.evidence.scorer import fitted_scorers
 from agent.evidence.signals import Asked
-from benchmarks.fit import SIGNALS
+from benchmarks import fit, fit_followups, fit_intents
 from benchmarks.regression import Example, fit_scorer
 from rag.models.heads import Reader
 from rag.models.judge import Judge
@@ -107,7 +107,8 @@ def test_a_name_anywhere_on_the_page_counts(shelf):
 
 
 def test_the_shipped_weights_are_those_that_the_script_fits():
-    assert {name: tuple(each.weights) for name, each in fitted_scorers().items()} == SIGNALS
+    fitted = {name: tuple(each.weights) for name, each in fitted_scorers().items()}
+    assert fitted == fit.SIGNALS | fit_followups.SIGNALS | fit_intents.SIGNALS
 
 
 def test_the_fit_recovers_known_chances():
