@@ -51,7 +51,7 @@ SIGNALS = (
 )
 YES_SIGNALS = ("judge", "negative")
 # The threshold is set where this share of the wikis' false sentences is caught in the fit.
-CATCH = {"balanced": 0.84, "thorough": 0.94}
+CATCH = {"balanced": 0.84, "thorough": 0.92}
 FOLDS = 5
 
 
