@@ -183,7 +183,9 @@ async def _score(sets: Sequence[QuestionSet], options: Any, examples: Examples) 
         for talk, result in zip(talks, results, strict=False):
             kind = talk.kind if talk.kind in _OWN_ROW else f"follow-up, {talk.origin}"
             pooled[group, kind].append(result)
-            pooled[question_set.name, "all"].append(result)
+            if kind.startswith("follow-up"):
+                for name in {group, question_set.name}:
+                    pooled[name, "follow-up, all"].append(result)
         for talk, result in zip(compared, results[len(talks) :], strict=True):
             pooled[group, f"{talk.kind}, asked plainly"].append(result)
         replies = "".join(result.model_dump_json() + "\n" for result in results)

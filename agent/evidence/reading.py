@@ -43,4 +43,8 @@ class Reading:
         if self.exact:
             return [Candidate(self.exact, _EXACT)]
         ranked = rank_shortlist(self.asked, self.listed, view)
-        return [Candidate(each.hit, each.chance * self.trust) for each in ranked]
+        # Doubt about the reading makes a reply unsure, and is no reason to show nothing.
+        best = max((each.chance for each in ranked), default=0) or 1
+        unsure, sure = view.settings.unsure_confidence, view.settings.min_confidence
+        trust = max(self.trust, min(1, unsure / best) if unsure < sure else 0)
+        return [Candidate(each.hit, each.chance * trust) for each in ranked]

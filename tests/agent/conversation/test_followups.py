@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from agent.conversation.message import read_message
+from agent.conversation.readings import read_alone
 from agent.graph import Agent
 from agent.question import Question, Turn
+from agent.quoting.weighing import weigh_readings
 from agent.settings import LlmSettings, ToolSettings
 from bot.i18n.examples import example_messages
 
@@ -89,3 +91,9 @@ async def test_a_memory_shapes_only_an_answer_that_depends_on_it(converse, messa
     assert outcome.memories == (WORKPLACE,) * is_personal
     assert (outcome.answer.sources[0].path == "office/berlin.md") == is_personal
     assert outcome.query == [message]
+
+
+def test_doubt_about_the_reading_makes_a_reply_unsure_and_does_not_silence_it(example):
+    reading = read_alone(HOTEL, example)
+    bands = [weigh_readings([replace(reading, trust=t)], example).band for t in (1, 0.01)]
+    assert bands == ["sure", "unsure"]
