@@ -48,7 +48,7 @@ def measure(text: str, examples: Examples, view: View) -> Iterator[tuple[Match, 
     matches = [
         match
         for match in examples.matches(text)
-        if (_is_subject(match) if match.subject else count <= _LONGEST_WITHOUT_SUBJECT)
+        if (_is_subject(match, text) if match.subject else count <= _LONGEST_WITHOUT_SUBJECT)
         and (match.overlap >= _LEAST_OVERLAP or (count <= _FEW_WORDS and not match.subject))
     ]
     kinds: list[Kind] = ["question", *dict.fromkeys(match.kind for match in matches)]
@@ -74,9 +74,13 @@ def measure(text: str, examples: Examples, view: View) -> Iterator[tuple[Match, 
         yield match, f"intent {view.language}", signals | {"meaning": meaning, "rival": rival}
 
 
-def _is_subject(match: Match) -> bool:
+def _is_subject(match: Match, text: str) -> bool:
     """It is none if a question hides in it, as in "I meant to file it, is it too late?"."""
     first, *others = splitting.clauses(match.subject)
     if any(map(splitting.is_question, others)) or splitting.questions_in(first)[1:]:
         return False
-    return match.kind not in ("remember", "forget") or not splitting.is_question(first)
+    if match.kind not in ("remember", "forget"):
+        return True
+    # "Remember my badge number?" asks, and "can you remember that I'm an intern?" does not.
+    only_marked = splitting.is_question(text) and not splitting.is_question(text.rstrip("?？ "))
+    return not (only_marked or splitting.is_question(first))

@@ -8,6 +8,7 @@ from agent.conversation.pasted import looks_pasted, read_pasted
 from agent.conversation.subject import Subject, gist, subject_from, subject_of
 from agent.conversation.swapping import swapped
 from agent.evidence.candidates import Shortlist
+from agent.evidence.exact import is_new_to_wiki
 from agent.evidence.reading import Reading
 from agent.evidence.signals import Asked
 from agent.message import Linked
@@ -71,7 +72,9 @@ def read_after(subject: Subject | None, text: str, view: View, *, instead: str =
         return alone
     asked, listed = follow_up.with_subject(instead, view)
     joined = _following(subject.lines, text, asked, listed, subject.memory)
-    if depends * joined.chance > (1 - depends) * alone.chance:
+    # A new topic that the wiki lacks scores nothing alone, and a little with any subject.
+    is_new = depends < 0.5 and is_new_to_wiki(follow_up.asked, view)
+    if depends * joined.chance > (1 - depends) * alone.chance and not is_new:
         return replace(joined, trust=min(1, depends / _CLEAR), depends=depends)
     return replace(alone, trust=min(1, (1 - depends) / _CLEAR))
 

@@ -53,9 +53,14 @@ class Notices:
         self._views = views
         self._platforms = platforms
         self._agents = agents
+        self._sending = asyncio.Lock()  # two runs at once would each send `most_per_run`
 
     async def send(self) -> None:
         """Does nothing until an edit is `settle_minutes` old, so it can be called often."""
+        async with self._sending:
+            await self._send()
+
+    async def _send(self) -> None:
         database, settings = self._database, self._config.current.notices
         settled_at = time.time() - settings.settle_minutes * 60
         seen = await database.call(controls.flag, "notices")

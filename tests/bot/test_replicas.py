@@ -58,7 +58,8 @@ async def test_replicas_share_everything_and_take_over(start_bot, tmp_path, post
         write_wiki(tmp_path / "wiki", {"canteen.md": "# Canteen\n\nThe canteen opens at 11:30.\n"})
 
         async def found():
-            return "11:30" in (await second.services.direct.search("web:a", "canteen"))[0].snippet
+            hits = await second.services.direct.search("web:a", "canteen")
+            return hits and "11:30" in hits[0].snippet
 
         await until(found)
 
