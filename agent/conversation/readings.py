@@ -72,9 +72,10 @@ def read_after(subject: Subject | None, text: str, view: View, *, instead: str =
         return alone
     asked, listed = follow_up.with_subject(instead, view)
     joined = _following(subject.lines, text, asked, listed, subject.memory)
-    # A new topic that the wiki lacks scores nothing alone, and a little with any subject.
-    is_new = depends < 0.5 and is_new_to_wiki(follow_up.asked, view)
-    if depends * joined.chance > (1 - depends) * alone.chance and not is_new:
+    if depends * joined.chance > (1 - depends) * alone.chance:
+        # A new topic that the wiki lacks scores nothing alone, and a little with any subject.
+        if depends < 0.5 and is_new_to_wiki(follow_up.asked, view):
+            return replace(alone, trust=0)
         return replace(joined, trust=min(1, depends / _CLEAR), depends=depends)
     return replace(alone, trust=min(1, (1 - depends) / _CLEAR))
 
