@@ -24,9 +24,8 @@ def recognise(text: str, examples: Examples, view: View) -> Match | None:
     return best if chance >= SURE else None
 
 
-def doubt(text: str, examples: Examples, view: View) -> float:
-    """Blocking. The chance of a request that a search cannot serve, where that was a near thing."""
-    best, chance = likeliest(text, examples, view)
+def doubt(best: Match | None, chance: float) -> float:
+    """The chance of a request that a search cannot serve, where that was a near thing."""
     return chance if best and not best.subject and chance >= _NEAR else 0.0
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent.conversation import splitting
 from agent.conversation.examples import Examples, tokens, without_last_fillers
-from agent.conversation.intents import doubt, recognise
+from agent.conversation.intents import SURE, doubt, likeliest, recognise
 from agent.conversation.links import LINK, linked_page, links_in
 from agent.message import Kind, Linked, Message
 from rag.library import View
@@ -40,7 +40,8 @@ def _read(written: str, examples: Examples, view: View) -> Message:
     text = _EMOJI.sub("", written).strip()
     if not tokens(text):
         return Message(_kind_of_symbols(written))
-    if match := recognise(text, examples, view):
+    match, chance = likeliest(text, examples, view)
+    if match and chance >= SURE:
         return Message(match.kind, match.subject)
     said = splitting.sentences(_PASTED.sub("\n", text))
     kept, dropped = _without_pleasantries(said, examples, view)
@@ -51,10 +52,11 @@ def _read(written: str, examples: Examples, view: View) -> Message:
         return message
     # "Any ideas?" asks nothing that the rest of the message does not.
     kept = [each for each in kept if _kind(each, examples, view) != "above"] or kept
-    text = "\n".join([*kept, *pasted])
+    if (rest := "\n".join([*kept, *pasted])) != text:
+        match, chance = likeliest(rest, examples, view)
     questions, background = _questions_and_background(kept, pasted)
-    message = Message("question", text, questions, background, _instead(text, examples))
-    return replace(message, doubt=doubt(text, examples, view))
+    instead = _instead(rest, examples)
+    return Message("question", rest, questions, background, instead, doubt=doubt(match, chance))
 
 
 def _questions_and_background(
