@@ -13,7 +13,7 @@ from rag.pages.pieces import is_label
 _ENOUGH = 500  # characters; below it, the next section is added
 _LONGEST = 1500
 _MOST_SECTIONS = 3
-_CODE_OPENING = 200  # enough to recognise a listing that a quote cut short
+CODE_OPENING = 200  # enough to recognise a listing that a quote cut short
 
 
 def next_quotes(last: Source, shown: Sequence[Source], view: View) -> list[Quote]:
@@ -74,7 +74,7 @@ def _seen(layout: Layout, snippets: Sequence[str]) -> set[int]:
     listings = {
         number
         for number, line in enumerate(layout.lines)
-        if line.kind == "code" and any(line.markdown[:_CODE_OPENING] in s for s in snippets)
+        if line.kind == "code" and any(line.markdown[:CODE_OPENING] in s for s in snippets)
     }
     return listings.union(*map(layout.quoted_in, snippets))
 

@@ -11,14 +11,13 @@ from agent.quoting.continuing import section_hit
 from rag.library import Hit, View
 from rag.pages.page import Page, PageInfo
 from rag.pages.pieces import is_label
-from rag.pages.plain import escape_markdown, plain_text
+from rag.pages.plain import KEPT_IN_URLS, escape_markdown, plain_text
 from rag.text.subjects import content_words
 from rag.text.terms import terms
 
 MOST_PAGES = 5
 _MOST_SECTIONS = 20
 _LONGEST_OPENING = 300  # characters
-_KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 _CANDIDATES = 8
 _LEAST_RELEVANCE = 0  # the reranker's log odds, for a page whose name lacks the topic's words
 _BEHIND = 7  # in search's log odds
@@ -135,7 +134,7 @@ def _shown(opening: str) -> str:
 
 def _linked(hit: Hit) -> str:
     label, url = escape_markdown(hit.chunk.headings[-1]), hit.chunk.url
-    return f"[{label}](<{quote(url, safe=_KEPT_IN_URLS)}>)" if url else f"**{label}**"
+    return f"[{label}](<{quote(url, safe=KEPT_IN_URLS)}>)" if url else f"**{label}**"
 
 
 def _wanted(topic: str, view: View) -> set[str]:

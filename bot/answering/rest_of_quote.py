@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from agent.answer import Source
+from agent.quoting.continuing import CODE_OPENING
 from agent.quoting.layout import Layout
 from rag.library import View
 from rag.pages.page import Block
@@ -11,7 +12,6 @@ from rag.pages.pieces import is_label, join
 
 _LONGEST_PORTION = 5000  # characters for one press of the button
 _LONGEST_CODE = 1800  # a longer listing is divided, so that a portion can end inside it
-_CODE_OPENING = 200  # enough to recognise a listing that the quote cut short
 
 
 def rest_of_quote(source: Source, view: View) -> list[str]:
@@ -34,7 +34,7 @@ def _remaining_lines(layout: Layout, snippet: str) -> Sequence[int]:
     listings = {
         number
         for number, line in enumerate(layout.lines)
-        if line.kind == "code" and line.markdown[:_CODE_OPENING] in snippet
+        if line.kind == "code" and line.markdown[:CODE_OPENING] in snippet
     }
     # A label from further up is quoted as a heading, without its own group.
     body = {line for line in quoted if not is_label(layout.blocks[layout.lines[line].block])}

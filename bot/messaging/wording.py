@@ -11,11 +11,10 @@ from bot.i18n import catalogue
 from bot.i18n.catalogue import escape
 from bot.messaging.citations import wiki_sources
 from bot.messaging.messages import Button, Reply
-from rag.pages.plain import escape_markdown, plain_text
+from rag.pages.plain import KEPT_IN_URLS, escape_markdown, plain_text
 
 _MOST_BUTTONS = 5  # "Show section" buttons are left out beyond it, and no others
 _CUT = re.compile(r"^… \(\+(\d+)\)(?=$| \[\d+\]$)", re.MULTILINE)
-_KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"
 
 
 def answer_reply(answer: Answer, language: str, buttons: Sequence[Button] = ()) -> Reply:
@@ -60,7 +59,7 @@ def _picture_links(source: Source, language: str) -> str:
     for picture in source.pictures:
         if url := picture.url or source.url:
             label = excerpt(picture.caption, 80) or catalogue.text("picture.unnamed", language)
-            links.setdefault(url, f"[{escape(label)}](<{parse.quote(url, safe=_KEPT_IN_URLS)}>)")
+            links.setdefault(url, f"[{escape(label)}](<{parse.quote(url, safe=KEPT_IN_URLS)}>)")
     lead = catalogue.text("picture.lead", language)
     return f"\\[{source.n}\\] {lead} {', '.join(links.values())}" if links else ""
 
@@ -108,7 +107,7 @@ def link(source: Source) -> str:
     label = escape(_place(source))
     if not source.url:
         return f"**{label}**"
-    return f"[{label}](<{parse.quote(source.url, safe=_KEPT_IN_URLS)}>)"
+    return f"[{label}](<{parse.quote(source.url, safe=KEPT_IN_URLS)}>)"
 
 
 def bullets(lines: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 # HTML is enabled so that `reads_as` notices unescaped text that would be parsed as a tag.
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _MAY_HOLD_MARKUP = re.compile(r"[\\`*_~\[<&|\n]|^[\s#>+-]|^\d+[.)]")
+KEPT_IN_URLS = "%/:?#[]@!$&'()*+,;=~"  # for a link between angle brackets
 
 
 def plain_text(markdown: str) -> str:
